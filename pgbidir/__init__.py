@@ -1,0 +1,1 @@
+"""Pointer-generator summarization with a forward and a backward decoder."""

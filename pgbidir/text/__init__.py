@@ -1,0 +1,1 @@
+"""Files, tokens, sentences and ROUGE. Imports no TensorFlow."""
