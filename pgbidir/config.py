@@ -98,6 +98,7 @@ class ReadConfig(Section):
     target_field: str = setting("", "The field that holds the summary, if it has no usual name.")
     tokenized: bool = setting(False, "The text is already split into tokens. A .bin file always is.")
     encoding: str = setting("", "The files' text encoding, if it cannot be told from their bytes.")
+    line_per_article: bool = setting(False, "Each line of a plain text file or of stdin is an article.")
     skip_bad_records: bool = setting(False, "Report a record that cannot be read and go on, not stop.")
 
 
