@@ -1,0 +1,188 @@
+"""What each style of tokens is, as tables of rewrites.
+
+`split` turns raw text into pieces with a space between them, and `GLUE` before each that touched the one
+before it. `spell` then writes each piece as the model knows it, and never changes their number: that is how
+the detokenizer finds the raw form of a token.
+"""
+
+from typing import NamedTuple
+
+from pgbidir.text import english
+from pgbidir.text.rewrites import (
+    ALNUM,
+    ASCII_SPACE,
+    CLEAN,
+    DOT,
+    GLUE,
+    LETTER,
+    NO_BREAK_SPACE,
+    Rewrite,
+    Table,
+    any_case,
+    any_of,
+    capitalised,
+)
+
+
+class Style(NamedTuple):
+    split: Table
+    spell: Table = ()
+    lower_case: bool = False
+
+
+_CLITIC = f"(?:[nN]['’][tT]|['’]{any_case('s m d re ve ll')})\\b"
+_ENDING = f"(?:{any_case(english.ENDINGS)}|{capitalised(english.ENDINGS_IF_CAPITAL)})"
+_INITIALS = r"[A-Za-z](?:\.[A-Za-z]){0,15}"
+# After a full stop, \B says that no letter or digit follows.
+_ABBREVIATION = rf"(?:{_INITIALS}|{any_case(english.TITLES)}|{_ENDING})\.\B"
+
+_PATH = f'[^ {GLUE}"<>|()]*[^ {GLUE}"<>|(){{}}.,!?-]'
+_ADDRESS = any_of(
+    [
+        f"https?://{_PATH}",
+        rf"www\.(?:[A-Za-z0-9_-]{{1,40}}\.){{1,4}}[A-Za-z]{{2,4}}\b(?:/{_PATH})?",
+        rf"(?:[a-z]{{1,40}}\.){{1,4}}(?:com|net|org|edu)/{_PATH}",
+        r"[A-Za-z0-9][A-Za-z0-9._+-]{0,63}@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)*",
+        "@[A-Za-z_][A-Za-z0-9_]*",
+        f"#{LETTER}{ALNUM}*",
+        "</?[A-Za-z][A-Za-z0-9]*/?>",
+    ]
+)
+_WITH_APOSTROPHE = any_of(
+    [
+        rf"['’](?:{any_case('em till til cause')}|[2-9]0s|[0-9][0-9])\b",
+        r"['’][nN](?:['’]|\b)",
+        f"[A-CE-HJKMNP-XZn]['’]{LETTER}{{2,}}",
+        f"[A-Za-z]{{1,20}}[aeiouyAEIOUY]['’][aeiouA-Z]{LETTER}*",
+        any_case("c'mon nor'easter s'mores li'l ol'\\B dunkin'\\B somethin'\\B"),
+    ]
+)
+_SPACED_NUMBER = f"[0-9(+][0-9()+-]{{0,9}}(?:{NO_BREAK_SPACE}[0-9][0-9/-]*)+"
+_DECIMAL = "[0-9]*(?:[.,:][0-9]+)+"
+_SIGNED = f"[-+](?:{_DECIMAL}|[0-9]+)"
+_CAPITALS = r"(?:[A-Z]{1,20}(?:[&+][A-Z]+)+|[A-Z]{1,3}\$|[Cc]\+\+|[CF]#)"
+_DOTTED_WORD = f"{LETTER}{ALNUM}*(?:[.!?]{LETTER}{ALNUM}*)+"
+_PART = f"(?:[dDoOlL]['’]{ALNUM})?{ALNUM}+"
+_PUNCTUATION = any_of(
+    [
+        any_case("-lrb- -rrb- -lsb- -rsb- -lcb- -rcb-"),
+        r"[:;=]-?[()DP]\B",
+        r"\.{3,}|-+|[?!]+|\*+|_+|#+|@+|''|<<|>>|[`‘’“”]{1,2}",
+        f"[^ {GLUE}]",
+    ]
+)
+
+_SLASH_PART = "[A-Za-z0-9]+(?:-[A-Za-z]+){0,2}"
+_PTB_COMPOUND = any_of(
+    [
+        f"{_SLASH_PART}(?:/{_SLASH_PART}){{1,2}}",
+        rf"[A-Za-z0-9]+[.,][A-Za-z0-9.,]{{0,30}}(?:-(?:[A-Za-z](?:\.[A-Za-z])+\.|[A-Za-z0-9]+))+",
+        r"[A-Za-z0-9]+-[A-Za-z](?:\.[A-Za-z])+\.",
+    ]
+)
+_PTB_WORD = f"{_PART}(?:[-_‐‑]{_PART})*"
+
+_SPLIT_COMPOUND = any_of(
+    [
+        r"[0-9]{1,4}(?:-[0-9]{1,2})?(?:/[0-9]{1,4}){1,2}\b",
+        rf"{any_case(english.PREFIXES)}-(?:[A-Za-z](?:\.[A-Za-z])+\.|{LETTER}{ALNUM}*)",
+    ]
+)
+_SPLIT_WORD = f"{_PART}(?:_{_PART})*"
+
+# Decisions that depend on what follows are made first, because a token's pattern cannot look ahead.
+_PREPARE: Table = (
+    *CLEAN,
+    Rewrite("&amp;", "&"),
+    Rewrite("&nbsp;|\n", " "),
+    Rewrite("  +", " "),
+    Rewrite(f"({_CLITIC})", rf"{GLUE}\1"),
+    Rewrite(rf"\b({any_case('can')})({any_case('not')})\b", rf"\1{GLUE}\2"),
+    Rewrite(r"\b(?:([Gg]on|[Ww]an)(na)|([Gg]ot)(ta)|([Gg]im|[Ll]em)(me))\b", rf"\1\3\5{GLUE}\2\4\6"),
+    Rewrite(rf"\b({any_case(english.BEFORE_NUMBERS)})\.( ?[0-9])", rf"\1{DOT}\2"),
+    Rewrite(rf"\b({_ENDING}\.)( [A-Z])", rf"\1{GLUE}.\2"),
+    # Mixed fractions and telephone numbers are one token.
+    Rewrite(r"( [0-9]{1,4}) ([0-9]{1,4}/[0-9]{1,4})\b", rf"\1{NO_BREAK_SPACE}\2"),
+    Rewrite(r"( [0-9]{2,4}) ([0-9]{3,4}) ([0-9]{3,5})\b", rf"\1{NO_BREAK_SPACE}\2{NO_BREAK_SPACE}\3"),
+    Rewrite(r"( [0-9]{2,4}| \([0-9]{2,3}\)) ([0-9]{3,4}-?[0-9]{3,5})\b", rf"\1{NO_BREAK_SPACE}\2"),
+)
+
+# From a GLUE after every token to one before each token that had no space.
+_SEPARATE: Table = (
+    Rewrite(f"{GLUE}{GLUE}+", GLUE),
+    Rewrite(f"{GLUE} ", " "),
+    Rewrite(f" [ {GLUE}]+", " "),
+    Rewrite(GLUE, f" {GLUE}"),
+)
+
+
+def _split_english(compound: str, word: str) -> Table:
+    """One rewrite finds all tokens: at each place, the first of these kinds that fits."""
+    kinds = [
+        _CLITIC,
+        f"[A-Za-z]+{DOT}",
+        _ADDRESS,
+        _SPACED_NUMBER,
+        compound,
+        _ABBREVIATION,
+        _WITH_APOSTROPHE,
+        _CAPITALS,
+        _DOTTED_WORD,
+        _DECIMAL,
+        _SIGNED,
+        word,
+        _PUNCTUATION,
+    ]
+    plain_words = "(?:[A-Za-z]+ ){0,50}"  # most of a text, passed over in few matches
+    return (
+        *_PREPARE,
+        Rewrite(f"({plain_words}{any_of(kinds)})", rf"\1{GLUE}"),
+        Rewrite(DOT, "."),
+        *_SEPARATE,
+    )
+
+
+# A straight quote opens a quotation if a word follows it at once.
+_PTB_QUOTES: Table = (
+    Rewrite(f'"( {GLUE}[A-Za-z0-9$])', r"``\1"),
+    Rewrite(f"([ {GLUE}])'( {GLUE}[A-Za-z])", r"\1`\2"),
+    Rewrite('["”»]', "''"),
+    Rewrite("[“«„]", "``"),
+    Rewrite("[‘‹]", "`"),
+    Rewrite("[’›]", "'"),
+)
+
+_UNGLUE = Rewrite(GLUE, "")
+# A capital sigma that ends a word has a small form of its own.
+_FINAL_SIGMA = Rewrite("([Ά-ώ])Σ ", r"\1ς ")
+
+_PTB_SPELLING: Table = (
+    Rewrite(r"\(", "-lrb-"),
+    Rewrite(r"\)", "-rrb-"),
+    Rewrite(r"\[", "-lsb-"),
+    Rewrite(r"\]", "-rsb-"),
+    Rewrite(r"\{", "-lcb-"),
+    Rewrite(r"\}", "-rcb-"),
+    Rewrite("[–—―]", "--"),
+    Rewrite(f"([ {GLUE}])-{{3,4}} ", r"\1-- "),
+    Rewrite(r"…|\.{4,}", "..."),
+    Rewrite("£", "#"),
+    Rewrite("[€¤]", "$"),
+    Rewrite("¢", "cents"),
+    Rewrite("¼", "1/4"),
+    Rewrite("½", "1/2"),
+    Rewrite("¾", "3/4"),
+    _FINAL_SIGMA,
+    _UNGLUE,
+)
+
+STYLES = {
+    "ptb": Style((*_split_english(_PTB_COMPOUND, _PTB_WORD), *_PTB_QUOTES), _PTB_SPELLING, lower_case=True),
+    "split_hyphens": Style(
+        _split_english(_SPLIT_COMPOUND, _SPLIT_WORD), (_FINAL_SIGMA, _UNGLUE), lower_case=True
+    ),
+    "whitespace": Style((Rewrite(f"[{ASCII_SPACE}]", " "),)),
+    "characters": Style(
+        (*CLEAN, Rewrite("\n", " "), Rewrite("([^ ])", rf"\1{GLUE}"), *_SEPARATE), (_UNGLUE,)
+    ),
+}
