@@ -1,0 +1,1 @@
+"""Scores, their statistics, result files and comparisons. Imports no TensorFlow."""

@@ -1,0 +1,102 @@
+"""Several systems on one data set: their scores, and whether they differ from the first by more than chance."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pgbidir.errors import UserError
+from pgbidir.evaluation import bootstrap, page, tables
+from pgbidir.evaluation.alignment import Article, align
+from pgbidir.evaluation.files import write_text
+from pgbidir.evaluation.measures import describe
+from pgbidir.evaluation.scoring import Scores, score_summaries
+from pgbidir.text.rouge import METRICS
+
+__all__ = ["PAGE_FILE", "SCORES_FILE", "Article", "Comparison", "align", "compare"]
+
+SCORES_FILE = "scores.jsonl"
+PAGE_FILE = "comparison.html"
+
+# A no-break space stays inside its token, as it does in the article.
+_TOKEN = re.compile(r"\S+", re.ASCII)
+
+
+class System(NamedTuple):
+    name: str
+    summaries: Sequence[str]
+    scores: Scores
+    figures: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    articles: Sequence[Article]
+    systems: Sequence[System]
+
+    def as_json(self) -> list[dict[str, Any]]:
+        return [{"system": system.name, **system.figures} for system in self.systems]
+
+    def as_text(self) -> str:
+        return "\n\n".join(table.as_text() for table in tables.tabulate(self.as_json()))
+
+    def write(self, folder: Path) -> None:
+        """Writes SCORES_FILE, with one line for each article and system, and PAGE_FILE."""
+        indices = range(len(self.articles))
+        records = (_record(system, index) for index in indices for system in self.systems)
+        write_text(folder / SCORES_FILE, "".join(json.dumps(record) + "\n" for record in records))
+        write_text(folder / PAGE_FILE, self._page())
+
+    def _page(self) -> str:
+        columns = [page.Column(system.name, system.summaries, system.scores) for system in self.systems]
+        return page.render(tables.tabulate(self.as_json()), self.articles, columns)
+
+
+def compare(
+    systems: Mapping[str, Sequence[str]], articles: Sequence[Article], perl_folder: Path | None = None
+) -> Comparison:
+    """Scores each system's summaries: one per article, with spaces between tokens and a sentence a line."""
+    _check_systems(systems, len(articles))
+    references = [article.references for article in articles]
+    sources = [article.tokens for article in articles]
+    results: list[System] = []
+    for name, summaries in systems.items():
+        scores = score_summaries(summaries, references, perl_folder)
+        figures = scores.as_json() | describe([_TOKEN.findall(summary) for summary in summaries], sources)
+        if results:
+            figures |= _against(results[0], scores)
+        results.append(System(name, summaries, scores, figures))
+    return Comparison(articles, results)
+
+
+def _check_systems(systems: Mapping[str, Sequence[str]], articles: int) -> None:
+    if not systems:
+        raise UserError("There are no systems to compare; name them with --systems=A,B.")
+    for name, summaries in systems.items():
+        if len(summaries) != articles:
+            raise UserError(
+                f"System {name} has {len(summaries):,} summaries for {articles:,} articles; "
+                "decode it on this data set."
+            )
+
+
+def _against(baseline: System, scores: Scores) -> dict[str, Any]:
+    figures: dict[str, Any] = {"baseline": baseline.name}
+    for metric in METRICS:
+        differences = scores.values(metric) - baseline.scores.values(metric)
+        mean, low, high = bootstrap.estimate(differences)
+        figures[f"{metric}_difference"] = mean
+        figures[f"{metric}_difference_interval"] = [low, high]
+        figures[f"{metric}_p_value"] = bootstrap.p_value(differences)
+    return figures
+
+
+def _record(system: System, index: int) -> dict[str, Any]:
+    record: dict[str, Any] = {"index": index, "system": system.name, "summary": system.summaries[index]}
+    for metric, score in system.scores.per_article[index].items():
+        record[metric] = round(100 * score.f1, 4)
+        record[f"{metric}_precision"] = round(100 * score.precision, 4)
+        record[f"{metric}_recall"] = round(100 * score.recall, 4)
+    return record

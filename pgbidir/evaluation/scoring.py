@@ -1,0 +1,110 @@
+"""ROUGE for a whole data set, and the forms in which it is reported."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pgbidir.errors import UserError
+from pgbidir.evaluation import bootstrap, perl
+from pgbidir.text import rouge
+
+logger = logging.getLogger(__name__)
+
+LABELS = {"rouge1": "ROUGE-1", "rouge2": "ROUGE-2", "rougeL": "ROUGE-L"}
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Precision, recall and F1 (0 to 1) of each article, as in `per_article[7]["rougeL"].recall`."""
+
+    per_article: Sequence[dict[str, rouge.Score]]
+
+    def values(self, metric: str, part: str = "f1") -> np.ndarray:
+        """One value per article, from 0 to 100."""
+        return 100 * np.array([getattr(article[metric], part) for article in self.per_article])
+
+    @cached_property
+    def f1(self) -> dict[str, bootstrap.Estimate]:
+        """Each metric's mean F1 and interval, from 0 to 100."""
+        return {metric: bootstrap.estimate(self.values(metric)) for metric in rouge.METRICS}
+
+    def as_json(self) -> dict[str, Any]:
+        means = {metric: f1.mean for metric, f1 in self.f1.items()}
+        intervals = {f"{metric}_interval": [f1.low, f1.high] for metric, f1 in self.f1.items()}
+        return {**means, **intervals, "examples": len(self.per_article)}
+
+    def as_text(self) -> str:
+        lines = [
+            f"{LABELS[metric]}  F1 {f1.mean:6.2f}  (95% interval {f1.low:.2f} to {f1.high:.2f})"
+            f"  precision {self.values(metric, 'precision').mean():.2f}"
+            f"  recall {self.values(metric, 'recall').mean():.2f}"
+            for metric, f1 in self.f1.items()
+        ]
+        return "\n".join([*lines, f"Summaries scored: {len(self.per_article):,}"])
+
+    def as_2017_text(self) -> str:
+        """The content of the 2017 code's ROUGE_results.txt."""
+        text = ""
+        for metric in rouge.METRICS:
+            order = metric[-1].lower()
+            text += f"\nROUGE-{order}:\n"
+            for name, part in (("f_score", "f1"), ("recall", "recall"), ("precision", "precision")):
+                mean, low, high = bootstrap.estimate(self.values(metric, part) / 100)
+                text += f"rouge_{order}_{name}: {mean:.4f} with confidence interval ({low:.4f}, {high:.4f})\n"
+        return text
+
+
+def score_summaries(
+    predictions: Sequence[str], references: Sequence[Sequence[str]], perl_folder: Path | None = None
+) -> Scores:
+    """Scores each prediction against its references; with `perl_folder`, by the real ROUGE-1.5.5 in it."""
+    _check_pairs(predictions, references)
+    _warn_of_unread_text(predictions, references, by_perl=perl_folder is not None)
+    if perl_folder is not None:
+        return Scores(perl.score_with_perl(predictions, references, perl_folder))
+    return Scores([rouge.score(*pair) for pair in zip(predictions, references, strict=True)])
+
+
+def _check_pairs(predictions: Sequence[str], references: Sequence[Sequence[str]]) -> None:
+    if len(predictions) != len(references):
+        raise UserError(
+            f"There are {len(predictions):,} predictions but references for {len(references):,} articles; "
+            "give one prediction per article, in the same order."
+        )
+    if not predictions:
+        raise UserError("There are no summaries to score; give at least one prediction and its reference.")
+    for number, own in enumerate(references, start=1):
+        if isinstance(own, str):
+            raise TypeError("Each article takes a list of references, not a string.")
+        if not own:
+            raise UserError(f"Article {number} has no reference summary; ROUGE needs one for every article.")
+
+
+def _warn_of_unread_text(
+    predictions: Sequence[str], references: Sequence[Sequence[str]], by_perl: bool
+) -> None:
+    texts = ["\n".join([each, *own]) for each, own in zip(predictions, references, strict=True)]
+    _warn(
+        ["<" in text for text in texts],
+        "a '<' in a summary, and ROUGE-1.5.5 ignores the rest of that line; replace it to score those words",
+    )
+    _warn(
+        [not any(reference.strip() for reference in own) for own in references],
+        "an empty reference, which scores 0",
+    )
+    if by_perl:
+        _warn(
+            [rouge.has_other_scripts(text) for text in texts],
+            "words outside the Latin script, which the Perl script ignores; drop --rouge=perl to count them",
+        )
+
+
+def _warn(affected: list[bool], problem: str) -> None:
+    if any(affected):
+        first = affected.index(True) + 1
+        logger.warning("%d of %d articles (first: %d) have %s.", sum(affected), len(affected), first, problem)

@@ -1,0 +1,157 @@
+"""ROUGE-1, ROUGE-2 and summary-level ROUGE-L, equal to ROUGE-1.5.5 run through pyrouge's defaults.
+
+A summary is a string with one sentence a line.
+"""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache
+from itertools import chain
+from typing import TYPE_CHECKING, NamedTuple
+
+import regex
+
+from pgbidir.text.stemming import stem
+
+if TYPE_CHECKING:
+    from rouge_score.rouge_scorer import RougeScorer
+
+METRICS = ("rouge1", "rouge2", "rougeL")
+
+Sentences = Sequence[Sequence[str]]
+
+# The Perl script's words are runs of ASCII letters and digits, so it reads "café" as "caf" and sees no
+# Russian at all. Latin letters, punctuation and symbols keep its rule; other scripts add words.
+_WORD = regex.compile(
+    r"""
+    (?(DEFINE)
+        (?P<unspaced> [\p{L}&&[\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=Complex_Context}]] )
+        (?P<spaced> (?!(?&unspaced)) [[\p{L}\p{Nd}]--[\p{Latin}\p{Common}]] )
+    )
+      [A-Za-z0-9]+
+    | (?&unspaced) \p{M}*                     # no spaces mark the words, so each character is one
+    | (?!\p{Greek}(?![\p{Greek}\p{M}]))       # a lone Greek letter is a symbol, as in "ε-greedy"
+      (?: (?&spaced) \p{M}* )+
+    """,
+    regex.VERBOSE | regex.VERSION1,
+)
+
+
+class Score(NamedTuple):
+    """Each from 0 to 1."""
+
+    precision: float
+    recall: float
+    f1: float
+
+
+def score(prediction: str, references: Sequence[str]) -> dict[str, Score]:
+    """One summary's score on each of METRICS."""
+    predicted = tokenize(prediction)
+    wanted = [tokenize(reference) for reference in references]
+    return {
+        "rouge1": _ngram_score(predicted, wanted, 1),
+        "rouge2": _ngram_score(predicted, wanted, 2),
+        "rougeL": _lcs_score(predicted, wanted),
+    }
+
+
+def tokenize(summary: str) -> list[list[str]]:
+    """The stemmed words of each sentence."""
+    # pyrouge wraps each line in HTML unescaped, and the Perl script reads it up to the first "<".
+    lines = (line.partition("<")[0] for line in summary.split("\n"))
+    return [[_normal_form(word[0]) for word in _WORD.finditer(line)] for line in lines]
+
+
+def has_other_scripts(summary: str) -> bool:
+    """Whether we count words here that the Perl script cannot see."""
+    return not summary.isascii() and not all(word.isascii() for word in chain(*tokenize(summary)))
+
+
+def _normal_form(word: str) -> str:
+    return stem(word.lower()) if word.isascii() else unicodedata.normalize("NFC", word.casefold())
+
+
+def _pool(hits: Sequence[int], predicted_size: int, reference_sizes: Sequence[int]) -> Score:
+    """Adds up the counts over the references, as the Perl script does; rouge-score would take the best."""
+    if not any(hits):
+        return Score(0.0, 0.0, 0.0)
+    precision = sum(hits) / (predicted_size * len(hits))
+    recall = sum(hits) / sum(reference_sizes)
+    return Score(precision, recall, 2 * precision * recall / (precision + recall))
+
+
+def _ngram_score(predicted: Sentences, references: Sequence[Sentences], n: int) -> Score:
+    def size(sentences: Sentences) -> int:
+        return max(_length(sentences) - n + 1, 0)
+
+    def hits(reference: Sentences) -> int:
+        return round(_ngram_scorer(n).score(reference, predicted)[f"rouge{n}"].recall * size(reference))
+
+    return _pool([hits(each) for each in references], size(predicted), [size(each) for each in references])
+
+
+class _Flatten:
+    """A tokenizer for rouge-score, whose input is tokenized already. N-grams run across sentences."""
+
+    def tokenize(self, sentences: Sentences) -> list[str]:
+        return list(chain(*sentences))
+
+
+@cache
+def _ngram_scorer(n: int) -> "RougeScorer":
+    from rouge_score.rouge_scorer import RougeScorer  # Late, because it imports all of NLTK.
+
+    return RougeScorer([f"rouge{n}"], tokenizer=_Flatten())
+
+
+def _lcs_score(predicted: Sentences, references: Sequence[Sentences]) -> Score:
+    hits = [_lcs_hits(predicted, reference) for reference in references]
+    return _pool(hits, _length(predicted), [_length(reference) for reference in references])
+
+
+def _lcs_hits(predicted: Sentences, reference: Sentences) -> int:
+    """The union LCS of Lin (2004), with no word credited more often than it was predicted."""
+    matched: Counter[str] = Counter()
+    for sentence in reference:
+        positions = {position for other in predicted for position in _lcs_positions(sentence, other)}
+        matched.update(sentence[position] for position in positions)
+    return (matched & Counter(chain(*predicted))).total()
+
+
+def _lcs_positions(reference: Sequence[str], predicted: Sequence[str]) -> list[int]:
+    """Where a longest common subsequence lies in `reference`: the same one as rouge-score and Perl pick."""
+    columns = _lcs_columns(reference, predicted)
+    positions = []
+    i, j = len(reference) - 1, len(predicted) - 1
+    while i >= 0 and j >= 0:
+        if reference[i] == predicted[j]:
+            positions.append(i)
+            i, j = i - 1, j - 1
+        elif columns[j] >> i & 1:
+            i -= 1
+        else:
+            j -= 1
+    return positions
+
+
+def _lcs_columns(reference: Sequence[str], predicted: Sequence[str]) -> list[int]:
+    """The LCS table with one integer a column, as filling it cell by cell would take most of our time.
+
+    Bit i of column j is set if reference[i] adds nothing to the LCS of reference[:i] and predicted[:j+1].
+    """
+    places: dict[str, int] = {}
+    for i, word in enumerate(reference):
+        places[word] = places.get(word, 0) | 1 << i
+    column = (1 << len(reference)) - 1
+    columns = []
+    for word in predicted:
+        matches = column & places.get(word, 0)
+        column = (column + matches) | (column - matches)
+        columns.append(column)
+    return columns
+
+
+def _length(sentences: Sentences) -> int:
+    return sum(map(len, sentences))
