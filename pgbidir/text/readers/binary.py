@@ -1,0 +1,128 @@
+"""The 2017 `.bin` format: an 8-byte little-endian length and a tf.train.Example, over and over."""
+
+import re
+import struct
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from google.protobuf import descriptor_pb2, descriptor_pool, message, message_factory
+
+from pgbidir.errors import UserError
+from pgbidir.text.readers.records import MAX_RECORD, BadRecord, Row, field_key, too_large
+from pgbidir.text.readers.sources import Source
+from pgbidir.text.readers.values import clean
+
+_LENGTH = struct.Struct("<Q")
+_SENTENCE_TAG = re.compile("<(/?s)>")
+
+# tf.train.Example's wire format, as (name, type, repeated) by field number, so that reading it needs no
+# TensorFlow. A protobuf map is a list of entries on the wire.
+_SCHEMA = {
+    "BytesList": [("value", "bytes", True)],
+    "Feature": [("bytes_list", "BytesList", False), ("floats", "bytes", False), ("ints", "bytes", False)],
+    "Entry": [("key", "bytes", False), ("value", "Feature", False)],
+    "Features": [("feature", "Entry", True)],
+    "Example": [("features", "Features", False)],
+}
+
+
+@cache
+def _example_class() -> Any:
+    file = descriptor_pb2.FileDescriptorProto(name="example.proto")
+    for message_name, fields in _SCHEMA.items():
+        message_type = file.message_type.add(name=message_name)
+        for number, (name, kind, repeated) in enumerate(fields, 1):
+            field = message_type.field.add(name=name, number=number)
+            field.label = field.LABEL_REPEATED if repeated else field.LABEL_OPTIONAL
+            if kind == "bytes":
+                field.type = field.TYPE_BYTES
+            else:
+                field.type, field.type_name = field.TYPE_MESSAGE, f".{kind}"
+    pool = descriptor_pool.DescriptorPool()
+    pool.Add(file)
+    return message_factory.GetMessageClass(pool.FindMessageTypeByName("Example"))
+
+
+def bin_rows(source: Source) -> Iterator[Row | BadRecord]:
+    for number in count(1):
+        place = f"{source.name}: record {number}"
+        prefix = source.stream.read(_LENGTH.size)
+        if not prefix:
+            return
+        length = _LENGTH.unpack(prefix)[0] if len(prefix) == _LENGTH.size else None
+        if length is not None and not 0 < length <= MAX_RECORD:
+            raise UserError(
+                f"{place}: its length reads as {length:,} bytes, not 1 to {MAX_RECORD:,}: the file is damaged "
+                "or is no .bin file; copy or prepare it again"
+            )
+        data = _read_up_to(source, length or 0)
+        if len(data) != length:
+            yield BadRecord(place, "the file is cut off inside this record: copy or prepare it again")
+            return
+        yield _parse(data, place)
+
+
+def _read_up_to(source: Source, length: int) -> bytes:
+    """In pieces, because `read(n)` allocates n bytes however few the file holds."""
+    pieces = []
+    while length and (piece := source.stream.read(min(length, 1 << 16))):
+        pieces.append(piece)
+        length -= len(piece)
+    return b"".join(pieces)
+
+
+def _parse(data: bytes, place: str) -> Row | BadRecord:
+    damaged = BadRecord(place, "not a sound tf.train.Example: the file is damaged; copy or prepare it again")
+    try:
+        example = _example_class().FromString(data)
+        # Protobuf passes over bytes that it does not know, and a damaged inner length turns text into such.
+        example.DiscardUnknownFields()
+        if example.ByteSize() != len(data):
+            return damaged
+        return Row(place, dict(map(_text_feature, example.features.feature)))
+    except message.DecodeError:
+        return damaged
+    except UnicodeDecodeError:
+        return BadRecord(place, "its text is not UTF-8: copy the file again, or prepare it from UTF-8 text")
+
+
+def _text_feature(entry: Any) -> tuple[str, object]:
+    name = field_key(entry.key.decode())
+    if not entry.value.HasField("bytes_list"):
+        return name, 0  # any number will do: it is refused if this field is asked for as text
+    return name, [value.decode() for value in entry.value.bytes_list.value]
+
+
+def write_bin(path: Path, pairs: Iterable[tuple[str, Sequence[str]]]) -> int:
+    """Write (article, abstract sentences) pairs for the 2017 code to read, and count them."""
+    # A .bin has no end mark, so a half-written one would pass for whole.
+    partial = path.with_name(f".{path.name}.partial")
+    written = 0
+    try:
+        with partial.open("wb") as file:
+            try:
+                for article, sentences in pairs:
+                    written += 1
+                    file.write(_serialize(article, sentences, f"{path}: record {written}"))
+                file.close()
+                partial.replace(path)
+            finally:
+                partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise UserError(f"{path}: cannot be written ({error.strerror}): choose another place") from None
+    return written
+
+
+def _serialize(article: str, sentences: Sequence[str], place: str) -> bytes:
+    # The format cannot escape a tag that is part of a sentence, so it is spaced out.
+    abstract = " ".join("<s> " + _SENTENCE_TAG.sub(r"< \1 >", sentence) + " </s>" for sentence in sentences)
+    example = _example_class()()
+    for key, text in ((b"article", article), (b"abstract", abstract)):
+        example.features.feature.add(key=key).value.bytes_list.value.append(clean(text).encode())
+    data = example.SerializeToString()
+    if len(data) > MAX_RECORD:
+        raise too_large(place)
+    return _LENGTH.pack(len(data)) + data

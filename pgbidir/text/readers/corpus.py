@@ -1,0 +1,118 @@
+"""Articles with their references, from files of any format."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+
+from pgbidir.config import ReadConfig
+from pgbidir.errors import UserError
+from pgbidir.text.readers.fields import ARTICLE_NAMES, SUMMARY_NAMES, USUAL_NAMES, Field, asked_names, name_of
+from pgbidir.text.readers.files import STDIN, find_inputs
+from pgbidir.text.readers.formats import Format, format_of, rows_of
+from pgbidir.text.readers.parallel import in_step
+from pgbidir.text.readers.records import BadRecord, Record, Row, convert_each, settle
+from pgbidir.text.readers.sources import open_source, stem_of
+from pgbidir.text.readers.summaries import Summaries, file_summaries, has_file_per_summary, summaries_in
+
+Records = Iterator[Record | BadRecord]
+
+
+def read_corpus(
+    pattern: str, config: ReadConfig, *, summaries: str = "", need_summary: bool = True
+) -> Iterator[Record]:
+    """Every record of the files that `pattern` names ("-" is stdin), in order, empty ones too.
+
+    `summaries` names parallel files that hold the references. With `need_summary`, a record that has no
+    summary field is an error; an empty summary never is.
+    """
+    files = find_inputs(pattern)
+    if summaries:
+        records = _parallel_records(pattern, files, summaries, config)
+    else:
+        records = _in_turn(files, config, need_summary)
+    return settle(records, config.skip_bad_records, lambda place: Record("", (), place, config.tokenized))
+
+
+def _in_turn(files: Sequence[Path | None], config: ReadConfig, need_summary: bool) -> Records:
+    return chain.from_iterable(_file_records(file, config, need_summary) for file in files)
+
+
+def _file_records(path: Path | None, config: ReadConfig, need_summary: bool) -> Records:
+    names = USUAL_NAMES.union(asked_names(config.source_field), asked_names(config.target_field))
+    with open_source(path) as source:
+        form = format_of(source, config, names)
+        if form is Format.PLAIN and need_summary:
+            if not source.head:
+                return  # an empty last chunk of `train_*`
+            raise UserError(
+                f"{source.name}: plain text holds no summaries: give their file with --target_path "
+                "(--val_target_path for validation), or use a format with fields, such as JSON Lines"
+            )
+        if form in (Format.PLAIN, Format.STORY):
+            config = replace(config, source_field="", target_field="")
+        if form is Format.BIN:
+            # Every .bin record has an abstract, so one without is damaged.
+            config, need_summary = replace(config, tokenized=True), True
+        rows = rows_of(source, form, config, names, by_line=config.line_per_article)
+        yield from _as_records(rows, config, need_summary)
+
+
+def _as_records(rows: Iterator[Row | BadRecord], config: ReadConfig, need_summary: bool) -> Records:
+    def field(part: str, usual: Sequence[str], asked: str, taken: str, flag: str) -> Field:
+        free = [name for name in usual if name not in asked_names(taken)]
+        return Field(part, free, asked, f"add it, or name the right one with {flag}")
+
+    article = field("article", ARTICLE_NAMES, config.source_field, config.target_field, "--source_field")
+    summary = field("summary", SUMMARY_NAMES, config.target_field, config.source_field, "--target_field")
+
+    def record(row: Row) -> Record:
+        text = article.article(row)
+        references = summary.references(row) if need_summary or summary.is_in(row) else ()
+        return Record(text, references, row.place, config.tokenized, name_of(row))
+
+    return convert_each(record, rows)
+
+
+def _parallel_records(pattern: str, files: list[Path | None], summaries: str, config: ReadConfig) -> Records:
+    if pattern == summaries == STDIN:
+        raise UserError("stdin cannot hold both the articles and their summaries: put one of them in a file")
+    targets, field = find_inputs(summaries), config.target_field
+    if has_file_per_summary(summaries, targets):
+        _check_names(files, targets, summaries)
+        return _paired(
+            _in_turn(files, config, False), summaries_in(summaries, config, field), pattern, summaries
+        )
+    config = replace(config, line_per_article=True)
+    if len(files) == 1 or len(targets) == 1:
+        return _paired(
+            _in_turn(files, config, False), summaries_in(summaries, config, field), pattern, summaries
+        )
+    if len(files) != len(targets):
+        raise UserError(
+            f"{summaries}: {len(targets)} summary files for the {len(files)} article files of {pattern}: give "
+            "one for each, or a single article file"
+        )
+    return chain.from_iterable(
+        _paired(
+            _file_records(a, config, False), file_summaries(b, config, field, by_line=True), str(a), str(b)
+        )
+        for a, b in zip(files, targets, strict=True)
+    )
+
+
+def _check_names(files: Sequence[Path | None], targets: Sequence[Path | None], summaries: str) -> None:
+    """Files pair up by order. Where they also share names, a gap on each side must not shift the pairs."""
+    articles, references = set(map(stem_of, files)), set(map(stem_of, targets))
+    if articles & references and (odd := articles ^ references):
+        raise UserError(
+            f"{summaries}: {min(odd)!r} has only one of an article and a summary: add or remove it"
+        )
+
+
+def _paired(records: Records, summaries: Summaries, *names: str) -> Records:
+    def is_blank(item: Record | tuple[str, ...]) -> bool:
+        return not (item.article if isinstance(item, Record) else item)
+
+    pairs = in_step([records, summaries], names, is_blank)
+    return convert_each(lambda pair: replace(pair[0], references=pair[1]), pairs)

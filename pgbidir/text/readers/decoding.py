@@ -1,0 +1,139 @@
+"""Bytes to text and lines: byte-order marks, encodings and line ends."""
+
+import codecs
+import io
+import logging
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from pgbidir.errors import UserError
+from pgbidir.text.readers.records import MAX_BLANK_LINES, MAX_RECORD, BadRecord, too_large
+from pgbidir.text.readers.sources import Source, open_source
+
+# str.strip() and str.split() would also take a no-break space, which is part of a token.
+BLANKS = " \t\r\n\f\v"
+SURROGATE = re.compile("[\ud800-\udfff]")
+
+_BOMS = (
+    (codecs.BOM_UTF8, "utf-8-sig"),
+    (codecs.BOM_UTF32_LE, "utf-32"),  # starts with UTF-16's mark, so it comes first
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+# Western text has its accents and quotes in ones and twos; Cyrillic or Chinese has long runs of high bytes.
+_NOT_WESTERN = re.compile("[\udc80-\udcff]{4}|[\x80-\ud7ff\ue000-\U0010ffff]")
+
+log = logging.getLogger(__name__)
+
+
+def _mark_bytes(error: UnicodeError) -> tuple[str, int]:
+    """As `surrogateescape`, but for any byte, so that damage in UTF-16 also spoils one record only."""
+    assert isinstance(error, UnicodeDecodeError)
+    return "".join(chr(0xDC00 + byte) for byte in error.object[error.start : error.end]), error.end
+
+
+_MARK = "pgbidir.mark"
+codecs.register_error(_MARK, _mark_bytes)
+
+
+def read_lines(path: Path, encoding: str = "") -> Iterator[str]:
+    """The lines of a text file, gzipped or not, without their ends."""
+    with open_source(path) as source:
+        for number, line in Text(source, encoding).lines():
+            require_decoded(line, f"{source.name}:{number}")
+            yield line
+
+
+def require_decoded(text: str, place: str) -> None:
+    if not text.isascii() and (mark := SURROGATE.search(text)):
+        raise BadRecord(
+            place,
+            f"byte 0x{ord(mark[0]) & 0xFF:02X} is not valid in the file's encoding: save the file as UTF-8, "
+            "or name its encoding, as in --encoding=cp1252",
+        )
+
+
+def marked_encoding(head: bytes) -> str:
+    """The encoding that a byte-order mark names, if there is one."""
+    return next((encoding for mark, encoding in _BOMS if head.startswith(mark)), "")
+
+
+def _unmarked_encoding(head: bytes) -> str:
+    # Latin text in UTF-16 has a zero in every other byte.
+    even, odd = head[0::2].count(0), head[1::2].count(0)
+    if max(even, odd) > len(head) / 4 and min(even, odd) < len(head) / 20:
+        return "utf-16-be" if even > odd else "utf-16-le"
+    return "utf-8"
+
+
+class Text:
+    """A source's characters. Bytes that do not decode come through as lone surrogates, for
+    `require_decoded` to blame on the record that holds them."""
+
+    def __init__(self, source: Source, encoding: str) -> None:
+        self.source, self.name = source, source.name
+        marked = marked_encoding(source.head)
+        self._encoding = marked or encoding or _unmarked_encoding(source.head)
+        self._may_be_western = self._encoding == "utf-8" and not encoding
+        self._warned = False
+        try:
+            self.head = self._wrap(io.BytesIO(source.head), "").read()
+        except (LookupError, ValueError):
+            raise UserError(
+                f"{self.name}: cannot be read with --encoding={encoding}: give a text encoding that fits it, "
+                "such as utf-8, cp1252 or utf-16-le"
+            ) from None
+
+    def chunks(self, size: int) -> Iterator[str]:
+        file = self._wrap(self.source.stream, "")
+        while chunk := file.read(size):
+            yield self._mend(chunk)
+
+    def whole(self) -> str:
+        chunks, size = [], 0
+        for chunk in self.chunks(1 << 20):
+            chunks.append(chunk)
+            size += len(chunk)
+            if size > MAX_RECORD:
+                raise too_large(self.name, "if each line is an article, add --line_per_article")
+        return "".join(chunks)
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """Numbered lines without their ends. A CR ends a line only in a file that has no LF."""
+        only_cr = "\n" not in self.head and "\r" in self.head[:-1]
+        for number, line in self.ended_lines("\r" if only_cr else "\n"):
+            yield number, line.rstrip("\r\n")
+
+    def ended_lines(self, newline: str) -> Iterator[tuple[int, str]]:
+        """Numbered lines with their ends; `newline` is as for `open`."""
+        file = self._wrap(self.source.stream, newline)
+        number = last_filled = 0
+        while line := file.readline(MAX_RECORD + 1):
+            number += 1
+            if len(line) > MAX_RECORD:
+                raise too_large(f"{self.name}:{number}")
+            if line.strip(BLANKS):
+                last_filled = number
+            elif number - last_filled > MAX_BLANK_LINES:
+                raise UserError(
+                    f"{self.name}:{last_filled + 1}: over {MAX_BLANK_LINES:,} blank lines in a row: remove them"
+                )
+            # Files joined with `cat` have byte-order marks in the middle.
+            yield number, self._mend(line.removeprefix("\ufeff"))
+
+    def _wrap(self, stream: io.BytesIO | io.BufferedReader, newline: str) -> io.TextIOWrapper:
+        return io.TextIOWrapper(stream, self._encoding, errors=_MARK, newline=newline)
+
+    def _mend(self, text: str) -> str:
+        """Read what is not UTF-8 as Windows-1252, unless the file has shown that it is something else."""
+        if not self._may_be_western or text.isascii():
+            return text
+        if _NOT_WESTERN.search(text):
+            self._may_be_western = False
+            return text
+        if not self._warned:
+            log.warning("%s is not UTF-8: reading it as Windows-1252; --encoding names another", self.name)
+            self._warned = True
+        return text.encode("ascii", "surrogateescape").decode("cp1252", _MARK)

@@ -1,0 +1,67 @@
+"""From what the user typed to a list of files."""
+
+import glob
+import os
+import re
+from pathlib import Path
+
+from pgbidir.errors import UserError
+
+STDIN = "-"
+_NOT_DATA = re.compile(r"\.|(readme|licen[cs]e|vocab|thumbs|desktop)(\.\w+)*$", re.IGNORECASE)
+
+
+def find_files(pattern: str) -> list[Path]:
+    """The files of a path, folder or glob, sorted; several, joined by commas, keep their typed order."""
+    return [file for part in split_pattern(pattern) for file in _files_of(part)]
+
+
+def find_inputs(pattern: str) -> list[Path | None]:
+    """As `find_files`, with None for stdin."""
+    return [None] if pattern == STDIN else list(find_files(pattern))
+
+
+def split_pattern(pattern: str) -> list[str]:
+    if "," not in pattern or _matches(pattern):
+        return [pattern]
+    return [part.strip(" ") for part in pattern.split(",") if part.strip(" ")] or [pattern]
+
+
+def names_folders(pattern: str) -> bool:
+    return all(_is_folder(match) for part in split_pattern(pattern) for match in _matches(part) or [""])
+
+
+def _is_folder(name: str) -> bool:
+    return os.path.isdir(name)  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
+
+
+def _matches(pattern: str) -> list[str]:
+    if "\0" in pattern:
+        return []
+    # The shell leaves the tilde of --flag=~/file alone.
+    pattern = os.path.expanduser(pattern)  # noqa: PTH111 (Path.expanduser raises on an unknown user)
+    if os.path.lexists(pattern):
+        return [pattern]
+    return sorted(glob.glob(pattern, recursive=True))  # noqa: PTH207 (Path.glob takes no absolute pattern)
+
+
+def _files_of(pattern: str) -> list[Path]:
+    matches = _matches(pattern)
+    if not matches:
+        raise UserError(f"{pattern or repr(pattern)}: no such file, and no file matches it: check the path")
+    # Folders beside matching files are not what `train*` means.
+    files = [Path(match) for match in matches if not _is_folder(match)]
+    files = files or [file for match in matches for file in _files_in(Path(match))]
+    if not files:
+        deeper = Path(pattern, "**", "*.txt")
+        raise UserError(f"{pattern}: the folder holds no data files: for its subfolders, give '{deeper}'")
+    return files
+
+
+def _files_in(folder: Path) -> list[Path]:
+    try:
+        with os.scandir(folder) as entries:
+            names = [entry.name for entry in entries if not entry.is_dir()]
+    except OSError as error:
+        raise UserError(f"{folder}: cannot be listed ({error.strerror}): check its permissions") from None
+    return [folder / name for name in sorted(names) if not _NOT_DATA.match(name)]

@@ -1,0 +1,59 @@
+"""Text with no fields: one text a file, one text a line, and CNN/Daily Mail's `.story` files."""
+
+from collections.abc import Iterator
+
+from pgbidir.text.readers.decoding import SURROGATE, Text, require_decoded
+from pgbidir.text.readers.records import BadRecord, Row, convert_each
+from pgbidir.text.readers.values import clean, filled_lines
+
+HIGHLIGHT = "@highlight"
+
+# The 2017 rule, which saw Penn Treebank tokens.
+_TOKENIZED_ENDS = ".!?'`\"’”)"
+# The same rule for text that is yet to be tokenized: every quotation mark and "…" will become one of the
+# above, but ")" will become "-rrb-", which got a full stop.
+_RAW_ENDS = ".!?'`\"‘’“”«»…。！？"
+
+
+def line_rows(text: Text) -> Iterator[Row | BadRecord]:
+    def row(numbered: tuple[int, str]) -> Row:
+        place = f"{text.name}:{numbered[0]}"
+        require_decoded(numbered[1], place)
+        return Row(place, {"text": numbered[1]})
+
+    return convert_each(row, text.lines())
+
+
+def file_rows(text: Text) -> Iterator[Row | BadRecord]:
+    def row(text: Text) -> Row:
+        return Row(text.name, {"text": _content(text), "id": text.source.stem})
+
+    return convert_each(row, [text])
+
+
+def story_rows(text: Text, tokenized: bool) -> Iterator[Row | BadRecord]:
+    def row(text: Text) -> Row:
+        article, highlights = _split_story(_content(text), _TOKENIZED_ENDS if tokenized else _RAW_ENDS)
+        return Row(text.name, {"article": article, "highlights": highlights, "id": text.source.stem})
+
+    return convert_each(row, [text])
+
+
+def _content(text: Text) -> str:
+    content = text.whole()
+    if not content.isascii() and (mark := SURROGATE.search(content)):
+        line = content.count("\n", 0, mark.start()) + 1
+        require_decoded(mark[0], f"{text.name}:{line}")
+    return clean(content)
+
+
+def _split_story(content: str, ends: str) -> tuple[str, str]:
+    article: list[str] = []
+    highlights: list[str] = []
+    part = article
+    for line in filled_lines(content):
+        if line.lower().startswith(HIGHLIGHT):
+            part = highlights
+        else:
+            part.append(line if line[-1] in ends else line + " .")
+    return "\n".join(article), "\n".join(highlights)

@@ -1,0 +1,65 @@
+"""Summaries without their articles: predictions, references, and the target side of parallel files."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+
+from pgbidir.config import ReadConfig
+from pgbidir.text.readers.fields import USUAL_NAMES, LoneSummary, asked_names
+from pgbidir.text.readers.files import find_inputs, names_folders, split_pattern
+from pgbidir.text.readers.formats import Format, format_of, rows_of
+from pgbidir.text.readers.parallel import in_step
+from pgbidir.text.readers.records import BadRecord, convert_each, settle
+from pgbidir.text.readers.sources import open_source, stem_of
+
+Summaries = Iterator[tuple[str, ...] | BadRecord]
+
+_DECODE_FILE = re.compile(r"\d+_(decoded|reference)")
+
+
+def read_summaries(pattern: str, config: ReadConfig, field: str = "") -> Iterator[tuple[str, ...]]:
+    """Each example's summaries, one sentence a line. An empty or skipped one is `("",)`."""
+    found = settle(summaries_in(pattern, config, field), config.skip_bad_records, lambda _: ())
+    return (summaries or ("",) for summaries in found)
+
+
+def summaries_in(pattern: str, config: ReadConfig, field: str) -> Summaries:
+    files = find_inputs(pattern)
+    if names_folders(pattern):
+        folders = split_pattern(pattern)
+        columns = [_in_turn(find_inputs(folder), config, field, by_line=False) for folder in folders]
+        return _side_by_side(columns, folders)
+    if has_file_per_summary(pattern, files):
+        return _in_turn(files, config, field, by_line=False)
+    if len(files) > 1 and _is_plain(files[0], config):
+        columns = [file_summaries(file, config, field, by_line=True) for file in files]
+        return _side_by_side(columns, [str(file) for file in files])
+    return _in_turn(files, config, field, by_line=True)
+
+
+def has_file_per_summary(pattern: str, files: Sequence[Path | None]) -> bool:
+    return names_folders(pattern) or all(_DECODE_FILE.fullmatch(stem_of(file)) for file in files)
+
+
+def file_summaries(path: Path | None, config: ReadConfig, field: str, *, by_line: bool) -> Summaries:
+    names = USUAL_NAMES.union(asked_names(field))
+    with open_source(path) as source:
+        form = format_of(source, config, names)
+        summary = LoneSummary("" if form in (Format.PLAIN, Format.STORY) else field)
+        yield from convert_each(summary.references, rows_of(source, form, config, names, by_line=by_line))
+
+
+def _is_plain(path: Path | None, config: ReadConfig) -> bool:
+    if path is None or not path.is_file():
+        return True  # a look into a pipe would use it up
+    with open_source(path) as source:
+        return format_of(source, config, USUAL_NAMES) is Format.PLAIN
+
+
+def _in_turn(files: Sequence[Path | None], config: ReadConfig, field: str, *, by_line: bool) -> Summaries:
+    return chain.from_iterable(file_summaries(file, config, field, by_line=by_line) for file in files)
+
+
+def _side_by_side(columns: Sequence[Summaries], names: Sequence[str]) -> Summaries:
+    return convert_each(lambda items: sum(items, ()), in_step(columns, names, lambda item: not item))
