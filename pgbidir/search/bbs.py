@@ -1,0 +1,114 @@
+"""Bidirectional beam search (Al-Sabahi et al., Eq. 17): a forward expansion that consults backward drafts.
+
+Shapes as in `beam` and `drafts`, with R prefixes that have a place in some draft, and B blocks of words.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from pgbidir.config import SearchConfig
+from pgbidir.search.alignment import ALIGNMENTS
+from pgbidir.search.beam import Beam, Candidates, likeliest
+from pgbidir.search.drafts import Drafts
+from pgbidir.search.scoring import mix
+from pgbidir.search.top_k import Blocks
+
+NO_NODE = -1
+
+
+@dataclass(frozen=True)
+class BackwardTerm:
+    """max_k R_k(t, w) for R prefixes, computed only for the words that are asked about."""
+
+    words: Blocks  # the backward decoder's distributions
+    pointers: np.ndarray  # [R, D] the row of `words` for each prefix and draft
+    futures: np.ndarray  # [R, D] the second term of R_k; -inf where the prefix has no place in the draft
+
+    def bounds(self) -> np.ndarray:
+        """[R, B]"""
+        return (self.words.maxima[self.pointers] + self.futures[..., None]).max(axis=1)
+
+    def read(self, prefixes: np.ndarray, blocks: np.ndarray) -> np.ndarray:
+        """[...] and [...] -> [..., BLOCK]"""
+        best = np.full((*blocks.shape, self.words.size), -np.inf)
+        for pointers, futures in zip(self.pointers.T, self.futures.T, strict=True):
+            np.maximum(best, self.words.read(pointers[prefixes], blocks) + futures[prefixes, None], out=best)
+        return best
+
+    def of(self, ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For `ids` [R, C]: the term, and log p_b under the draft that gives it."""
+        log_probs = self.words.table[self.pointers[..., None], ids[:, None]]  # [R, D, C]
+        terms = log_probs + self.futures[..., None]
+        best = terms.argmax(axis=1)[:, None]
+        return terms.max(axis=1), np.take_along_axis(log_probs, best, axis=1)[:, 0]
+
+
+def expand_with_drafts(
+    drafts: Drafts, config: SearchConfig, beam: Beam, words: Blocks, stop: np.ndarray, beam_size: int
+) -> Candidates:
+    gamma = config.forward_share
+    nodes, futures = _consult(drafts, beam, config.bbs_align)
+    ids, forward, gains, totals = (array.copy() for array in likeliest(beam, words, stop, beam_size))
+    terms = forward.copy()  # a prefix with no place in any draft: log p_f stands in for the backward term
+    for prefixes, term in _backward_terms(drafts, beam.state.articles, nodes, futures):
+        rows = np.ravel_multi_index(prefixes, stop.shape)
+        best, values = _best_words(words, rows, term, gamma, beam_size)  # [R, C - 1]
+        ids[*prefixes, :-1] = best
+        forward[*prefixes, :-1] = np.where(values > -np.inf, words.table[rows[:, None], best], -np.inf)
+        # [STOP] borrows from the best word, so that the forward decoder alone decides between the two.
+        can_go_on = values[:, :1] > -np.inf
+        lent = term.of(np.concatenate([best, best[:, :1]], axis=1))
+        terms[prefixes], backward = (np.where(can_go_on, array, forward[prefixes]) for array in lent)
+        gains[prefixes] = mix(gamma, forward[prefixes], backward)
+    guided = (nodes != NO_NODE).any(axis=(1, 2))  # [A]; in other articles the forward score ranks alone
+    totals[guided] = mix(gamma, beam.total[..., None] + forward, terms)[guided]
+    return Candidates(ids, forward, gains, totals)
+
+
+def _consult(drafts: Drafts, beam: Beam, alignment: str) -> tuple[np.ndarray, np.ndarray]:
+    """The node that each prefix points at in each draft, and that draft's future: both [A, K, D]."""
+    articles = beam.state.articles
+    lengths = drafts.lengths[articles, None]  # [A, 1, D]
+    places = ALIGNMENTS[alignment](beam.ids, drafts.ids[articles])
+    placed = (places < lengths) & beam.alive[..., None]
+    at = (articles[:, None, None], np.arange(lengths.shape[-1]), np.where(placed, places, 0))
+    words_to_come = np.maximum(lengths.max(axis=-1, keepdims=True) - beam.ids.shape[-1] - 1, 0)  # N - t
+    futures = np.where(placed, words_to_come * drafts.means[at], -np.inf)
+    # Measured from the prefix's best draft, the futures choose among drafts but favour no prefix. Aligned by
+    # position, that takes one constant from all of an article's candidates.
+    np.subtract(futures, futures.max(axis=-1, keepdims=True), out=futures, where=placed)
+    return np.where(placed, drafts.nodes[at], NO_NODE), futures
+
+
+def _backward_terms(
+    drafts: Drafts, articles: np.ndarray, nodes: np.ndarray, futures: np.ndarray
+) -> Iterator[tuple[tuple[np.ndarray, np.ndarray], BackwardTerm]]:
+    """Step the backward decoder at each distinct node; yield prefixes, as (row, slot), with their term.
+
+    Drafts that end alike share nodes. A step is as wide as its neediest article, so articles go in groups
+    of like need; aligned by position, they make one group.
+    """
+    distinct = [np.unique(row[row != NO_NODE]) for row in nodes]
+    needs = np.array([len(row) for row in distinct])
+    groups = np.ceil(needs / nodes.shape[-1])
+    for group in np.unique(groups[needs > 0]):
+        rows = np.flatnonzero(groups == group)
+        width = needs[rows].max()
+        asked = np.stack([np.resize(distinct[row], width) for row in rows])  # padded by repeating
+        pointers = np.stack(
+            [i * width + distinct[row].searchsorted(nodes[row]) for i, row in enumerate(rows)]
+        )
+        member, slot = np.nonzero((nodes[rows] != NO_NODE).any(axis=-1))
+        words = Blocks(drafts.log_probs(articles[rows], asked))
+        yield (rows[member], slot), BackwardTerm(words, pointers[member, slot], futures[rows[member], slot])
+
+
+def _best_words(
+    words: Blocks, rows: np.ndarray, term: BackwardTerm, gamma: float, beam_size: int
+) -> tuple[np.ndarray, np.ndarray]:
+    def read(prefixes: np.ndarray, blocks: np.ndarray) -> np.ndarray:
+        return mix(gamma, words.read(rows[prefixes], blocks), term.read(prefixes, blocks))
+
+    return words.best_under(beam_size, mix(gamma, words.maxima[rows], term.bounds()), read)

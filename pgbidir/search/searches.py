@@ -1,0 +1,84 @@
+"""The six searches, put together from their parts."""
+
+from dataclasses import replace
+from functools import partial
+
+from pgbidir.config import SearchConfig
+from pgbidir.errors import UserError
+from pgbidir.search.bbs import expand_with_drafts
+from pgbidir.search.beam import Expand, beam_search, likeliest
+from pgbidir.search.consensus import rank_by_consensus
+from pgbidir.search.drafts import Drafts, gather_drafts
+from pgbidir.search.joint import Lists, pool, rank_jointly
+from pgbidir.search.problem import Hypothesis, Problem, mirrored
+from pgbidir.search.scoring import by_own_decoder
+from pgbidir.search.seam import Direction
+from pgbidir.search.tape import Tape
+
+
+def search_name(config: SearchConfig, bidirectional: bool) -> str:
+    """The search that `config` means for a model with or without a backward decoder."""
+    if config.search == "auto":
+        return "bbs" if bidirectional else "beam"
+    if not bidirectional and config.search not in ("greedy", "beam"):
+        raise UserError(
+            f"--search={config.search} needs a backward decoder, which this model lacks: "
+            "use --search=beam, or a model trained with --bidirectional"
+        )
+    return config.search
+
+
+def search(problem: Problem, config: SearchConfig) -> list[list[Hypothesis]]:
+    """For each article, one summary or more, best first."""
+    name = search_name(config, problem.backward is not None)
+    if not len(problem.min_lengths):
+        return []
+    if name == "greedy":
+        return _beam(problem.forward, problem, replace(config, beam_size=1))
+    if name == "beam":
+        return _beam(problem.forward, problem, config)
+    assert problem.backward is not None
+    if name == "backward":
+        return _mirrored(_beam(problem.backward, problem, config))
+    if name == "bbs":
+        return _bbs(problem.backward, problem, config)
+    ranked = _rescore(problem.backward, problem, config)
+    return ranked if name == "rescore" else [rank_by_consensus(summaries) for summaries in ranked]
+
+
+def _beam(direction: Direction, problem: Problem, config: SearchConfig, expand: Expand = likeliest) -> Lists:
+    tape = Tape(direction.step)
+    return tape.hypotheses(beam_search(direction.start, tape, problem, config, expand))
+
+
+def _bbs(backward: Direction, problem: Problem, config: SearchConfig) -> Lists:
+    written, drafts = _draft(backward, problem, config)
+    expand = partial(expand_with_drafts, drafts, config) if config.forward_share < 1 else likeliest
+    summaries = _beam(problem.forward, problem, config, expand)
+    if config.bbs_final == "joint":
+        forward = [[by_own_decoder(one, config) for one in ones] for ones in summaries]
+        summaries = rank_jointly(forward, written, backward, config)
+    return _with_best_draft(summaries, written)
+
+
+def _draft(backward: Direction, problem: Problem, config: SearchConfig) -> tuple[Lists, Drafts]:
+    tape = Tape(backward.step, keep_inputs=True)
+    paths = beam_search(backward.start, tape, problem, config)
+    return _mirrored(tape.hypotheses(paths)), gather_drafts(paths, tape.inputs(), backward.step)
+
+
+def _rescore(backward: Direction, problem: Problem, config: SearchConfig) -> Lists:
+    drafts = _mirrored(_beam(backward, problem, config))
+    pooled = pool(_beam(problem.forward, problem, config), drafts, problem.forward, config)
+    return _with_best_draft(rank_jointly(pooled, drafts, backward, config), drafts)
+
+
+def _mirrored(lists: Lists) -> Lists:
+    return [[mirrored(one) for one in ones] for ones in lists]
+
+
+def _with_best_draft(summaries: Lists, drafts: Lists) -> Lists:
+    return [
+        [replace(one, draft=best.ids) for one in ones]
+        for ones, (best, *_) in zip(summaries, drafts, strict=True)
+    ]
