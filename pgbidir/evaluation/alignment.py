@@ -44,8 +44,9 @@ def _check_same_articles(
     counts = f"{len(theirs):,} summaries for {len(ours):,} articles"
     for index, (their, our, place) in enumerate(zip(theirs, ours, places, strict=False)):
         if their != our and _letters(their) != _letters(our):
+            path = decode_folder.reference_path(folder, index)
             raise UserError(
-                f"System {name} ({counts}): {decode_folder.reference_path(folder, index)} is {_quote(their)}, "
+                f"System {name} ({counts}): {path} is {_quote(their)}, "
                 f"but the reference of article {place + 1} is {_quote(our)}; {_CURE}."
             )
     if len(theirs) < len(ours):

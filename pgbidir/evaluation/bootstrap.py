@@ -23,7 +23,7 @@ def estimate(values: np.ndarray) -> Estimate:
 
 
 def p_value(differences: np.ndarray) -> float:
-    """How often two equally good systems would differ this much either way, given one difference an article."""
+    """How often two equally good systems would differ this much, either way. One value per article."""
     observed = differences.mean()
     as_extreme = np.abs(_resampled_means(differences - observed)) >= abs(observed)
     # The bootstrap is too sure of itself on a handful of articles: chance alone makes all n of them

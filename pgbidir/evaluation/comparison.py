@@ -1,4 +1,4 @@
-"""Several systems on one data set: their scores, and whether they differ from the first by more than chance."""
+"""Several systems on one data set: their scores, and whether they really differ from the first."""
 
 import json
 import re

@@ -44,7 +44,8 @@ def check_perl_rouge(folder: Path) -> None:
         # The script looks for modules in its own folder too.
         if _perl(f"-I{folder}", f"-M{module}", "-e1").returncode:
             raise UserError(
-                f"{_SCRIPT} needs the Perl module {module}; run `apt-get install {package}` or `cpan {module}`."
+                f"{_SCRIPT} needs the Perl module {module}; "
+                f"run `apt-get install {package}` or `cpan {module}`."
             )
     _check_exceptions(folder / _EXCEPTIONS)
 

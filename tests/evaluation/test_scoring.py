@@ -1,0 +1,56 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from pgbidir.errors import UserError
+from pgbidir.evaluation.scoring import score_summaries
+
+
+def test_json_and_text_give_the_mean_f1():
+    scores = score_summaries(["a b", "x"], [["a b"], ["y"]])
+    assert json.loads(json.dumps(scores.as_json())) == {
+        **dict.fromkeys(["rouge1", "rouge2", "rougeL"], 50),
+        **{f"{metric}_interval": [0, 100] for metric in ("rouge1", "rouge2", "rougeL")},
+        "examples": 2,
+    }
+    assert "ROUGE-L  F1  50.00  (95% interval 0.00 to 100.00)" in scores.as_text()
+
+
+def test_the_2017_results_file():
+    text = score_summaries(["a b"], [["a b c d"]]).as_2017_text()
+    assert text.startswith(
+        "\nROUGE-1:\n"
+        "rouge_1_f_score: 0.6667 with confidence interval (0.6667, 0.6667)\n"
+        "rouge_1_recall: 0.5000 with confidence interval (0.5000, 0.5000)\n"
+        "rouge_1_precision: 1.0000 with confidence interval (1.0000, 1.0000)\n"
+        "\nROUGE-2:\nrouge_2_f_score: 0.5000 "
+    )
+    assert "\n\nROUGE-l:\nrouge_l_f_score: " in text
+
+
+@pytest.mark.parametrize(
+    ("predictions", "references", "message"),
+    [
+        (["a", "b"], [["a"]], "2 predictions but references for 1"),
+        ([], [], "no summaries"),
+        (["a", "b"], [["a"], []], "Article 2 has no reference"),
+    ],
+)
+def test_bad_input(predictions, references, message):
+    with pytest.raises(UserError, match=message):
+        score_summaries(predictions, references)
+
+
+@pytest.mark.parametrize(("reference", "problem"), [("b <unk> c", "a '<'"), (" ", "an empty reference")])
+def test_text_that_cannot_count_gets_a_warning(caplog, reference, problem):
+    score_summaries(["a", "b"], [["a"], [reference]])
+    (message,) = caplog.messages
+    assert f"1 of 2 articles (first: 2) have {problem}" in message
+
+
+def test_importing_loads_nothing_slow():
+    program = "import sys, pgbidir.evaluation.comparison; print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert not {"tensorflow", "keras", "nltk", "pyrouge"} & set(modules)
