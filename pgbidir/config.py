@@ -7,6 +7,7 @@ them at once.
 import dataclasses
 import difflib
 import math
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Self, TypeVar
@@ -15,6 +16,9 @@ from pgbidir.errors import UserError
 from pgbidir.presets import read_preset
 
 T = TypeVar("T")
+
+ADAM_LR = 0.001
+DEFAULT_EPOCHS = 33  # as many as See et al. trained their slowest model for
 
 
 def setting(
@@ -116,7 +120,12 @@ class TextConfig(Section):
 
 
 @dataclass(frozen=True, kw_only=True)
-class SearchConfig(TextConfig):
+class GammaConfig(Section):
+    gamma: float = setting(0.7, "The forward decoder's share of the loss.", least=0, most=1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SearchConfig(TextConfig, GammaConfig):
     """How summaries are searched for."""
 
     search: str = setting(
@@ -126,7 +135,9 @@ class SearchConfig(TextConfig):
     )
     beam_size: int = setting(4, "Hypotheses kept for each article.", least=1, most=1000)
     min_dec_steps: int = setting(35, "Words that a summary has before it may stop.", least=0)
-    gamma: float = setting(0.7, "The forward decoder's share of the loss.", least=0, most=1)
+    relax_min_dec_steps: bool = setting(
+        True, "Lower that minimum to half of a short article. Off once it is typed, and for TF1 checkpoints."
+    )
     search_gamma: float = setting(-1.0, "Its share of a search's score; -1 is --gamma.", least=-1, most=1)
     bbs_align: str = setting(
         "position", "How bbs lines a prefix up with the backward drafts.", choices=("position", "content")
@@ -156,3 +167,147 @@ class SearchConfig(TextConfig):
     def forward_share(self) -> float:
         """The gamma that a search uses."""
         return self.gamma if self.search_gamma < 0 else self.search_gamma
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainConfig(GammaConfig):
+    """How the weights are learned."""
+
+    batch_size: int = setting(16, "Examples in a step.", least=1)
+    optimizer: str = setting("adagrad", "The optimizer.", choices=("adagrad", "adam"))
+    lr: float = setting(0.15, f"The learning rate; {ADAM_LR} by default with Adam.", above=0)
+    lr_half_life: int = setting(0, "Steps in which the rate halves; 0 keeps it constant.", least=0)
+    adagrad_init_acc: float = setting(0.1, "First value of Adagrad's accumulators.", above=0)
+    max_grad_norm: float = setting(2.0, "Gradients are clipped to this global norm.", above=0)
+    rand_unif_init_mag: float = setting(0.02, "LSTM kernels start uniform within this.", least=0)
+    trunc_norm_init_std: float = setting(
+        1e-4, "The embedding, bridge and projection start with this deviation.", least=0
+    )
+    cov_loss_wt: float = setting(1.0, "Weight of the coverage loss.", least=0)
+    seed: int = setting(111, "Seeds the first weights and the order of the examples.", least=0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScheduleConfig(Section):
+    """When training validates, saves, turns coverage on and stops. 0 turns any of these off."""
+
+    max_steps: int = setting(0, "The step number to stop at, over both phases.", least=0)
+    max_epochs: int = setting(0, f"Passes over the data; {DEFAULT_EPOCHS} if no limit is given.", least=0)
+    max_minutes: float = setting(0.0, "Minutes after which this command takes no further step.", least=0)
+    val_every_steps: int = setting(1000, "Steps between validations.", least=0)
+    patience: int = setting(5, "Validations in a row with no new best loss that end a phase.", least=0)
+    coverage_steps: int = setting(0, "Train coverage as a second phase of this many steps.", least=0)
+    stop_coverage_loss: float = setting(
+        0.0, "Train coverage as a second phase, until its loss falls to this.", least=0
+    )
+    save_every_steps: int = setting(0, "Steps between checkpoints.", least=0)
+    save_every_minutes: float = setting(5.0, "Minutes between checkpoints.", least=0)
+    keep_checkpoints: int = setting(3, "Checkpoints kept, apart from the best.", least=1)
+
+    @property
+    def two_phases(self) -> bool:
+        return self.coverage_steps > 0 or self.stop_coverage_loss > 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class CorpusConfig(ReadConfig):
+    """Where the examples are."""
+
+    data_path: str = setting("", "The data: a file, a folder, a glob, or several joined by commas.")
+    target_path: str = setting("", "The summaries, if they are in a parallel text file.")
+    val_path: str = setting("", "Validation data.")
+    val_target_path: str = setting("", "Its summaries, if they are in a parallel text file.")
+    val_fraction: float = setting(0.0, "Hold out this share of the data for validation.", least=0, most=0.5)
+    val_examples: int = setting(0, "Validate on the first so many examples; 0 is all.", least=0)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.val_path and self.val_fraction:
+            raise UserError("--val_path and --val_fraction both name the validation data: give only one")
+
+
+@dataclass(frozen=True, kw_only=True)
+class LocalConfig(Section):
+    """What holds for one command only, and so is never stored in a checkpoint."""
+
+    log_root: str = setting("", "The folder that holds experiments.")
+    exp_name: str = setting("", "This experiment's folder in it.")
+    vocab_path: str = setting("", "A vocabulary file. Without one, the checkpoint's or a new one is used.")
+    init_from: str = setting("", "Start a new experiment from this checkpoint's weights.")
+    tuned: bool = setting(True, "Use the tuned code path; off, its plain twin gives the same results.")
+    debug: bool = setting(False, "Stop at the first tensor that is not finite, and name it.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config(ModelConfig, SearchConfig, TrainConfig, ScheduleConfig, CorpusConfig, LocalConfig):
+    """Every setting. `Config.create` takes a preset too, and fits the defaults to what is given."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.two_phases and not self.coverage:
+            raise UserError("--coverage_steps and --stop_coverage_loss need --coverage: add it, or drop them")
+
+    @classmethod
+    def create(cls, **settings: Any) -> Self:
+        return cls.layered(settings, {})
+
+    @classmethod
+    def layered(cls, typed: Mapping[str, Any], stored: Mapping[str, Any]) -> Self:
+        """A typed setting beats the `preset` among them, which beats a stored one, which beats the default."""
+        given = with_preset(typed)
+        values = {field.name: field.default for field in settings_of(cls)} | dict(stored) | given
+        return cls(**values | _fitted(values, typed, stored))
+
+    def values(self, *sections: type[Section]) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for part in sections for field in settings_of(part)}
+
+    def stored(self) -> dict[str, Any]:
+        return self.values(ModelConfig, SearchConfig, TrainConfig, ScheduleConfig, CorpusConfig)
+
+    def replace(self, **changes: Any) -> Self:
+        return dataclasses.replace(self, **changes)
+
+
+def with_preset(typed: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings that were asked for, by name or through `preset`, each checked alone."""
+    fields = {field.name: field for field in settings_of(Config)}
+    preset = read_preset(typed["preset"]) if typed.get("preset") else {}
+    given = {name: _parse(text, type(fields[name].default)) for name, text in preset.items()}
+    for name, value in typed.items():
+        if name != "preset":
+            if name not in fields:
+                raise UserError(unknown_flag(name, fields))
+            given[name] = os.fspath(value) if isinstance(value, os.PathLike) else value
+            _check(fields[name], given[name])
+    return given
+
+
+def unknown_flag(name: str, known: Iterable[str]) -> str:
+    close = difflib.get_close_matches(name, known, n=1)
+    return f"--{name} is not a flag: " + (f"did you mean --{close[0]}?" if close else "--help lists them")
+
+
+def _parse(text: str, kind: type) -> Any:
+    return {"true": True, "false": False}[text] if kind is bool else kind(text)
+
+
+def _fitted(values: Mapping[str, Any], typed: Mapping[str, Any], stored: Mapping[str, Any]) -> dict[str, Any]:
+    """Settings that nobody typed give way to those that somebody did."""
+    fitted: dict[str, Any] = {}
+    if values["min_dec_steps"] > values["max_dec_steps"]:
+        fitted["min_dec_steps"] = values["max_dec_steps"] // 3
+    if "min_dec_steps" in typed:
+        fitted["relax_min_dec_steps"] = False
+    if typed.get("coverage") is False:
+        fitted |= {"coverage_steps": 0, "stop_coverage_loss": 0.0}
+    elif values["coverage_steps"] or values["stop_coverage_loss"]:
+        fitted["coverage"] = True
+    if typed.get("bidirectional") is False:
+        fitted["share_projection"] = False
+    if "val_path" in typed or "val_fraction" in typed:
+        fitted |= {"val_path": "", "val_target_path": "", "val_fraction": 0.0}
+    # A rate belongs to the optimizer that it was chosen for.
+    preset = with_preset({"preset": typed.get("preset")})
+    if (preset if "lr" in preset else stored).get("optimizer", "adagrad") != values["optimizer"]:
+        fitted["lr"] = ADAM_LR if values["optimizer"] == "adam" else TrainConfig.lr
+    return {name: value for name, value in fitted.items() if name not in typed}

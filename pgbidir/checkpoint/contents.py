@@ -1,0 +1,39 @@
+"""What a checkpoint holds, whichever format it is in."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from pgbidir.config import Config
+from pgbidir.data.vocab import Vocab
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Where training stands. With the weights and the optimizer, it is all that resuming needs."""
+
+    step: int = 0
+    position: int = 0  # batches taken from the data
+    coverage_since: int | None = None  # the step at which coverage came on
+    coverage_loss: float | None = None  # its running mean
+    best_loss: float | None = None  # on validation data, in this phase
+    misses: int = 0  # validations since that loss
+    skipped: int = 0  # steps that were not finite
+
+
+@dataclass(frozen=True)
+class Validation:
+    loss: float
+    basis: str  # the data and settings behind the loss; only losses with one basis can be compared
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    config: Config
+    vocab: Vocab
+    weights: dict[str, np.ndarray]
+    optimizer: dict[str, np.ndarray] = field(default_factory=dict)  # by "optimizer/slot/weight"
+    progress: Progress = field(default_factory=Progress)
+    validation: Validation | None = None
+    path: Path = field(default_factory=Path)  # where it was read from

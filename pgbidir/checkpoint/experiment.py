@@ -1,0 +1,108 @@
+"""An experiment folder, laid out as by the 2017 code: `train/` has the latest checkpoints, `eval/` the best."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Self
+
+import filelock
+
+from pgbidir.checkpoint import native, tf1
+from pgbidir.checkpoint.contents import Checkpoint
+from pgbidir.checkpoint.damage import DamagedCheckpoint
+from pgbidir.checkpoint.shelf import Shelf, read_any
+from pgbidir.errors import UserError
+from pgbidir.files import remove_partials, writing_to
+
+log = logging.getLogger(__name__)
+
+
+class Experiment:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.latest = Shelf(folder / "train", "model.ckpt")
+        self.best = Shelf(folder / "eval", "bestmodel")
+        self._lock_path = folder / "train.lock"
+
+    @classmethod
+    def named(cls, log_root: str, exp_name: str) -> Self:
+        if not log_root and not exp_name:
+            raise UserError("no experiment folder is named: add --log_root=FOLDER and --exp_name=NAME")
+        return cls(Path(log_root, exp_name).expanduser())
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Held by the one process that may write checkpoints to `train/`. It ends when that process does."""
+        lock = filelock.FileLock(self._lock_path)
+        with writing_to(self.folder):
+            self.folder.mkdir(parents=True, exist_ok=True)
+            try:
+                lock.acquire(timeout=1)  # `is_training` holds it for a moment
+            except filelock.Timeout:
+                raise UserError(
+                    f"{self.folder}: another process is training here: stop it, or choose another --exp_name"
+                ) from None
+        try:
+            remove_partials(self.latest.folder)
+            yield
+        finally:
+            lock.release()
+
+    def is_training(self) -> bool:
+        if not self._lock_path.exists():
+            return False
+        try:
+            with filelock.FileLock(self._lock_path, timeout=0.3):
+                return False
+        except OSError as error:
+            return isinstance(error, filelock.Timeout)
+
+    def offer_best(self, checkpoint: Checkpoint) -> Path | None:
+        """Keeps a validated checkpoint if no comparable one has a loss as low."""
+        assert checkpoint.validation
+        if (path := self.best.newest()) and path.suffix == native.SUFFIX:
+            with suppress(DamagedCheckpoint):
+                held = native.read(path, weights=False, optimizer=False).validation
+                if held and held.basis == checkpoint.validation.basis and held.loss <= checkpoint.validation.loss:
+                    return None
+        return self.best.save(replace(checkpoint, optimizer={}), keep=2)
+
+    def chosen(self, vocab_path: str = "", optimizer: bool = False) -> tuple[Checkpoint | None, str]:
+        """The checkpoint that the folder stands for, and which that is: the best if there is one."""
+        best, latest = self.best.newest(), self.latest.newest()
+        # A best from before coverage came on belongs to the earlier model.
+        if best and (not latest or _has_coverage(best) or not _has_coverage(latest)):
+            try:
+                return self.best.load(vocab_path, optimizer), "the best on validation"
+            except DamagedCheckpoint as error:
+                if not latest:
+                    raise
+                log.warning("%s; falling back to the latest checkpoint", error)
+        return self.latest.load(vocab_path, optimizer), "the latest"
+
+
+def _has_coverage(path: Path) -> bool:
+    if path.suffix != native.SUFFIX:
+        return tf1.has_coverage(path)
+    try:
+        return native.read(path, weights=False, optimizer=False).progress.coverage_since is not None
+    except DamagedCheckpoint:
+        return False
+
+
+def load_checkpoint(path: Path, vocab_path: str = "", optimizer: bool = False) -> Checkpoint:
+    """From an experiment folder, a folder of checkpoints, a checkpoint of ours or a TF1 prefix."""
+    path = path.expanduser()
+    if path.is_dir():
+        checkpoint, which = Experiment(path).chosen(vocab_path, optimizer)
+        if not checkpoint:
+            checkpoint, which = Shelf(path).load(vocab_path, optimizer), "the latest"
+        if not checkpoint:
+            raise UserError(f"{path}: holds no checkpoint: train there first, or name another folder")
+        log.info("Using %s, %s", checkpoint.path, which)
+        return checkpoint
+    if not path.exists() and not tf1.prefix_of(path):
+        raise UserError(f"{path}: no such checkpoint or experiment folder: check the path")
+    return read_any(path, vocab_path, optimizer)

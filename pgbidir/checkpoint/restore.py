@@ -1,0 +1,32 @@
+"""From a checkpoint to a network."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from pgbidir.checkpoint.contents import Checkpoint
+from pgbidir.config import Config
+from pgbidir.errors import UserError
+from pgbidir.model.network import Network
+
+
+def restore_network(checkpoint: Checkpoint, config: Config) -> Network:
+    """`config` may add coverage: w_c then stays zero, and the network computes what it did before."""
+    network = Network(config, config.tuned)
+    for name, problem in misfits(network, checkpoint.weights).items():
+        if checkpoint.config.coverage or not name.endswith("/w_c"):
+            raise UserError(f"{checkpoint.path}: its weight {name} {problem}: use another checkpoint")
+    network.assign(checkpoint.weights)
+    return network
+
+
+def misfits(network: Network, weights: Mapping[str, np.ndarray]) -> dict[str, str]:
+    """What is wrong with each of the weights that `network` cannot take, or needs and does not get."""
+    wanted = {name: tuple(weight.shape) for name, weight in network.named_weights().items()}
+    problems = {name: "is missing" for name in wanted if name not in weights}
+    for name, value in weights.items():
+        if name not in wanted:
+            problems[name] = "has no place in this model"
+        elif value.shape != wanted[name]:
+            problems[name] = f"has the shape {value.shape}, not {wanted[name]}"
+    return problems

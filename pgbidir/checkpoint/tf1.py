@@ -1,0 +1,175 @@
+"""Reading and writing the 2017 code's TensorFlow 1 checkpoints."""
+
+import re
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from pgbidir.checkpoint.contents import Checkpoint, Progress
+from pgbidir.checkpoint.damage import DamagedCheckpoint, refuse_lfs_pointer
+from pgbidir.checkpoint.tf1_names import ACCUMULATOR, LEADING_AXES, NAMES, STEP, our_name
+from pgbidir.config import Config, TrainConfig
+from pgbidir.data.vocab import Vocab, as_vocab_file
+from pgbidir.errors import UserError
+from pgbidir.files import write_text, writing_to
+from pgbidir.runtime import import_tensorflow
+from pgbidir.special import SPECIAL_WORDS
+from pgbidir.text.tokenizer import guess_style
+
+METADATA = "vocab_metadata.tsv"
+_PART = re.compile(r"\.(index|meta|data-\d{5}-of-\d{5})$")
+
+
+def prefix_of(path: Path) -> Path | None:
+    """The prefix of the TF1 checkpoint that `path` names, or names a file of."""
+    prefix = path.with_name(_PART.sub("", path.name)) if path.name else path
+    return prefix if prefix in _prefixes(prefix.parent) else None
+
+
+def newest_in(folder: Path) -> Path | None:
+    prefixes = _prefixes(folder)
+    for state in (folder / "checkpoint", folder / "checkpoint_best"):
+        text = state.read_text(errors="replace") if state.is_file() else ""
+        # Only the last part counts: the folder may have come from another machine.
+        named = re.search(r'^\ufeff?model_checkpoint_path: *"(?:.*[/\\])?(.+)"', text, re.MULTILINE)
+        if named and folder / named[1] in prefixes:
+            return folder / named[1]
+    return max(prefixes, key=lambda prefix: (step_in_name(prefix), prefix.name), default=None)
+
+
+def step_in_name(path: Path) -> int:
+    return int(numbers[-1]) if (numbers := re.findall(r"-(\d+)", path.name)) else 0
+
+
+def _prefixes(folder: Path) -> set[Path]:
+    return {file.with_name(_PART.sub("", file.name)) for file in folder.glob("*") if _PART.search(file.name)}
+
+
+def has_coverage(prefix: Path) -> bool:
+    # An index stores each name after the part that it shares with the one before, which ends before this.
+    index = Path(f"{prefix}.index")
+    return index.is_file() and b"coverage/w_c" in index.read_bytes()
+
+
+def read(prefix: Path, vocab_path: str = "", optimizer: bool = True) -> Checkpoint:
+    arrays = _arrays(prefix, optimizer)
+    step = int(arrays.pop(STEP, step_in_name(prefix)))
+    weights = {name: array for name, array in arrays.items() if name in NAMES}
+    vocab_size, emb_dim = weights["embedding/embeddings"].shape
+    vocab = _vocab(prefix, vocab_path, vocab_size)
+    config = Config(
+        vocab_size=vocab_size,
+        emb_dim=emb_dim,
+        hidden_dim=len(weights["forward/cell/bias"]) // 4,
+        pointer_gen="forward/pointer/kernel" in weights,
+        coverage="forward/attention/w_c" in weights,
+        attend_first=True,
+        relax_min_dec_steps=False,
+        tokenizer=guess_style(vocab.words),
+    )
+    accumulators = {name: array for name, array in arrays.items() if name not in NAMES}
+    progress = Progress(step=step, coverage_since=step if config.coverage else None)
+    return Checkpoint(config, vocab, weights, accumulators, progress, path=prefix)
+
+
+def _arrays(prefix: Path, optimizer: bool) -> dict[str, np.ndarray]:
+    """Its variables, under our names and in our shapes."""
+    data = sorted(file for file in prefix.parent.iterdir() if file.name.startswith(f"{prefix.name}.data-"))
+    for file in [Path(f"{prefix}.index"), *(data or [Path(f"{prefix}.data-00000-of-00001")])]:
+        refuse_lfs_pointer(file)
+    tf = import_tensorflow()
+    blamed, arrays = Path(f"{prefix}.index"), {}
+    try:
+        reader = tf.compat.v1.train.NewCheckpointReader(str(prefix))
+        variables = {variable: our_name(variable) for variable in reader.get_variable_to_shape_map()}
+        blamed = data[0]
+        # Accumulators are read even when they are not wanted: a file cut off among them is cut off.
+        arrays = {variable: reader.get_tensor(variable) for variable in variables}
+    except (tf.errors.OpError, RuntimeError, ValueError, IndexError) as error:
+        raise DamagedCheckpoint(blamed, "cut off or damaged") from error
+    _check_names(prefix, variables)
+    ours = {name: arrays[variable] for variable, name in variables.items() if name}
+    return {
+        name: array.reshape(array.shape[LEADING_AXES.get(name.removeprefix(ACCUMULATOR), 0) :])
+        for name, array in ours.items()
+        if optimizer or not name.startswith(ACCUMULATOR)
+    }
+
+
+def _check_names(prefix: Path, variables: dict[str, str | None]) -> None:
+    optional = ("forward/pointer/", "forward/attention/w_c")
+    missing = [NAMES[name] for name in NAMES if name not in variables.values() and not name.startswith(optional)]
+    # Forks that train with Adam leave slots that no weight depends on.
+    slot = re.compile(r"(/Adam(_1)?|beta[12]_power)$")
+    unknown = sorted(variable for variable, name in variables.items() if not (name or slot.search(variable)))
+    if missing or unknown:
+        problem = f"lacks {missing[0]}" if missing else f"has the unknown variable {unknown[0]}"
+        raise UserError(f"{prefix}: {problem}: give a checkpoint of See et al.'s pointer-generator")
+
+
+def _vocab(prefix: Path, vocab_path: str, size: int) -> Vocab:
+    """The recorded vocabulary, which a given one is later checked against; else the given one."""
+    beside = (folder / METADATA for folder in (prefix.parent, prefix.parent.parent / "train"))
+    recorded = next((Vocab.read(path) for path in beside if path.is_file()), None)
+    if recorded and len(recorded) == size:
+        return recorded
+    if not vocab_path:
+        problem = f"its {METADATA} has {len(recorded):,} words" if recorded else f"it has no {METADATA}"
+        raise UserError(f"{prefix}: has {size:,} embeddings, but {problem}: give its vocabulary as --vocab_path")
+    given = Vocab.read(Path(vocab_path).expanduser(), size)
+    if len(given) < size:
+        raise UserError(
+            f"{vocab_path}: has {len(given):,} words, but {prefix} has {size:,}: "
+            "give the vocabulary that it was trained with"
+        )
+    return given
+
+
+def write(checkpoint: Checkpoint, folder: Path) -> Path:
+    """Writes an experiment folder for the 2017 code, with its `vocab`, and returns the checkpoint's prefix."""
+    _check_expressible(checkpoint)
+    tensors = {STEP: np.array(checkpoint.progress.step, np.int32)}
+    for name, weight in checkpoint.weights.items():
+        shape = (1,) * LEADING_AXES.get(name, 0) + weight.shape
+        # The 2017 code cannot restore without accumulators, so a model that has none gets fresh ones.
+        fresh = np.full(shape, TrainConfig.adagrad_init_acc, np.float32)
+        tensors[NAMES[name]] = weight.astype(np.float32).reshape(shape)
+        tensors[f"{NAMES[name]}/Adagrad"] = checkpoint.optimizer.get(ACCUMULATOR + name, fresh).reshape(shape)
+
+    tf = import_tensorflow()
+    prefix = folder / "train" / f"model.ckpt-{checkpoint.progress.step}"
+    with writing_to(folder):
+        prefix.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder) as scratch:
+            try:
+                tf.raw_ops.SaveV2(
+                    prefix=str(Path(scratch, prefix.name)),
+                    tensor_names=list(tensors),
+                    shape_and_slices=[""] * len(tensors),
+                    tensors=list(tensors.values()),
+                )
+            except tf.errors.OpError as error:
+                raise OSError(error.message.splitlines()[0]) from error
+            for file in sorted(Path(scratch).iterdir()):
+                file.replace(prefix.parent / file.name)
+    words = checkpoint.vocab.words[len(SPECIAL_WORDS) :]
+    # The counts are not kept, and the 2017 code does not read them; these keep the order.
+    write_text(folder / "vocab", as_vocab_file(zip(words, range(len(words), 0, -1), strict=True)))
+    write_text(prefix.parent / METADATA, checkpoint.vocab.as_metadata())
+    write_text(prefix.parent / "checkpoint", f'model_checkpoint_path: "{prefix.name}"\n')
+    return prefix
+
+
+def _check_expressible(checkpoint: Checkpoint) -> None:
+    config = checkpoint.config
+    obstacles = {
+        "a backward decoder (--bidirectional)": config.bidirectional,
+        f"--wiring={config.wiring}": config.wiring != "both",
+        "a tied projection (--tie_embedding)": config.tie_embedding,
+    }
+    if found := [name for name, present in obstacles.items() if present]:
+        raise UserError(
+            f"{checkpoint.path}: the 2017 code cannot express {' or '.join(found)}: "
+            "only See et al.'s own models convert to TF1"
+        )

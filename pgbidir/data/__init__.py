@@ -1,0 +1,1 @@
+"""Tokens to ids to batches. Only `pipeline` imports TensorFlow."""

@@ -1,0 +1,135 @@
+"""A corpus's tokens, cached on disk by one pass, so that any example can be read without holding the rest.
+
+The cache numbers the corpus's own words. So it needs no vocabulary, and one can be built from its counts.
+"""
+
+import dataclasses
+import hashlib
+import itertools
+import json
+import logging
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+
+from pgbidir import __version__
+from pgbidir.config import Config, ReadConfig
+from pgbidir.errors import UserError
+from pgbidir.files import write_text, writing_to
+from pgbidir.text.documents import tokens_of
+from pgbidir.text.readers import Record, find_files, read_corpus
+from pgbidir.text.tokenizer import guess_style
+
+log = logging.getLogger(__name__)
+
+_TOKENS, _LENGTHS, _NOTES = "tokens.int32", "lengths.npy", "notes.json"
+_BLOCK = 1 << 20  # tokens read at once
+
+
+@dataclasses.dataclass(frozen=True)
+class Corpus:
+    folder: Path
+    lengths: np.ndarray  # [examples, 2] of the cut article and the cut summary
+    starts: np.ndarray  # [examples] in the file of tokens
+    words: list[str]
+    tokenized: bool  # whether the files were
+    empty: int  # records left out for want of an article or a summary
+    cut: int  # articles longer than max_enc_steps
+    fingerprint: str
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    def pair(self, row: int) -> tuple[np.ndarray, np.ndarray]:
+        """An article and its summary, as places in `words`."""
+        tokens = self._read(self.starts[row], self.lengths[row].sum())
+        return tokens[: self.lengths[row, 0]], tokens[self.lengths[row, 0] :]
+
+    def counts(self, without: Iterable[int] = ()) -> np.ndarray:
+        """How often each of `words` occurs, outside the rows `without`."""
+        counts = np.zeros(len(self.words), np.int64)
+        for start in range(0, self.lengths.sum(), _BLOCK):
+            counts += np.bincount(self._read(start, _BLOCK), minlength=len(counts))
+        for row in without:
+            np.subtract.at(counts, np.concatenate(self.pair(row)), 1)
+        return counts
+
+    def style(self) -> str:
+        """The tokenizer that its text looks to have been through."""
+        return guess_style(self.words[number] for number in self._read(0, _BLOCK))
+
+    def _read(self, start: int, count: int) -> np.ndarray:
+        # Not a memory map: its pages would count as the process's memory, and grow with the corpus.
+        return np.fromfile(self.folder / _TOKENS, np.int32, count, offset=4 * start)
+
+
+def load_corpus(pattern: str, summaries: str, config: Config, folder: Path, limit: int = 0) -> Corpus:
+    """The first `limit` examples (0 for all), from the cache in `folder` if that is still true."""
+    key = _key(pattern, summaries, config, limit)
+    if key is None or (corpus := _open(folder, key)) is None:
+        with writing_to(folder):
+            _write(read_corpus(pattern, config, summaries=summaries), config, folder, key, limit)
+        corpus = _open(folder, key)
+    if not corpus:
+        raise UserError(f"{pattern}: no record has both an article and a summary: check the files and fields")
+    log.info(
+        f"{pattern}: {len(corpus):,} examples; {corpus.cut:,} articles cut to {config.max_enc_steps} tokens, "
+        f"{corpus.empty:,} empty records skipped"
+    )
+    return corpus
+
+
+def _key(pattern: str, summaries: str, config: Config, limit: int) -> str | None:
+    """All that the cache depends on; None for a pipe, which can hold anything next time."""
+    if "-" in (pattern, summaries):
+        return None
+    files = find_files(pattern) + (find_files(summaries) if summaries else [])
+    if not all(file.is_file() for file in files):
+        return None
+    stamps = [(file.resolve(), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+    settings = config.values(ReadConfig), config.max_enc_steps, config.max_dec_steps, limit, __version__
+    return hashlib.sha256(repr((stamps, settings)).encode()).hexdigest() + config.tokenizer
+
+
+def _open(folder: Path, key: str | None) -> Corpus | None:
+    try:
+        notes = json.loads((folder / _NOTES).read_bytes())
+        lengths = np.load(folder / _LENGTHS)
+        sizes = lengths.sum(axis=1)
+        if notes.pop("key") == key and (folder / _TOKENS).stat().st_size == 4 * sizes.sum():
+            return Corpus(folder, lengths, np.cumsum(sizes) - sizes, **notes)
+    except (OSError, ValueError, EOFError):
+        pass  # missing or damaged: it is made again
+    return None
+
+
+def _write(records: Iterable[Record], config: Config, folder: Path, key: str | None, limit: int) -> None:
+    numbers: dict[str, int] = defaultdict(itertools.count().__next__)
+    lengths, digest = array("i"), hashlib.sha256()
+    empty, cut, tokenized = 0, 0, False
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / _NOTES).unlink(missing_ok=True)  # it is written last, and vouches for the rest
+    with (folder / _TOKENS).open("wb") as file:
+        for record in records:
+            summary = next(iter(record.references), "")
+            source = tokens_of(record.article, record.tokenized, config.tokenizer, config.max_enc_steps + 1)
+            target = tokens_of(summary, record.tokenized, config.tokenizer, config.max_dec_steps)
+            if not (source and target):
+                empty += 1
+                continue
+            cut += len(source) > config.max_enc_steps
+            tokenized |= record.tokenized
+            del source[config.max_enc_steps :]
+            tokens = array("i", map(numbers.__getitem__, source + target))
+            file.write(tokens)
+            digest.update(tokens)
+            lengths.extend((len(source), len(target)))
+            if len(lengths) == 2 * limit:
+                break
+    np.save(folder / _LENGTHS, np.array(lengths, np.int32).reshape(-1, 2))
+    digest.update(lengths.tobytes() + " ".join(numbers).encode())
+    notes = {"key": key, "words": list(numbers), "tokenized": tokenized, "empty": empty, "cut": cut}
+    write_text(folder / _NOTES, json.dumps(notes | {"fingerprint": digest.hexdigest()[:16]}))

@@ -1,0 +1,96 @@
+"""Examples in batches. Batch n is a pure function of the seed and n, so resuming needs no iterator state."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from pgbidir.config import Config
+from pgbidir.data.corpus import Corpus
+from pgbidir.data.examples import Batch, Example, make_batch, number_source
+from pgbidir.data.vocab import Vocab
+from pgbidir.special import UNK
+
+# Batches that are sorted by length together: enough to spare padding, few enough to stay random.
+_WINDOW = 100
+
+
+class Dataset:
+    def __init__(self, corpus: Corpus, vocab: Vocab, config: Config, rows: np.ndarray | None = None) -> None:
+        """`rows` picks a part of the corpus."""
+        self.corpus, self.config, self.vocab_size = corpus, config, len(vocab)
+        self.rows = np.arange(len(corpus)) if rows is None else rows
+        self.ids = np.array(vocab.ids(corpus.words), np.int32)
+        self.buckets = source_buckets(corpus.lengths[self.rows, 0])
+        self.target_lengths = np.minimum(corpus.lengths[:, 1] + 1, config.max_dec_steps)  # with [STOP]
+        self.steps = int(self.target_lengths[self.rows].max())
+        self.batches_per_epoch = -(-len(self.rows) // config.batch_size)
+        self._plans: dict[int, list[np.ndarray]] = {}
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def example(self, row: int) -> Example:
+        source, target = self.corpus.pair(row)
+        source_ids, target_ids = self.ids[source].tolist(), self.ids[target].tolist()
+        if not self.config.pointer_gen:
+            return Example(source_ids, target_ids)
+        source_ids, temporary = number_source(source.tolist(), source_ids, self.vocab_size)
+        pairs = zip(target.tolist(), target_ids, strict=True)
+        return Example(source_ids, [temporary.get(word, id) for word, id in pairs])
+
+    def batch(self, n: int) -> Batch:
+        epoch, place = divmod(n, self.batches_per_epoch)
+        if epoch not in self._plans:
+            self._plans = {epoch: self._shuffled(epoch)}
+        return self.batch_of(self._plans[epoch][place])
+
+    def one_pass(self) -> Iterator[Batch]:
+        """Every example once. The batches divide by the whole set's counts, so their losses add up to its."""
+        examples, tokens = np.float32(len(self)), np.float32(self.target_lengths[self.rows].sum())
+        for rows in self._by_length(self.rows):
+            yield self.batch_of(rows)._replace(examples=examples, tokens=tokens)
+
+    def batch_of(self, rows: np.ndarray) -> Batch:
+        positions = self.buckets[self._bucket(rows).max()]
+        return make_batch([self.example(row) for row in rows], self.config.batch_size, positions, self.steps)
+
+    def unknown_share(self) -> float:
+        """The share of article words that the vocabulary lacks, in a sample."""
+        return float(np.mean(self.ids[np.concatenate([self.corpus.pair(r)[0] for r in self.rows[:500]])] == UNK))
+
+    def _shuffled(self, epoch: int) -> list[np.ndarray]:
+        random = np.random.default_rng([self.config.seed, epoch])
+        windows = _split(random.permutation(self.rows), _WINDOW * self.config.batch_size)
+        batches = [rows for window in windows for rows in self._by_length(window)]
+        return [batches[i] for i in random.permutation(len(batches))]
+
+    def _by_length(self, rows: np.ndarray) -> list[np.ndarray]:
+        return _split(rows[np.lexsort((self.target_lengths[rows], self._bucket(rows)))], self.config.batch_size)
+
+    def _bucket(self, rows: np.ndarray) -> np.ndarray:
+        return np.searchsorted(self.buckets, self.corpus.lengths[rows, 0])
+
+
+def source_buckets(lengths: np.ndarray) -> list[int]:
+    """The widths that articles are padded to, rising: the longest, and its half and quarter if they pay.
+
+    Each width costs a compilation, so it must serve a twentieth of the articles.
+    """
+    longest = int(lengths.max())
+    buckets: list[int] = []
+    for width in (longest // 4, longest // 2):
+        served = np.mean((lengths <= width) & (lengths > max(buckets, default=0)))
+        if width >= 32 and served >= 0.05:
+            buckets.append(width)
+    return [*buckets, longest]
+
+
+def hold_out(examples: int, fraction: float) -> tuple[np.ndarray, np.ndarray]:
+    """-> training rows, validation rows. No seed moves them, so that runs can be compared."""
+    rows = np.random.default_rng(0).permutation(examples)
+    count = max(1, round(examples * fraction))
+    return np.sort(rows[count:]), rows[:count]
+
+
+def _split(rows: np.ndarray, size: int) -> list[np.ndarray]:
+    return [rows[start : start + size] for start in range(0, len(rows), size)]

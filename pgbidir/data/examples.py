@@ -1,0 +1,56 @@
+"""Ids as the model takes them."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from pgbidir.special import PAD, STOP, UNK
+
+Word = TypeVar("Word", bound=Hashable)
+
+
+class Example(NamedTuple):
+    """Ids from V up are temporary: the article's unknown words, in order of first use."""
+
+    source: list[int]
+    target: list[int]  # no [STOP]
+
+
+class Batch(NamedTuple):
+    """NumPy arrays, or tensors once it has passed through tf.data."""
+
+    source: Any  # [B, S]
+    source_lengths: Any  # [B] at least 1
+    targets: Any  # [B, 2, T] for the forward and the backward decoder
+    target_lengths: Any  # [B] 0 in a row that only pads the batch
+    examples: Any  # [] what the losses divide by: real rows, and their target tokens
+    tokens: Any  # []
+
+
+def number_source(words: Sequence[Word], ids: Sequence[int], vocab_size: int) -> tuple[list[int], dict[Word, int]]:
+    """Replace each [UNK] in `ids` by its word's temporary id -> the new ids, and the temporary ones by word."""
+    temporary: dict[Word, int] = {}
+    source = [
+        temporary.setdefault(word, vocab_size + len(temporary)) if id == UNK else id
+        for word, id in zip(words, ids, strict=True)
+    ]
+    return source, temporary
+
+
+def pad_sources(sources: Sequence[Sequence[int]], rows: int, positions: int) -> tuple[np.ndarray, np.ndarray]:
+    """-> ids [rows, positions], lengths [rows]. A spare row holds one [PAD], for attention to rest on."""
+    ids, lengths = np.full((rows, positions), PAD, np.int32), np.ones(rows, np.int32)
+    for row, source in enumerate(sources):
+        ids[row, : len(source)], lengths[row] = source, len(source)
+    return ids, lengths
+
+
+def make_batch(examples: Sequence[Example], rows: int, positions: int, steps: int) -> Batch:
+    """A summary of `steps` words or more gets no [STOP] going forward; backward, it starts one word earlier."""
+    targets, lengths = np.full((rows, 2, steps), PAD, np.int32), np.zeros(rows, np.int32)
+    for row, (_, words) in enumerate(examples):
+        forward, backward = [*words, STOP][:steps], [*reversed(words[: steps - 1]), STOP]
+        targets[row, :, : len(forward)], lengths[row] = (forward, backward), len(forward)
+    sources = pad_sources([example.source for example in examples], rows, positions)
+    return Batch(*sources, targets, lengths, np.float32(len(examples)), np.float32(lengths.sum()))

@@ -1,0 +1,49 @@
+"""Writing a file so that a reader, or a crash, sees all of it or none."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from pgbidir.errors import UserError
+
+
+@contextmanager
+def writing_to(path: Path) -> Iterator[None]:
+    """Reports a full disk or a folder that cannot be written as the user's to mend."""
+    try:
+        yield
+    except OSError as error:
+        raise UserError(
+            f"{path}: cannot be written ({error.strerror or error}): free some space, or choose another folder"
+        ) from error
+
+
+@contextmanager
+def replacing(path: Path, durable: bool = False) -> Iterator[IO[bytes]]:
+    """A file that takes `path`'s place once it is whole. A `durable` one also outlasts a power cut."""
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    with writing_to(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with partial.open("wb") as file:
+                yield file
+                if durable:
+                    file.flush()
+                    os.fsync(file.fileno())
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str, durable: bool = False) -> None:
+    """UTF-8, with the same line ends on every platform."""
+    with replacing(path, durable) as file:
+        file.write(text.encode(errors="replace"))
+
+
+def remove_partials(folder: Path) -> None:
+    """Clears what a killed writer left. Only for a folder's one writer."""
+    for partial in folder.glob(".*.partial"):
+        partial.unlink(missing_ok=True)

@@ -1,0 +1,83 @@
+"""Additive attention with coverage (See et al., Eq. 1-3 and 11). It keeps no state of its own."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import keras
+import tensorflow as tf
+
+# log 0, but finite: its exp is exactly 0, and no gradient meets inf - inf.
+IMPOSSIBLE = -1e30
+
+
+class Memory(NamedTuple):
+    """What a decoder reads. An article's hypotheses all share one copy."""
+
+    values: tf.Tensor  # [B, S, A] m_i
+    features: tf.Tensor  # [B, S, A] W_h m_i, the same at every step
+    mask: tf.Tensor  # [B, S] true on words
+    source: tf.Tensor  # [B, S] their ids, temporary ones included
+
+
+class Attention(keras.layers.Layer):
+    def __init__(self, width: int, coverage: bool, tuned: bool) -> None:
+        super().__init__(name="attention")
+        self.width = width
+        self.has_coverage = coverage
+        self.score = score_tuned if tuned else score_plain
+        self.query = keras.layers.Dense(width, name="query")
+
+    def build(self, state_shape: tuple) -> None:
+        self.query.build(state_shape)
+        self.w_h = self.add_weight((self.width, self.width), "zeros", name="w_h")
+        self.v = self.add_weight((self.width,), "zeros", name="v")
+        if self.has_coverage:
+            self.w_c = self.add_weight((self.width,), "zeros", name="w_c")
+
+    def remember(self, values: tf.Tensor, mask: tf.Tensor, source: tf.Tensor) -> Memory:
+        return Memory(values, tf.tensordot(values, self.w_h, 1), mask, source)
+
+    def call(self, state: tf.Tensor, coverage: tf.Tensor | None, memory: Memory) -> tuple[tf.Tensor, tf.Tensor]:
+        """state [N, 2H], coverage [N, S] or None to ignore it -> log attention [N, S], context [N, A]."""
+        articles, positions = tf.unstack(tf.shape(memory.mask))
+        query = tf.reshape(self.query(state), [articles, -1, self.width])
+        covered = () if coverage is None else (tf.reshape(coverage, [articles, -1, positions]), self.w_c.value)
+        scores = self.score(memory.features, query, self.v.value, *covered)
+        log_attention = tf.nn.log_softmax(tf.where(memory.mask[:, None], scores, IMPOSSIBLE))
+        context = tf.exp(log_attention) @ memory.values
+        return tf.reshape(log_attention, [-1, positions]), tf.reshape(context, [-1, self.width])
+
+
+def _hidden(
+    features: tf.Tensor, query: tf.Tensor, coverage: tf.Tensor | None = None, w_c: tf.Tensor | None = None
+) -> tf.Tensor:
+    """features [B, S, A], query [B, K, A], coverage [B, K, S], w_c [A] -> [B, K, S, A]."""
+    total = features[:, None] + query[:, :, None]
+    return tf.tanh(total if coverage is None else total + coverage[..., None] * w_c)
+
+
+def score_plain(features: tf.Tensor, query: tf.Tensor, v: tf.Tensor, *covered: tf.Tensor) -> tf.Tensor:
+    """e = v . tanh(W_h m + query + w_c coverage) -> [B, K, S]. `covered` is (coverage, w_c) or nothing."""
+    return tf.reduce_sum(v * _hidden(features, query, *covered), axis=-1)
+
+
+@tf.custom_gradient
+def score_tuned(
+    features: tf.Tensor, query: tf.Tensor, v: tf.Tensor, *covered: tf.Tensor
+) -> tuple[tf.Tensor, Callable]:
+    """`score_plain`, whose gradient computes the tanh again: keeping it would store [B, S, A] for each step."""
+
+    def gradient(d_scores: tf.Tensor) -> list[tf.Tensor]:
+        hidden = _hidden(features, query, *covered)
+        d_total = d_scores[..., None] * v * (1 - hidden**2)  # [B, K, S, A]
+        gradients = [
+            tf.reduce_sum(d_total, axis=1),
+            tf.reduce_sum(d_total, axis=2),
+            tf.tensordot(d_scores, hidden, 3),
+        ]
+        if covered:
+            coverage, w_c = covered
+            gradients += [tf.tensordot(d_total, w_c, 1), tf.tensordot(coverage, d_total, 3)]
+        return gradients
+
+    return score_plain(features, query, v, *covered), gradient

@@ -1,0 +1,123 @@
+"""The attentional decoder. The backward decoder is this same layer, trained on reversed summaries."""
+
+from typing import NamedTuple
+
+import keras
+import tensorflow as tf
+
+from pgbidir.config import ModelConfig
+from pgbidir.model.attention import Attention, Memory
+from pgbidir.model.encoder import Reading
+from pgbidir.model.lstm import LSTM
+from pgbidir.model.pointer import Pointer, final_distribution
+from pgbidir.model.projection import Projection
+
+
+class DecoderState(NamedTuple):
+    c: tf.Tensor  # [N, H]
+    h: tf.Tensor  # [N, H]
+    context: tf.Tensor  # [N, A]
+    coverage: tf.Tensor  # [N, S] the sum of all attention so far
+
+
+class Taught(NamedTuple):
+    """A decoder's steps when it is fed the reference."""
+
+    output: tf.Tensor  # [B, T, H] what the projection reads
+    switch: tf.Tensor | None  # [B, T] the logit of p_gen, if there is a pointer
+    log_attention: tf.Tensor  # [B, T, S]
+
+
+class Decoder(keras.layers.Layer):
+    def __init__(self, config: ModelConfig, projection: Projection, tuned: bool, name: str) -> None:
+        super().__init__(name=name)
+        self.config = config
+        self.memory_dim = config.hidden_dim * (2 if config.wiring == "both" else 1)
+        if config.wiring == "both":
+            self.bridge_c = keras.layers.Dense(config.hidden_dim, "relu", name="bridge_c")
+            self.bridge_h = keras.layers.Dense(config.hidden_dim, "relu", name="bridge_h")
+        self.to_input = keras.layers.Dense(config.emb_dim, name="input")
+        self.cell = LSTM(config.hidden_dim, name="cell")
+        self.attention = Attention(self.memory_dim, config.coverage, tuned)
+        self.pointer = Pointer() if config.pointer_gen else None
+        self.to_output = keras.layers.Dense(
+            config.emb_dim if config.tie_embedding else config.hidden_dim, name="output"
+        )
+        self.projection = projection
+
+    def build(self, input_shape: None = None) -> None:
+        E, H, A = self.config.emb_dim, self.config.hidden_dim, self.memory_dim
+        if self.config.wiring == "both":
+            self.bridge_c.build((None, A))
+            self.bridge_h.build((None, A))
+        self.to_input.build((None, E + A))
+        self.cell.build((None, E))
+        self.attention.build((None, 2 * H))
+        if self.pointer:
+            self.pointer.build((None, A + 2 * H + E))
+        self.to_output.build((None, H + A))
+        if not self.projection.built:
+            self.projection.build((None, self.to_output.units))
+
+    def start(self, reading: Reading, mask: tf.Tensor, source: tf.Tensor) -> tuple[DecoderState, Memory]:
+        c, h = reading.c, reading.h
+        if self.config.wiring == "both":
+            c, h = self.bridge_c(c), self.bridge_h(h)
+        state = DecoderState(c, h, tf.zeros_like(reading.h), tf.zeros_like(mask, tf.float32))
+        return state, self.attention.remember(reading.outputs, mask, source)
+
+    def attend(self, state: DecoderState, memory: Memory, coverage: bool) -> tuple[DecoderState, tf.Tensor]:
+        """-> the state with its new context and coverage, and the log attention [N, S]."""
+        log_attention, context = self.attention(
+            tf.concat([state.c, state.h], axis=1), state.coverage if coverage else None, memory
+        )
+        return state._replace(context=context, coverage=state.coverage + tf.exp(log_attention)), log_attention
+
+    def recur(
+        self, embedded: tf.Tensor, state: DecoderState, memory: Memory, coverage: bool
+    ) -> tuple[DecoderState, tf.Tensor, tf.Tensor]:
+        """The part of a step that the next one needs: embedded [N, E] -> state, x [N, E], log attention."""
+        x = self.to_input(tf.concat([embedded, state.context], axis=1))
+        c, h = self.cell(x, state.c, state.h)
+        state, log_attention = self.attend(state._replace(c=c, h=h), memory, coverage)
+        return state, x, log_attention
+
+    def read_out(
+        self, c: tf.Tensor, h: tf.Tensor, context: tf.Tensor, x: tf.Tensor
+    ) -> tuple[tf.Tensor, tf.Tensor | None]:
+        """The part that can wait until after the loop -> output [..., H], the logit of p_gen [...]."""
+        output = self.to_output(tf.concat([h, context], axis=-1))
+        return output, self.pointer(tf.concat([context, c, h, x], axis=-1))[..., 0] if self.pointer else None
+
+    def step(
+        self, embedded: tf.Tensor, state: DecoderState, memory: Memory
+    ) -> tuple[tf.Tensor, DecoderState, tf.Tensor, tf.Tensor]:
+        """A search's step -> log P [N, V + S] ([N, V] with no pointer), state, attention [N, S], p_gen [N]."""
+        state, x, log_attention = self.recur(embedded, state, memory, self.config.coverage)
+        output, switch = self.read_out(state.c, state.h, state.context, x)
+        log_probs = self.projection(output)
+        if switch is None:
+            return log_probs, state, tf.exp(log_attention), tf.ones_like(output[:, 0])
+        source = tf.repeat(memory.source, tf.shape(x)[0] // tf.shape(memory.source)[0], axis=0)
+        log_probs = final_distribution(switch, log_probs, log_attention, source)
+        return log_probs, state, tf.exp(log_attention), tf.sigmoid(switch)
+
+    def teach(
+        self, embedded: tf.Tensor, steps: tf.Tensor, state: DecoderState, memory: Memory, coverage: bool
+    ) -> Taught:
+        """Teacher forcing over embedded [B, T, E]. Only the first `steps` steps are run; the rest are zeros."""
+        length = embedded.shape[1]
+        inputs = tf.TensorArray(tf.float32, length).unstack(tf.transpose(embedded, [1, 0, 2]))
+
+        def body(t: tf.Tensor, state: DecoderState, kept: list[tf.TensorArray]) -> tuple:
+            state, x, log_attention = self.recur(inputs.read(t), state, memory, coverage)
+            values = state.c, state.h, state.context, x, log_attention
+            return t + 1, state, [array.write(t, value) for array, value in zip(kept, values, strict=True)]
+
+        like = state.c, state.h, state.context, embedded[:, 0], state.coverage
+        kept = [tf.TensorArray(tf.float32, length, element_shape=value.shape) for value in like]
+        # Read inside the loop, each weight would be copied onto the tape at every step.
+        with keras.StatelessScope([(weight, tf.convert_to_tensor(weight)) for weight in self.weights]):
+            *_, kept = tf.while_loop(lambda t, *_: t < steps, body, (0, state, kept), maximum_iterations=length)
+        c, h, context, x, log_attention = (tf.transpose(array.stack(), [1, 0, 2]) for array in kept)
+        return Taught(*self.read_out(c, h, context, x), log_attention)

@@ -1,0 +1,72 @@
+"""The whole model: an embedding, the encoder, and one decoder or two."""
+
+from collections.abc import Mapping
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from pgbidir.config import ModelConfig
+from pgbidir.model.attention import Memory
+from pgbidir.model.decoder import Decoder, DecoderState
+from pgbidir.model.encoder import Encoder, Reading
+from pgbidir.model.projection import Projection
+from pgbidir.special import UNK
+
+
+class Network(keras.layers.Layer):
+    """Built at once; `initialize` or `assign` then gives the weights their values."""
+
+    def __init__(self, config: ModelConfig, tuned: bool = True) -> None:
+        super().__init__(name="network")
+        self.config = config
+        self.tuned = tuned
+        self.embedding = keras.layers.Embedding(config.vocab_size, config.emb_dim, "zeros", name="embedding")
+        self.encoder = Encoder(config.hidden_dim, tuned)
+        tied_to = self.embedding if config.tie_embedding else None
+        shared = Projection(config.vocab_size, tied_to) if config.share_projection else None
+        self.decoders = [
+            Decoder(config, shared or Projection(config.vocab_size, tied_to), tuned, name)
+            for name in (("forward", "backward") if config.bidirectional else ("forward",))
+        ]
+        self.build(None)
+
+    def build(self, input_shape: None) -> None:
+        self.embedding.build(None)
+        self.encoder.build((None, None, self.config.emb_dim))
+        for decoder in self.decoders:
+            decoder.build(None)
+
+    def embed(self, ids: tf.Tensor) -> tf.Tensor:
+        """A copied word that the vocabulary lacks embeds as [UNK]."""
+        return tf.gather(self.embedding.embeddings.value, tf.where(ids < self.config.vocab_size, ids, UNK))
+
+    def encode(self, source: tf.Tensor, lengths: tf.Tensor) -> list[tuple[DecoderState, Memory]]:
+        """source [B, S], lengths [B] -> each decoder's first state and memory."""
+        forward, backward = self.encoder(self.embed(source), lengths)
+        if self.config.wiring == "both":
+            both = Reading(*(tf.concat(pair, axis=-1) for pair in zip(forward, backward, strict=True)))
+            readings = both, both
+        else:
+            readings = (backward, forward) if self.config.wiring == "rev" else (forward, backward)
+        mask = tf.sequence_mask(lengths, tf.shape(source)[1])
+        return [decoder.start(readings[i], mask, source) for i, decoder in enumerate(self.decoders)]
+
+    def encode_for_search(self, source: tf.Tensor, lengths: tf.Tensor) -> list[tuple[DecoderState, Memory]]:
+        starts = self.encode(source, lengths)
+        if self.config.attend_first:
+            state, memory = starts[0]
+            starts[0] = self.decoders[0].attend(state, memory, coverage=False)[0], memory
+        return starts
+
+    def named_weights(self) -> dict[str, keras.Variable]:
+        """By the names that checkpoints use, such as `forward/attention/w_h`."""
+        return {weight.path.removeprefix("network/"): weight for weight in self.weights}
+
+    def values(self) -> dict[str, np.ndarray]:
+        return {name: weight.numpy() for name, weight in self.named_weights().items()}
+
+    def assign(self, values: Mapping[str, np.ndarray]) -> None:
+        weights = self.named_weights()
+        for name, value in values.items():
+            weights[name].assign(value)

@@ -1,0 +1,39 @@
+"""The soft switch between generating and copying (See et al., Eq. 8 and 9), in log space."""
+
+import keras
+import tensorflow as tf
+
+from pgbidir.model.attention import IMPOSSIBLE
+
+
+class Pointer(keras.layers.Dense):
+    """[ctx, c, h, x] -> [N, 1], the logit of p_gen."""
+
+    def __init__(self) -> None:
+        super().__init__(1, name="pointer")
+
+
+def mix(switch: tf.Tensor, log_generate: tf.Tensor, log_copy: tf.Tensor) -> tf.Tensor:
+    """log(p_gen P_vocab(w) + (1 - p_gen) P_copy(w)), where p_gen = sigmoid(switch)."""
+    routes = [tf.math.log_sigmoid(switch) + log_generate, tf.math.log_sigmoid(-switch) + log_copy]
+    return tf.reduce_logsumexp(tf.stack(routes), axis=0)
+
+
+def log_copy(log_attention: tf.Tensor, source: tf.Tensor, targets: tf.Tensor) -> tf.Tensor:
+    """The attention on each target's places in its article: [B, T, S], [B, S], [B, T] -> [B, T]."""
+    matches = source[:, None, :] == targets[:, :, None]
+    return tf.reduce_logsumexp(tf.where(matches, log_attention, IMPOSSIBLE), axis=-1)
+
+
+def final_distribution(
+    switch: tf.Tensor, log_vocab: tf.Tensor, log_attention: tf.Tensor, source: tf.Tensor
+) -> tf.Tensor:
+    """switch [N], log_vocab [N, V], log_attention and source [N, S] -> log P [N, V + S].
+
+    The S added columns hold any article's temporary ids; those that it does not use get -inf.
+    """
+    rows, positions = tf.unstack(tf.shape(source))
+    places = tf.stack([tf.broadcast_to(tf.range(rows)[:, None], [rows, positions]), source], axis=-1)
+    generated = tf.exp(log_vocab + tf.math.log_sigmoid(switch)[:, None])
+    copied = tf.exp(log_attention + tf.math.log_sigmoid(-switch)[:, None])
+    return tf.math.log(tf.tensor_scatter_nd_add(tf.pad(generated, [[0, 0], [0, positions]]), places, copied))

@@ -1,0 +1,23 @@
+"""Starting TensorFlow. It takes seconds, so it waits until a command's flags and files have been checked."""
+
+import os
+from functools import cache
+from types import ModuleType
+
+
+@cache
+def import_tensorflow() -> ModuleType:
+    # Its C++ log calls a missing GPU an error. Real failures still arrive, as exceptions.
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    # The layers call TensorFlow directly, whatever ~/.keras/keras.json prefers.
+    os.environ["KERAS_BACKEND"] = "tensorflow"
+    import tensorflow as tf
+
+    # TF32 keeps 10 bits of each factor, which is too few to give a TF1 checkpoint's numbers.
+    tf.config.experimental.enable_tensor_float_32_execution(False)
+    for gpu in tf.config.list_physical_devices("GPU"):
+        try:
+            tf.config.experimental.set_memory_growth(gpu, True)
+        except RuntimeError:
+            break  # the program that called us has started the devices its own way
+    return tf

@@ -1,0 +1,34 @@
+"""From a record's text to the tokens that a model sees."""
+
+import hashlib
+from collections.abc import Iterable
+
+from pgbidir.text.readers import Record
+from pgbidir.text.sentences import one_sentence_a_line
+from pgbidir.text.tokenizer import split_tokens, tokenize
+
+
+def tokens_of(text: str, tokenized: bool, style: str, limit: int | None = None) -> list[str]:
+    return split_tokens(text, limit) if tokenized else tokenize(text, style, limit)
+
+
+def references_of(record: Record, style: str) -> list[str]:
+    """Each reference with spaces between its tokens, one sentence a line."""
+    references = []
+    for reference in record.references:
+        lines = one_sentence_a_line(reference).split("\n")
+        sentences = (tokens_of(line, record.tokenized, style) for line in lines)
+        references.append(as_lines(sentence for sentence in sentences if sentence))
+    return references
+
+
+def as_lines(sentences: Iterable[Iterable[str]]) -> str:
+    return "\n".join(" ".join(sentence) for sentence in sentences)
+
+
+def fingerprint(records: Iterable[Record]) -> str:
+    """Names a data set by its text, wherever and however it is stored."""
+    digest = hashlib.sha256()
+    for record in records:
+        digest.update(repr((record.article, record.references, record.tokenized)).encode())
+    return digest.hexdigest()[:16]

@@ -1,0 +1,1 @@
+"""Losses, the compiled step, and the loop around it."""

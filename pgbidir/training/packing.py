@@ -1,0 +1,62 @@
+"""A sum over tokens that pays for real tokens only, in shapes that XLA can compile."""
+
+from collections.abc import Callable
+
+import tensorflow as tf
+
+# Large enough for an efficient product with the projection; the last chunk is half padding on average.
+CHUNK = 256
+
+
+def packed_sum(
+    term: Callable[..., tf.Tensor], shared: list[tf.Tensor], rows: list[tf.Tensor], weights: tf.Tensor
+) -> tf.Tensor:
+    """The tuned twin of `sum(weights * term(*shared, *rows))`, for a `term` that treats each row alone.
+
+    `weights` is [N] and each of `rows` is [N, ...]. Rows of zero weight are moved to the end, and the others
+    go through `term` a chunk at a time. Each chunk's gradient is taken at once, so that its [CHUNK, V] logits
+    are neither kept nor computed twice.
+    """
+    size = min(CHUNK, weights.shape[0])
+    real = weights > 0
+    order = tf.argsort(tf.cast(~real, tf.int32), stable=True)
+    needed = (tf.reduce_sum(tf.cast(real, tf.int32)) + size - 1) // size
+
+    def chunked(values: tf.Tensor) -> tf.Tensor:
+        padding = [[0, -weights.shape[0] % size]] + [[0, 0]] * (values.shape.rank - 1)
+        return tf.reshape(tf.pad(tf.gather(values, order), padding), [-1, size, *values.shape[1:]])
+
+    return _sum_chunks(term, shared, [chunked(values) for values in rows], chunked(weights), needed)
+
+
+def _sum_chunks(
+    term: Callable[..., tf.Tensor],
+    shared: list[tf.Tensor],
+    chunks: list[tf.Tensor],
+    weights: tf.Tensor,
+    needed: tf.Tensor,
+) -> tf.Tensor:
+    floats = [i for i, values in enumerate(chunks) if values.dtype.is_floating]
+
+    def add_chunk(n: tf.Tensor, total: tf.Tensor, d_shared: list, d_chunks: list) -> tuple:
+        rows = [values[n] for values in chunks]
+        sources = shared, [rows[i] for i in floats]
+        with tf.GradientTape() as tape:
+            tape.watch(sources)
+            part = tf.reduce_sum(weights[n] * term(*shared, *rows))
+        more, d_rows = tape.gradient(part, sources)
+        return (
+            n + 1,
+            total + part,
+            [so_far + d for so_far, d in zip(d_shared, more, strict=True)],
+            [array.write(n, d) for array, d in zip(d_chunks, d_rows, strict=True)],
+        )
+
+    @tf.custom_gradient
+    def run(*inputs: tf.Tensor) -> tuple[tf.Tensor, Callable]:
+        arrays = [tf.TensorArray(tf.float32, weights.shape[0], element_shape=chunks[i].shape[1:]) for i in floats]
+        start = 0, 0.0, [tf.zeros_like(values) for values in shared], arrays
+        _, total, d_shared, d_chunks = tf.while_loop(lambda n, *_: n < needed, add_chunk, start)
+        return total, lambda d_total: [d_total * d for d in d_shared + [array.stack() for array in d_chunks]]
+
+    return run(*shared, *(chunks[i] for i in floats))
