@@ -4,14 +4,14 @@
 TITLES = (
     "mr mrs ms messrs mme mlle dr drs prof profs sen sens rep reps gov govs pres lt lieut col gen maj sgt "
     "cpl pvt pfc spc capt cmdr comdr brig adm det insp supt atty attys rev hon msgr st ste mt ft ave dept "
-    "vs cf"
+    "asst amb vs cf"
 )
 # These often end a sentence, which then gets a full stop of its own.
 ENDINGS = (
     "jan feb mar apr jun jul aug sep sept oct nov dec mon tue tues wed thu thurs fri "
-    "inc co cos corp ltd plc pty bros assn univ intl jr sr esq blvd rd rt bldg sq ph\\.d etc al est ext tel "
+    "inc co cos corp ltd plc pty bros assn univ intl jr sr esq blvd rd rt bldg sq ph.d etc al est ext tel "
     "ala ariz calif colo conn ct fla ga ind kan kans ky md mich minn mo mont neb nev okla penn tenn va vt "
-    "wis wyo"
+    "wis wisc wyo yorks lancs herts hants glos wilts worcs notts"
 )
 # These are ordinary words unless they have a capital.
 ENDINGS_IF_CAPITAL = "ark del ill la mass miss ore pa tex wash"
@@ -29,8 +29,8 @@ FUNCTION_WORDS = (
 )
 # Names that need no article to vouch for their capital.
 NAMES = (
-    "I Monday Tuesday Wednesday Thursday Friday Saturday Sunday January February April June July August "
-    "September October November December Mr Mrs Ms Dr Mr. Mrs. Ms. Dr. U.S. U.K. U.N. UK TV"
+    "monday tuesday wednesday thursday friday saturday sunday january february april june july august "
+    "september october november december mr mrs dr"
 )
 
 # The `split_hyphens` style leaves the hyphen after these.
@@ -39,3 +39,5 @@ PREFIXES = (
     "micro mid mini multi neo non over pan para peri post pre pro pseudo quasi re semi sub super tri ultra "
     "un uni vice"
 )
+# And it leaves the hyphen before these.
+SUFFIXES = "esque ette fest fold gate itis less most wise"

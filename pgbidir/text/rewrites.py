@@ -36,9 +36,8 @@ class Rewrite(NamedTuple):
 
 Table = tuple[Rewrite, ...]
 
-_NONCHARACTERS = "\ufdd0-\ufdef" + "".join(
-    f"{chr(plane + 0xFFFE)}{chr(plane + 0xFFFF)}" for plane in range(0, 0x110000, 0x10000)
-)
+# Noncharacters are here because TensorFlow cannot encode them.
+_UNUSED = "\ufdd0-\ufdef\ufffe\uffff\U0001fffe\U0001ffff\U0002fffe\U0002ffff\U0003fffe-\U0010ffff"
 _BLANKS = (
     r"\x00-\x09\x0b-\x1f\x7f-\xa0"
     "\u1680\u2000-\u200b\u200e\u200f\u2028-\u202f\u205f-\u206f\u3000\ufeff\ufffc\ufffd"
@@ -47,7 +46,7 @@ _BLANKS = (
 # Leaves visible text, spaces and line feeds.
 CLEAN: Table = (
     Rewrite("[\xad\ufe0e\ufe0f]", ""),
-    Rewrite(f"[{_BLANKS}{_NONCHARACTERS}]", " "),
+    Rewrite(f"[{_BLANKS}{_UNUSED}]", " "),
 )
 
 
@@ -68,14 +67,26 @@ def any_of(words: Iterable[str]) -> str:
 
 def any_case(words: str) -> str:
     """A pattern for these words in either case. RE2's `(?i)` would take the Kelvin sign for a k as well."""
-    return any_of(re.sub("[a-z]", lambda c: f"[{c[0]}{c[0].upper()}]", word) for word in words.split())
+    return _tree(words.split())
 
 
 def capitalised(words: str) -> str:
     """A pattern for these words with a capital first letter."""
-    return any_of(
-        word[0].upper() + any_case(word[1:]) if word[1:] else word.upper() for word in words.split()
-    )
+    return _tree([word.capitalize() for word in words.split()])
+
+
+def _tree(words: list[str]) -> str:
+    """Words that start alike share a branch, since Python tries branches one by one. Longest first."""
+    branches = [
+        (f"[{first}{first.upper()}]" if first.islower() else re.escape(first))
+        + _tree([word[1:] for word in words if word.startswith(first)])
+        for first in dict.fromkeys(word[0] for word in words if word)
+    ]
+    if not branches:
+        return ""
+    if "" in words:
+        return any_of(branches) + "?"
+    return any_of(branches) if len(branches) > 1 else branches[0]
 
 
 def lower(text: str) -> str:

@@ -46,44 +46,48 @@ def _sentence_ends(tokens: Sequence[str]) -> list[int]:
 
 _FREE_STOP = re.compile(r"(?<= )\.(?= |$)")
 _WORD = re.compile(r"[^ \t]+")
-_ATTACHED_STOP = re.compile(r"""(?<![^ \t])([^ \t]*[.!?])["'’”)\]]{0,4}([ \t]+)(?=["'‘“(\[`]{0,4}(\w))""")
+_ATTACHED_STOP = re.compile(
+    r"""(?<![^ \t])(?P<word>[^ \t]*[.!?])["'’”)\]]{0,4}[ \t]+(?=["'‘“(\[`]{0,4}(?P<next>\w{1,20}))"""
+)
 _CJK_STOP = re.compile(r"([。！？｡][」』）》】”’]{0,4})[ \t]*(?=[^。！？｡」』）》】”’\s])")
-_ABBREVIATIONS = frozenset(f"{english.TITLES} {english.BEFORE_NUMBERS}".split())
-_ENDINGS = frozenset(english.ENDINGS.replace("\\", "").split())
-_FUNCTION_WORDS = frozenset(english.FUNCTION_WORDS.split())
+_TITLES = frozenset(english.TITLES.split())
+_BEFORE_NUMBERS = frozenset(english.BEFORE_NUMBERS.split())
+_ENDINGS = frozenset(english.ENDINGS.split())
+_FUNCTION_WORDS = frozenset(english.FUNCTION_WORDS.title().split())
 
 
 def one_sentence_a_line(text: str) -> str:
     """Running text with line breaks between its sentences. Text that has line breaks is left alone."""
     if "\n" in text.strip():
         return text
-    if _FREE_STOP.search(text):
-        return _break_tokenized(text)
-    return _CJK_STOP.sub("\\1\n", _ATTACHED_STOP.sub(_break_raw, text))
+    return _break_tokenized(text) if _FREE_STOP.search(text) else _break_raw(text)
 
 
 def _break_tokenized(text: str) -> str:
-    """Only a free-standing full stop counts: a one-line summary often has a ! or ? within it."""
+    """Only a free-standing full stop counts, as in the 2017 code's output."""
     words = list(_WORD.finditer(text))
-    tokens = ["" if word[0] != "." and _STOP.fullmatch(word[0]) else word[0] for word in words]
-    ends = _sentence_ends(tokens)
+    ends = _sentence_ends(["" if word[0] != "." and _STOP.fullmatch(word[0]) else word[0] for word in words])
     starts = [0, *(words[end].start() for end in ends)]
     stops = [*(words[end - 1].end() for end in ends), len(text)]
     return "\n".join(text[start:stop] for start, stop in zip(starts, stops, strict=True))
 
 
-def _break_raw(match: re.Match[str]) -> str:
-    following = re.match(r"\w*", match.string[match.start(3) : match.start(3) + 20])
-    assert following
-    return match[0].rstrip(" \t") + "\n" if _ends_sentence(match[1], following[0]) else match[0]
+def _break_raw(text: str) -> str:
+    cased = text != text.lower()
+
+    def end_line(match: re.Match[str]) -> str:
+        ends = _ends_sentence(match["word"].lstrip("\"'‘“([").lower(), match["next"], cased)
+        return match[0].rstrip(" \t") + "\n" if ends else match[0]
+
+    return _CJK_STOP.sub("\\1\n", _ATTACHED_STOP.sub(end_line, text))
 
 
-def _ends_sentence(word: str, following: str) -> bool:
-    stem = word.lstrip("\"'‘“([").lower()[:-1]
-    if not word.endswith("."):
-        return not following[0].islower() and bool(stem)
-    if stem in english.TITLES.split() or (stem in _ABBREVIATIONS and following[0].isdigit()):
+def _ends_sentence(word: str, following: str, cased: bool) -> bool:
+    stem, capital = word[:-1], following[0].isupper()
+    if not word.endswith(".") or not stem.strip("."):
+        return capital
+    if stem in _TITLES or (stem in _BEFORE_NUMBERS and following[0].isdigit()):
         return False
-    if stem in _ENDINGS or re.fullmatch(r"(?:.*[-.])?[a-z]", stem):
-        return following[0].isupper() and following.lower() in _FUNCTION_WORDS
-    return not following[0].islower()
+    if stem in _ENDINGS or re.fullmatch(r"(?:.*\.)?[a-z]", stem):
+        return following in _FUNCTION_WORDS
+    return not (cased and following[0].islower())

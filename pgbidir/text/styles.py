@@ -32,6 +32,7 @@ class Style(NamedTuple):
 
 _CLITIC = f"(?:[nN]['’][tT]|['’]{any_case('s m d re ve ll')})\\b"
 _ENDING = f"(?:{any_case(english.ENDINGS)}|{capitalised(english.ENDINGS_IF_CAPITAL)})"
+_SENTENCE_START = capitalised(english.FUNCTION_WORDS)
 _INITIALS = r"[A-Za-z](?:\.[A-Za-z]){0,15}"
 # After a full stop, \B says that no letter or digit follows.
 _ABBREVIATION = rf"(?:{_INITIALS}|{any_case(english.TITLES)}|{_ENDING})\.\B"
@@ -44,29 +45,41 @@ _ADDRESS = any_of(
         rf"(?:[a-z]{{1,40}}\.){{1,4}}(?:com|net|org|edu)/{_PATH}",
         r"[A-Za-z0-9][A-Za-z0-9._+-]{0,63}@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)*",
         "@[A-Za-z_][A-Za-z0-9_]*",
-        f"#{LETTER}{ALNUM}*",
+        f"#{LETTER}+",
         "</?[A-Za-z][A-Za-z0-9]*/?>",
     ]
 )
 _WITH_APOSTROPHE = any_of(
     [
-        rf"['’](?:{any_case('em till til cause')}|[2-9]0s|[0-9][0-9])\b",
+        rf"['’](?:{any_case('em till til cause')}|[2-9]0s)\b",
+        "['’][0-9][0-9] ",
         r"['’][nN](?:['’]|\b)",
-        f"[A-CE-HJKMNP-XZn]['’]{LETTER}{{2,}}",
+        f"[A-CE-HJKMNP-XZbcgjkmn]['’]{LETTER}{{2,}}",
         f"[A-Za-z]{{1,20}}[aeiouyAEIOUY]['’][aeiouA-Z]{LETTER}*",
-        any_case("c'mon nor'easter s'mores li'l ol'\\B dunkin'\\B somethin'\\B"),
+        any_case("nor'easter s'mores li'l cap'n"),
+        any_case("ol dunkin somethin") + r"['’]\B",
+        "[yY]['’]",
     ]
 )
 _SPACED_NUMBER = f"[0-9(+][0-9()+-]{{0,9}}(?:{NO_BREAK_SPACE}[0-9][0-9/-]*)+"
 _DECIMAL = "[0-9]*(?:[.,:][0-9]+)+"
 _SIGNED = f"[-+](?:{_DECIMAL}|[0-9]+)"
-_CAPITALS = r"(?:[A-Z]{1,20}(?:[&+][A-Z]+)+|[A-Z]{1,3}\$|[Cc]\+\+|[CF]#)"
+_WITH_SYMBOL = any_of(
+    [
+        r"[A-Z]{1,20}(?:[&+][A-Z]+)+|[a-z]{1,2}&[a-z]\b",
+        r"(?:[A-Z]{1,3}|us|hk|nz|aus?)\$",
+        r"[Cc]\+\+|[CF]#|°[CFcf]\b",
+        r"[A-Za-z]{1,2}\*{1,4}[a-z]+",
+        r"(?:Yahoo|yahoo|Jeopardy|jeopardy|E|e)!\B",
+        r"(?:[Aa]nti|[Pp]ro)- ",
+    ]
+)
 _DOTTED_WORD = f"{LETTER}{ALNUM}*(?:[.!?]{LETTER}{ALNUM}*)+"
 _PART = f"(?:[dDoOlL]['’]{ALNUM})?{ALNUM}+"
 _PUNCTUATION = any_of(
     [
         any_case("-lrb- -rrb- -lsb- -rsb- -lcb- -rcb-"),
-        r"[:;=]-?[()DP]\B",
+        r"[:;=]-?(?:[()]\B|[DP]\b|-[lr]rb-)",
         r"\.{3,}|-+|[?!]+|\*+|_+|#+|@+|''|<<|>>|[`‘’“”]{1,2}",
         f"[^ {GLUE}]",
     ]
@@ -85,7 +98,9 @@ _PTB_WORD = f"{_PART}(?:[-_‐‑]{_PART})*"
 _SPLIT_COMPOUND = any_of(
     [
         r"[0-9]{1,4}(?:-[0-9]{1,2})?(?:/[0-9]{1,4}){1,2}\b",
-        rf"{any_case(english.PREFIXES)}-(?:[A-Za-z](?:\.[A-Za-z])+\.|{LETTER}{ALNUM}*)",
+        "(?:[0-9]{1,3}-)?[0-9]{3}-[0-9]{3}-[0-9]{4}|-[0-9]+(?:-[A-Za-z0-9]+)+",
+        rf"{any_case(english.PREFIXES)}(?:-(?:[A-Za-z](?:\.[A-Za-z])+\.|{ALNUM}+))+",
+        rf"[A-Za-z]+-{any_case(english.SUFFIXES)}\b",
     ]
 )
 _SPLIT_WORD = f"{_PART}(?:_{_PART})*"
@@ -97,10 +112,14 @@ _PREPARE: Table = (
     Rewrite("&nbsp;|\n", " "),
     Rewrite("  +", " "),
     Rewrite(f"({_CLITIC})", rf"{GLUE}\1"),
-    Rewrite(rf"\b({any_case('can')})({any_case('not')})\b", rf"\1{GLUE}\2"),
+    Rewrite(r"\b([Cc]an|CAN)(not|NOT)\b", rf"\1{GLUE}\2"),
     Rewrite(r"\b(?:([Gg]on|[Ww]an)(na)|([Gg]ot)(ta)|([Gg]im|[Ll]em)(me))\b", rf"\1\3\5{GLUE}\2\4\6"),
+    Rewrite(r"( [A-Za-z0-9]+)\.([,;:])", rf"\1{DOT}\2"),
     Rewrite(rf"\b({any_case(english.BEFORE_NUMBERS)})\.( ?[0-9])", rf"\1{DOT}\2"),
-    Rewrite(rf"\b({_ENDING}\.)( [A-Z])", rf"\1{GLUE}.\2"),
+    # An abbreviation that ends a sentence is followed by a second full stop; a lone letter gives its own up.
+    Rewrite(rf"( {_ENDING}\.)( [A-Z])", rf"\1{GLUE}.\2"),
+    Rewrite(rf"(\.[A-Za-z]\.)( {_SENTENCE_START} )", rf"\1{GLUE}.\2"),
+    Rewrite(rf"( [A-Za-z])(\. {_SENTENCE_START} )", rf"\1{GLUE}\2"),
     # Mixed fractions and telephone numbers are one token.
     Rewrite(r"( [0-9]{1,4}) ([0-9]{1,4}/[0-9]{1,4})\b", rf"\1{NO_BREAK_SPACE}\2"),
     Rewrite(r"( [0-9]{2,4}) ([0-9]{3,4}) ([0-9]{3,5})\b", rf"\1{NO_BREAK_SPACE}\2{NO_BREAK_SPACE}\3"),
@@ -119,14 +138,15 @@ _SEPARATE: Table = (
 def _split_english(compound: str, word: str) -> Table:
     """One rewrite finds all tokens: at each place, the first of these kinds that fits."""
     kinds = [
+        "[,.] ",  # the commonest, so tried first
         _CLITIC,
-        f"[A-Za-z]+{DOT}",
+        f"[A-Za-z0-9]+{DOT}",
         _ADDRESS,
         _SPACED_NUMBER,
         compound,
         _ABBREVIATION,
         _WITH_APOSTROPHE,
-        _CAPITALS,
+        _WITH_SYMBOL,
         _DOTTED_WORD,
         _DECIMAL,
         _SIGNED,
@@ -145,7 +165,7 @@ def _split_english(compound: str, word: str) -> Table:
 # A straight quote opens a quotation if a word follows it at once.
 _PTB_QUOTES: Table = (
     Rewrite(f'"( {GLUE}[A-Za-z0-9$])', r"``\1"),
-    Rewrite(f"([ {GLUE}])'( {GLUE}[A-Za-z])", r"\1`\2"),
+    Rewrite(f"([ {GLUE}])'( {GLUE}[A-Za-z](?:[^ ]| {GLUE}))", r"\1`\2"),
     Rewrite('["”»]', "''"),
     Rewrite("[“«„]", "``"),
     Rewrite("[‘‹]", "`"),
@@ -165,7 +185,8 @@ _PTB_SPELLING: Table = (
     Rewrite(r"\}", "-rcb-"),
     Rewrite("[–—―]", "--"),
     Rewrite(f"([ {GLUE}])-{{3,4}} ", r"\1-- "),
-    Rewrite(r"…|\.{4,}", "..."),
+    Rewrite(r"\.\.\.\.+", "..."),
+    Rewrite("…", "..."),
     Rewrite("£", "#"),
     Rewrite("[€¤]", "$"),
     Rewrite("¢", "cents"),
