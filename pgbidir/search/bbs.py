@@ -50,17 +50,13 @@ def expand_with_drafts(
 ) -> Candidates:
     gamma = config.forward_share
     nodes, futures = _consult(drafts, beam, config.bbs_align)
-    ids, forward, gains, totals = (array.copy() for array in likeliest(beam, words, stop, beam_size))
-    terms = forward.copy()  # a prefix with no place in any draft: log p_f stands in for the backward term
+    ids, forward, _, totals = likeliest(beam, words, stop, beam_size)
+    # For a prefix with no place in any draft, log p_f stands in for the backward decoder.
+    terms, gains = forward.copy(), forward.copy()
     for prefixes, term in _backward_terms(drafts, beam.state.articles, nodes, futures):
         rows = np.ravel_multi_index(prefixes, stop.shape)
-        best, values = _best_words(words, rows, term, gamma, beam_size)  # [R, C - 1]
-        ids[*prefixes, :-1] = best
-        forward[*prefixes, :-1] = np.where(values > -np.inf, words.table[rows[:, None], best], -np.inf)
-        # [STOP] borrows from the best word, so that the forward decoder alone decides between the two.
-        can_go_on = values[:, :1] > -np.inf
-        lent = term.of(np.concatenate([best, best[:, :1]], axis=1))
-        terms[prefixes], backward = (np.where(can_go_on, array, forward[prefixes]) for array in lent)
+        ids[*prefixes, :-1], forward[*prefixes, :-1] = _best_words(words, rows, term, gamma, beam_size)
+        terms[prefixes], backward = _with_stop(term, ids[prefixes], forward[prefixes])
         gains[prefixes] = mix(gamma, forward[prefixes], backward)
     guided = (nodes != NO_NODE).any(axis=(1, 2))  # [A]; in other articles the forward score ranks alone
     totals[guided] = mix(gamma, beam.total[..., None] + forward, terms)[guided]
@@ -108,7 +104,20 @@ def _backward_terms(
 def _best_words(
     words: Blocks, rows: np.ndarray, term: BackwardTerm, gamma: float, beam_size: int
 ) -> tuple[np.ndarray, np.ndarray]:
+    """The ids [R, C - 1] that both decoders together rank highest, and their log p_f."""
+
     def read(prefixes: np.ndarray, blocks: np.ndarray) -> np.ndarray:
         return mix(gamma, words.read(rows[prefixes], blocks), term.read(prefixes, blocks))
 
-    return words.best_under(beam_size, mix(gamma, words.maxima[rows], term.bounds()), read)
+    ids, values = words.best_under(beam_size, mix(gamma, words.maxima[rows], term.bounds()), read)
+    return ids, np.where(values > -np.inf, words.table[rows[:, None], ids], -np.inf)
+
+
+def _with_stop(term: BackwardTerm, ids: np.ndarray, forward: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The backward term and log p_b of candidates [R, C], of which the last is [STOP].
+
+    [STOP] borrows those of the best word, so that the forward decoder alone decides between the two.
+    """
+    terms, backward = term.of(np.concatenate([ids[:, :-1], ids[:, :1]], axis=1))
+    has_a_word = forward[:, :1] > -np.inf
+    return np.where(has_a_word, terms, forward), np.where(has_a_word, backward, forward)

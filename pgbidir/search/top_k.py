@@ -38,7 +38,7 @@ class Blocks:
         return values
 
     def best(self, k: int) -> tuple[np.ndarray, np.ndarray]:
-        """The ids and values [R, k] of each row's best words. A row that runs out has values of -inf."""
+        """Each row's best ids and values, [R, min(k, W)]. A row that runs out has values of -inf."""
         return self._best(k, self.maxima, self.read)
 
     def best_under(self, k: int, bounds: np.ndarray, read: Read) -> tuple[np.ndarray, np.ndarray]:
@@ -57,7 +57,7 @@ class Blocks:
         rows = np.arange(len(maxima))[:, None]
         blocks = np.sort(top_k(maxima, k), axis=1)  # [R, k] in the order of their words, for the ties
         values = read(rows, blocks).reshape(len(rows), -1)  # [R, k * BLOCK]
-        columns = top_k(values, k)
+        columns = top_k(values, min(k, self.table.shape[1]))
         block, offset = np.divmod(columns, self.size)
         return self.starts[blocks[rows, block]] + offset, values[rows, columns].astype(np.float64)
 
