@@ -68,7 +68,7 @@ def _consult(drafts: Drafts, beam: Beam, alignment: str) -> tuple[np.ndarray, np
     articles = beam.state.articles
     lengths = drafts.lengths[articles, None]  # [A, 1, D]
     places = ALIGNMENTS[alignment](beam.ids, drafts.ids[articles])
-    placed = (places < lengths) & beam.alive[..., None]
+    placed = places < lengths
     at = (articles[:, None, None], np.arange(lengths.shape[-1]), np.where(placed, places, 0))
     words_to_come = np.maximum(lengths.max(axis=-1, keepdims=True) - beam.ids.shape[-1] - 1, 0)  # N - t
     futures = np.where(placed, words_to_come * drafts.means[at], -np.inf)
