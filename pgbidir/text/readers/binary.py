@@ -3,6 +3,7 @@
 import re
 import struct
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cache
 from itertools import count
 from pathlib import Path
@@ -55,8 +56,8 @@ def bin_rows(source: Source) -> Iterator[Row | BadRecord]:
         length = _LENGTH.unpack(prefix)[0] if len(prefix) == _LENGTH.size else None
         if length is not None and not 0 < length <= MAX_RECORD:
             raise UserError(
-                f"{place}: its length reads as {length:,} bytes, not 1 to {MAX_RECORD:,}: the file is damaged "
-                "or is no .bin file; copy or prepare it again"
+                f"{place}: its length reads as {length:,} bytes, not 1 to {MAX_RECORD:,}: the file is "
+                "damaged or is no .bin file; copy or prepare it again"
             )
         data = _read_up_to(source, length or 0)
         if len(data) != length:
@@ -83,17 +84,17 @@ def _parse(data: bytes, place: str) -> Row | BadRecord:
         if example.ByteSize() != len(data):
             return damaged
         return Row(place, dict(map(_text_feature, example.features.feature)))
-    except message.DecodeError:
+    except (message.DecodeError, UnicodeDecodeError):
         return damaged
-    except UnicodeDecodeError:
-        return BadRecord(place, "its text is not UTF-8: copy the file again, or prepare it from UTF-8 text")
 
 
 def _text_feature(entry: Any) -> tuple[str, object]:
+    """A feature that is not text stays as bytes, to be refused only if it is asked for."""
     name = field_key(entry.key.decode())
-    if not entry.value.HasField("bytes_list"):
-        return name, 0  # any number will do: it is refused if this field is asked for as text
-    return name, [value.decode() for value in entry.value.bytes_list.value]
+    if entry.value.HasField("bytes_list"):
+        with suppress(UnicodeDecodeError):
+            return name, [value.decode() for value in entry.value.bytes_list.value]
+    return name, entry.value.SerializeToString()
 
 
 def write_bin(path: Path, pairs: Iterable[tuple[str, Sequence[str]]]) -> int:

@@ -8,7 +8,7 @@ from pathlib import Path
 from pgbidir.config import ReadConfig
 from pgbidir.errors import UserError
 from pgbidir.text.readers.fields import ARTICLE_NAMES, SUMMARY_NAMES, USUAL_NAMES, Field, asked_names, name_of
-from pgbidir.text.readers.files import STDIN, find_inputs
+from pgbidir.text.readers.files import STDIN, find_inputs, names_folders
 from pgbidir.text.readers.formats import Format, format_of, rows_of
 from pgbidir.text.readers.parallel import in_step
 from pgbidir.text.readers.records import BadRecord, Record, Row, convert_each, settle
@@ -31,7 +31,7 @@ def read_corpus(
         records = _parallel_records(pattern, files, summaries, config)
     else:
         records = _in_turn(files, config, need_summary)
-    return settle(records, config.skip_bad_records, lambda place: Record("", (), place, config.tokenized))
+    return settle(records, pattern, config, lambda place: Record("", (), place, config.tokenized))
 
 
 def _in_turn(files: Sequence[Path | None], config: ReadConfig, need_summary: bool) -> Records:
@@ -68,7 +68,12 @@ def _as_records(rows: Iterator[Row | BadRecord], config: ReadConfig, need_summar
 
     def record(row: Row) -> Record:
         text = article.article(row)
-        references = summary.references(row) if need_summary or summary.is_in(row) else ()
+        try:
+            references = summary.references(row)
+        except BadRecord:
+            if need_summary:
+                raise
+            references = ()
         return Record(text, references, row.place, config.tokenized, name_of(row))
 
     return convert_each(record, rows)
@@ -77,37 +82,41 @@ def _as_records(rows: Iterator[Row | BadRecord], config: ReadConfig, need_summar
 def _parallel_records(pattern: str, files: list[Path | None], summaries: str, config: ReadConfig) -> Records:
     if pattern == summaries == STDIN:
         raise UserError("stdin cannot hold both the articles and their summaries: put one of them in a file")
-    targets, field = find_inputs(summaries), config.target_field
-    if has_file_per_summary(summaries, targets):
+    targets, in_folders = find_inputs(summaries), names_folders(pattern)
+    file_per_summary = has_file_per_summary(summaries, targets)
+    if len(files) > 1 and file_per_summary:
         _check_names(files, targets, summaries)
-        return _paired(
-            _in_turn(files, config, False), summaries_in(summaries, config, field), pattern, summaries
-        )
-    config = replace(config, line_per_article=True)
-    if len(files) == 1 or len(targets) == 1:
-        return _paired(
-            _in_turn(files, config, False), summaries_in(summaries, config, field), pattern, summaries
-        )
+    if not in_folders and (len(files) == 1 < len(targets) or not file_per_summary):
+        config = replace(config, line_per_article=True)
+    if config.line_per_article and len(files) > 1 and len(targets) > 1:
+        return _shard_records(files, targets, summaries, config)
+    references = summaries_in(summaries, config, config.target_field)
+    return _paired(_in_turn(files, config, need_summary=False), references, pattern, summaries)
+
+
+def _shard_records(
+    files: Sequence[Path | None], targets: Sequence[Path | None], summaries: str, config: ReadConfig
+) -> Records:
+    """Each file of articles goes with one file of summaries."""
     if len(files) != len(targets):
         raise UserError(
-            f"{summaries}: {len(targets)} summary files for the {len(files)} article files of {pattern}: give "
-            "one for each, or a single article file"
+            f"{summaries}: {len(targets)} summary files for {len(files)} article files: give one for each, "
+            "or a single article file"
         )
-    return chain.from_iterable(
-        _paired(
-            _file_records(a, config, False), file_summaries(b, config, field, by_line=True), str(a), str(b)
-        )
-        for a, b in zip(files, targets, strict=True)
-    )
+
+    def shard(file: Path | None, target: Path | None) -> Records:
+        references = file_summaries(target, config, config.target_field, by_line=True)
+        return _paired(_file_records(file, config, need_summary=False), references, str(file), str(target))
+
+    return chain.from_iterable(map(shard, files, targets))
 
 
 def _check_names(files: Sequence[Path | None], targets: Sequence[Path | None], summaries: str) -> None:
     """Files pair up by order. Where they also share names, a gap on each side must not shift the pairs."""
     articles, references = set(map(stem_of, files)), set(map(stem_of, targets))
     if articles & references and (odd := articles ^ references):
-        raise UserError(
-            f"{summaries}: {min(odd)!r} has only one of an article and a summary: add or remove it"
-        )
+        lacking = "summary" if min(odd) in articles else "article"
+        raise UserError(f"{summaries}: {min(odd)!r} has no {lacking} file: add one, or remove the other")
 
 
 def _paired(records: Records, summaries: Summaries, *names: str) -> Records:

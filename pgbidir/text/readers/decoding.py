@@ -117,9 +117,8 @@ class Text:
             if line.strip(BLANKS):
                 last_filled = number
             elif number - last_filled > MAX_BLANK_LINES:
-                raise UserError(
-                    f"{self.name}:{last_filled + 1}: over {MAX_BLANK_LINES:,} blank lines in a row: remove them"
-                )
+                place = f"{self.name}:{last_filled + 1}"
+                raise UserError(f"{place}: over {MAX_BLANK_LINES:,} blank lines in a row: remove them")
             # Files joined with `cat` have byte-order marks in the middle.
             yield number, self._mend(line.removeprefix("\ufeff"))
 

@@ -48,22 +48,20 @@ class Field:
 
     def __init__(self, part: str, usual: Sequence[str], asked: str, cure: str) -> None:
         self._part, self._usual, self._cure = part, usual, cure
-        self.names = asked_names(asked)
+        self._names = asked_names(asked)
         self._meaning = _split_meaning(asked)[1]
-
-    def is_in(self, row: Row) -> bool:
-        self.names = self.names or self._choose(row)
-        return bool(self.names) and all(name in row.fields for name in self.names)
 
     def article(self, row: Row) -> str:
         self._require(row)
-        return "\n".join(filter(None, (as_article(row.fields[name], row.place, name) for name in self.names)))
+        return "\n".join(
+            filter(None, (as_article(row.fields[name], row.place, name) for name in self._names))
+        )
 
     def references(self, row: Row) -> tuple[str, ...]:
         self._require(row)
         summaries = (
             as_summary(value, row.place, name)
-            for name in self.names
+            for name in self._names
             for value in self._each_reference(name, row.fields[name])
         )
         return tuple(filter(None, summaries))
@@ -81,10 +79,11 @@ class Field:
         return [name for name in self._usual if name in row.fields][:1]
 
     def _require(self, row: Row) -> None:
-        if not self.is_in(row):
-            missing = listed(name for name in self.names if name not in row.fields)
-            wanted = f"field {missing}" if self.names else f"field that is clearly the {self._part}"
-            raise BadRecord(row.place, f"no {wanted} (the record has {listed(row.fields)}): {self._cure}")
+        self._names = self._names or self._choose(row)
+        missing = [name for name in self._names if name not in row.fields]
+        if missing or not self._names:
+            wanted = f"field {_listed(missing)}" if missing else f"field that is clearly the {self._part}"
+            raise BadRecord(row.place, f"no {wanted} (the record has {_listed(row.fields)}): {self._cure}")
 
 
 class LoneSummary(Field):
@@ -105,7 +104,7 @@ class LoneSummary(Field):
         return candidates if len(candidates) == 1 else []
 
 
-def listed(names: Iterable[str]) -> str:
+def _listed(names: Iterable[str]) -> str:
     """Names for a one-line message, however many and long they are."""
     shown = [repr(name[:30]) for name in names]
     return ", ".join(shown[:10] + ["..."] * (len(shown) > 10)) or "no fields"

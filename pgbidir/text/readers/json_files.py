@@ -41,10 +41,11 @@ def _line_values(text: Text) -> Iterator[tuple[str, object] | BadRecord]:
 def _explain(error: Exception) -> str:
     if isinstance(error, RecursionError):
         return _TOO_DEEP
-    cause = (
-        error.msg.removesuffix(" at") if isinstance(error, json.JSONDecodeError) else "a number is too long"
-    )
-    return f"not valid JSON ({cause}): mend the record"
+    if not isinstance(error, json.JSONDecodeError):
+        return "a number has too many digits: put it in quotes"
+    found = error.doc[error.pos : error.pos + 20]
+    where = repr(found) if found else "the end"
+    return f"not valid JSON ({error.msg.removesuffix(' at')} at {where}): mend the record"
 
 
 def _checked(value: object, spelled: str, place: str) -> tuple[str, object] | BadRecord:

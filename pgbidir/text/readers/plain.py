@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from pgbidir.text.readers.decoding import SURROGATE, Text, require_decoded
+from pgbidir.text.readers.decoding import BLANKS, SURROGATE, Text, require_decoded
 from pgbidir.text.readers.records import BadRecord, Row, convert_each
-from pgbidir.text.readers.values import clean, filled_lines
+from pgbidir.text.readers.values import clean
 
 HIGHLIGHT = "@highlight"
 
@@ -33,7 +33,7 @@ def file_rows(text: Text) -> Iterator[Row | BadRecord]:
 
 def story_rows(text: Text, tokenized: bool) -> Iterator[Row | BadRecord]:
     def row(text: Text) -> Row:
-        article, highlights = _split_story(_content(text), _TOKENIZED_ENDS if tokenized else _RAW_ENDS)
+        article, highlights = _split_story(_content(text), tokenized)
         return Row(text.name, {"article": article, "highlights": highlights, "id": text.source.stem})
 
     return convert_each(row, [text])
@@ -47,13 +47,15 @@ def _content(text: Text) -> str:
     return clean(content)
 
 
-def _split_story(content: str, ends: str) -> tuple[str, str]:
+def _split_story(content: str, tokenized: bool) -> tuple[str, str]:
     article: list[str] = []
     highlights: list[str] = []
     part = article
-    for line in filled_lines(content):
+    # A no-break space that ends a raw line is in no token.
+    ends, blanks = (_TOKENIZED_ENDS, BLANKS) if tokenized else (_RAW_ENDS, BLANKS + "\xa0")
+    for line in (line.strip(blanks) for line in content.split("\n")):
         if line.lower().startswith(HIGHLIGHT):
             part = highlights
-        else:
+        elif line:
             part.append(line if line[-1] in ends else line + " .")
     return "\n".join(article), "\n".join(highlights)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TypeVar
 
+from pgbidir.config import ReadConfig
 from pgbidir.errors import UserError
 
 T = TypeVar("T")
@@ -67,14 +68,16 @@ def convert_each(convert: Callable[[T], U], items: Iterable[T | BadRecord]) -> I
             yield bad
 
 
-def settle(items: Iterable[T | BadRecord], skip: bool, empty: Callable[[str], T]) -> Iterator[T]:
-    """Stop at a bad record, or with `skip` put `empty(place)` in for it, so that outputs stay aligned."""
+def settle(
+    items: Iterable[T | BadRecord], name: str, config: ReadConfig, empty: Callable[[str], T]
+) -> Iterator[T]:
+    """Stop at a bad record, or skip it by putting `empty(place)` in, so that outputs stay aligned."""
     first_bad, any_good = None, False
     for item in items:
         if not isinstance(item, BadRecord):
             any_good = True
             yield item
-        elif skip:
+        elif config.skip_bad_records:
             log.warning("Skipped %s", item)
             first_bad = first_bad or item
             yield empty(item.place)
@@ -82,3 +85,5 @@ def settle(items: Iterable[T | BadRecord], skip: bool, empty: Callable[[str], T]
             raise UserError(f"{item} (--skip_bad_records passes over such records)")
     if first_bad and not any_good:
         raise UserError(f"{first_bad} (no other record could be read either)")
+    if not any_good:
+        log.warning("%s holds no records", name)

@@ -18,7 +18,7 @@ def clean(text: str) -> str:
     return text.replace("\0", " ").strip(BLANKS)
 
 
-def filled_lines(text: str) -> list[str]:
+def _filled_lines(text: str) -> list[str]:
     return [stripped for line in text.split("\n") if (stripped := line.strip(BLANKS))]
 
 
@@ -31,7 +31,7 @@ def as_article(value: object, place: str, field: str) -> str:
 
 def as_summary(value: object, place: str, field: str) -> str:
     """One sentence a line, without tags."""
-    return "\n".join(line for text in _sentences(value, place, field) for line in filled_lines(_untag(text)))
+    return "\n".join(line for text in _sentences(value, place, field) for line in _filled_lines(_untag(text)))
 
 
 def _untag(text: str) -> str:
@@ -55,6 +55,11 @@ def _string(value: object, place: str, field: str) -> str:
         return value
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return ""  # how pandas writes an empty cell
-    kinds = {dict: "an object", list: "lists nested three deep", bool: "true or false", bytes: "raw bytes"}
+    kinds = {
+        dict: "an object",
+        list: "lists nested three deep",
+        bool: "true or false",
+        bytes: "bytes that are not UTF-8 text",
+    }
     kind = "a number" if type(value) in (int, float) else kinds.get(type(value), type(value).__name__)
     raise BadRecord(place, f"field {field!r} holds {kind}: it must be text, or a list of texts")
