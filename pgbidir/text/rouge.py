@@ -6,7 +6,7 @@ A summary is a string with one sentence a line.
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -23,18 +23,19 @@ Sentences = Sequence[Sequence[str]]
 
 # The Perl script's words are runs of ASCII letters and digits, so it reads "café" as "caf" and sees no
 # Russian at all. Latin letters, punctuation and symbols keep its rule; other scripts add words.
+_UNSPACED = r"[\p{L}&&[\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=Complex_Context}]]"
+_SPACED = r"[[\p{L}\p{Nd}]--[\p{Latin}\p{Common}]]"
 _WORD = regex.compile(
-    r"""
-    (?(DEFINE)
-        (?P<unspaced> [\p{L}&&[\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=Complex_Context}]] )
-        (?P<spaced> (?!(?&unspaced)) [[\p{L}\p{Nd}]--[\p{Latin}\p{Common}]] )
-    )
-      [A-Za-z0-9]+
-    | (?&unspaced) \p{M}*                     # no spaces mark the words, so each character is one
-    | (?!\p{Greek}(?![\p{Greek}\p{M}]))       # a lone Greek letter is a symbol, as in "ε-greedy"
-      (?: (?&spaced) \p{M}* )+
-    """,
-    regex.VERBOSE | regex.VERSION1,
+    "|".join(
+        [
+            "[A-Za-z0-9]+",
+            # No spaces mark the words, so each character is one.
+            _UNSPACED + r"\p{M}*",
+            # A lone Greek letter is a symbol, as in "ε-greedy".
+            r"(?!\p{Greek}(?![\p{Greek}\p{M}]))" + f"(?:[{_SPACED}--{_UNSPACED}]" + r"\p{M}*)+",
+        ]
+    ),
+    regex.VERSION1,
 )
 
 
@@ -61,7 +62,7 @@ def tokenize(summary: str) -> list[list[str]]:
     """The stemmed words of each sentence."""
     # pyrouge wraps each line in HTML unescaped, and the Perl script reads it up to the first "<".
     lines = (line.partition("<")[0] for line in summary.split("\n"))
-    return [[_normal_form(word[0]) for word in _WORD.finditer(line)] for line in lines]
+    return [[_normal_form(word) for word in _WORD.findall(line)] for line in lines]
 
 
 def has_other_scripts(summary: str) -> bool:
@@ -69,6 +70,7 @@ def has_other_scripts(summary: str) -> bool:
     return not summary.isascii() and not all(word.isascii() for word in chain(*tokenize(summary)))
 
 
+@lru_cache(maxsize=1 << 17)
 def _normal_form(word: str) -> str:
     return stem(word.lower()) if word.isascii() else unicodedata.normalize("NFC", word.casefold())
 

@@ -5,7 +5,7 @@ in turn, and not just the longest.
 """
 
 from collections.abc import Mapping
-from functools import cache, lru_cache
+from functools import cache
 from importlib import resources
 
 _SHORTEST_STEMMED = 4
@@ -24,7 +24,6 @@ _STEP_4 = {
 }  # fmt: skip
 
 
-@lru_cache(maxsize=1 << 17)
 def stem(word: str) -> str:
     """The form under which ROUGE counts a word of lower-case ASCII letters and digits."""
     if len(word) < _SHORTEST_STEMMED:
