@@ -11,7 +11,7 @@ import tensorflow as tf
 
 from pgbidir.text import joining
 from pgbidir.text.detokenizer import CONTEXTS, DEFAULT_LIMIT, unfit_pieces
-from pgbidir.text.rewrites import GLUE, OPENER, Table, lower, upper
+from pgbidir.text.rewrites import GLUE, OPENER, WHOLE_MATCH, Table, lower, upper
 from pgbidir.text.styles import STYLES
 from pgbidir.text.tokenizer import window
 
@@ -19,12 +19,15 @@ _NOT_FOUND = np.iinfo(np.int64).max
 _CASED_PLANES_END = 0x1FFFF  # no letter beyond it has a case
 
 
+# AutoGraph has nothing to convert here, and would slow tracing down.
+@tf.autograph.experimental.do_not_convert
 def tokenize(articles: tf.Tensor, style: str, limit: int) -> tf.RaggedTensor:
     """[batch] raw strings -> [batch, at most limit] tokens. Bytes that are not UTF-8 read as U+FFFD."""
     pieces = _split_pieces(_start(articles, window(limit)), style)
     return _split_tokens(_spell(pieces, style))[:, :limit]
 
 
+@tf.autograph.experimental.do_not_convert
 def detokenize(
     tokens: tf.RaggedTensor, articles: tf.Tensor, style: str, limit: int | None = None
 ) -> tf.Tensor:
@@ -53,7 +56,7 @@ def _valid_utf8(texts: tf.Tensor) -> tf.Tensor:
 
 def _rewrite(texts: tf.Tensor, table: Table) -> tf.Tensor:
     for pattern, replacement in table:
-        texts = tf.strings.regex_replace(texts, pattern, replacement)
+        texts = tf.strings.regex_replace(texts, pattern, replacement.replace(WHOLE_MATCH, r"\0"))
     return texts
 
 

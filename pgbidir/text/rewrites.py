@@ -16,6 +16,9 @@ OPENER = "\x1e"  # this word opens a sentence
 DOT = "\x1d"  # a full stop that belongs to its word
 DASH = "\x1c"  # a hyphen with a space on each side
 
+# In a replacement. RE2 is much faster when it need not find where a group matched.
+WHOLE_MATCH = r"\g<0>"
+
 NO_BREAK_SPACE = "\xa0"
 ASCII_SPACE = " \t\n\r\f\v"
 
@@ -47,6 +50,9 @@ _BLANKS = (
 CLEAN: Table = (
     Rewrite("[\xad\ufe0e\ufe0f]", ""),
     Rewrite(f"[{_BLANKS}{_UNUSED}]", " "),
+    # RE2 may let the long s and the Kelvin sign match [sS] and [kK], which Python never does.
+    Rewrite("\u017f", "s"),
+    Rewrite("\u212a", "K"),
 )
 
 
@@ -66,7 +72,7 @@ def any_of(words: Iterable[str]) -> str:
 
 
 def any_case(words: str) -> str:
-    """A pattern for these words in either case. RE2's `(?i)` would take the Kelvin sign for a k as well."""
+    """A pattern for these words in either case."""
     return _tree(words.split())
 
 

@@ -83,9 +83,9 @@ def _break_raw(text: str) -> str:
 
 
 def _ends_sentence(word: str, following: str, cased: bool) -> bool:
-    stem, capital = word[:-1], following[0].isupper()
+    stem = word[:-1]
     if not word.endswith(".") or not stem.strip("."):
-        return capital
+        return following[0].isupper() or following[0].isdigit()
     if stem in _TITLES or (stem in _BEFORE_NUMBERS and following[0].isdigit()):
         return False
     if stem in _ENDINGS or re.fullmatch(r"(?:.*\.)?[a-z]", stem):

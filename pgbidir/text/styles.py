@@ -16,6 +16,7 @@ from pgbidir.text.rewrites import (
     GLUE,
     LETTER,
     NO_BREAK_SPACE,
+    WHOLE_MATCH,
     Rewrite,
     Table,
     any_case,
@@ -54,8 +55,8 @@ _WITH_APOSTROPHE = any_of(
         rf"['’](?:{any_case('em till til cause')}|[2-9]0s)\b",
         "['’][0-9][0-9] ",
         r"['’][nN](?:['’]|\b)",
-        f"[A-CE-HJKMNP-XZbcgjkmn]['’]{LETTER}{{2,}}",
-        f"[A-Za-z]{{1,20}}[aeiouyAEIOUY]['’][aeiouA-Z]{LETTER}*",
+        f"[A-CE-HJKMNP-XZbcgjkmn]['’]{LETTER}{{2,}}",  # N'Diaye
+        f"[A-Za-z]{{1,20}}[aeiouyAEIOUY]['’][aeiouA-Z]{LETTER}*",  # ma'am
         any_case("nor'easter s'mores li'l cap'n"),
         any_case("ol dunkin somethin") + r"['’]\B",
         "[yY]['’]",
@@ -66,20 +67,20 @@ _DECIMAL = "[0-9]*(?:[.,:][0-9]+)+"
 _SIGNED = f"[-+](?:{_DECIMAL}|[0-9]+)"
 _WITH_SYMBOL = any_of(
     [
-        r"[A-Z]{1,20}(?:[&+][A-Z]+)+|[a-z]{1,2}&[a-z]\b",
+        r"[A-Z]{1,20}(?:[&+][A-Z]+)+|[a-z]{1,2}&[a-z]\b",  # AT&T
         r"(?:[A-Z]{1,3}|us|hk|nz|aus?)\$",
         r"[Cc]\+\+|[CF]#|°[CFcf]\b",
-        r"[A-Za-z]{1,2}\*{1,4}[a-z]+",
+        r"[A-Za-z]{1,2}\*{1,4}[a-z]+",  # d**n
         r"(?:Yahoo|yahoo|Jeopardy|jeopardy|E|e)!\B",
         r"(?:[Aa]nti|[Pp]ro)- ",
     ]
 )
-_DOTTED_WORD = f"{LETTER}{ALNUM}*(?:[.!?]{LETTER}{ALNUM}*)+"
-_PART = f"(?:[dDoOlL]['’]{ALNUM})?{ALNUM}+"
+_DOTTED_WORD = f"{LETTER}{ALNUM}*(?:[.!?]{LETTER}{ALNUM}*)+"  # Amazon.com
+_PART = f"(?:[dDoOlL]['’]{ALNUM})?{ALNUM}+"  # O'Brien
 _PUNCTUATION = any_of(
     [
         any_case("-lrb- -rrb- -lsb- -rsb- -lcb- -rcb-"),
-        r"[:;=]-?(?:[()]\B|[DP]\b|-[lr]rb-)",
+        r"[:;=]-?(?:[()]\B|[DP]\b|-[lr]rb-)",  # smileys
         r"\.{3,}|-+|[?!]+|\*+|_+|#+|@+|''|<<|>>|[`‘’“”]{1,2}",
         f"[^ {GLUE}]",
     ]
@@ -88,17 +89,18 @@ _PUNCTUATION = any_of(
 _SLASH_PART = "[A-Za-z0-9]+(?:-[A-Za-z]+){0,2}"
 _PTB_COMPOUND = any_of(
     [
-        f"{_SLASH_PART}(?:/{_SLASH_PART}){{1,2}}",
-        rf"[A-Za-z0-9]+[.,][A-Za-z0-9.,]{{0,30}}(?:-(?:[A-Za-z](?:\.[A-Za-z])+\.|[A-Za-z0-9]+))+",
-        r"[A-Za-z0-9]+-[A-Za-z](?:\.[A-Za-z])+\.",
+        f"{_SLASH_PART}(?:/{_SLASH_PART}){{1,2}}",  # and/or
+        r"[A-Za-z0-9]+[.,][A-Za-z0-9.,]{0,30}(?:-(?:[A-Za-z](?:\.[A-Za-z])+\.|[A-Za-z0-9]+))+",  # U.S.-led
+        r"[A-Za-z0-9]+-[A-Za-z](?:\.[A-Za-z])+\.",  # non-U.S.
     ]
 )
 _PTB_WORD = f"{_PART}(?:[-_‐‑]{_PART})*"
 
 _SPLIT_COMPOUND = any_of(
     [
-        r"[0-9]{1,4}(?:-[0-9]{1,2})?(?:/[0-9]{1,4}){1,2}\b",
-        "(?:[0-9]{1,3}-)?[0-9]{3}-[0-9]{3}-[0-9]{4}|-[0-9]+(?:-[A-Za-z0-9]+)+",
+        r"[0-9]{1,4}(?:-[0-9]{1,2})?(?:/[0-9]{1,4}){1,2}\b",  # 9/11
+        "(?:[0-9]{1,3}-)?[0-9]{3}-[0-9]{3}-[0-9]{4}",  # a telephone number
+        "-[0-9]+(?:-[A-Za-z0-9]+)+",  # the rest of 4-4-2
         rf"{any_case(english.PREFIXES)}(?:-(?:[A-Za-z](?:\.[A-Za-z])+\.|{ALNUM}+))+",
         rf"[A-Za-z]+-{any_case(english.SUFFIXES)}\b",
     ]
@@ -111,7 +113,8 @@ _PREPARE: Table = (
     Rewrite("&amp;", "&"),
     Rewrite("&nbsp;|\n", " "),
     Rewrite("  +", " "),
-    Rewrite(f"({_CLITIC})", rf"{GLUE}\1"),
+    Rewrite(r"\. \. \.(?: \.){0,2}", "..."),
+    Rewrite(_CLITIC, GLUE + WHOLE_MATCH),
     Rewrite(r"\b([Cc]an|CAN)(not|NOT)\b", rf"\1{GLUE}\2"),
     Rewrite(r"\b(?:([Gg]on|[Ww]an)(na)|([Gg]ot)(ta)|([Gg]im|[Ll]em)(me))\b", rf"\1\3\5{GLUE}\2\4\6"),
     Rewrite(r"( [A-Za-z0-9]+)\.([,;:])", rf"\1{DOT}\2"),
@@ -156,7 +159,7 @@ def _split_english(compound: str, word: str) -> Table:
     plain_words = "(?:[A-Za-z]+ ){0,50}"  # most of a text, passed over in few matches
     return (
         *_PREPARE,
-        Rewrite(f"({plain_words}{any_of(kinds)})", rf"\1{GLUE}"),
+        Rewrite(plain_words + any_of(kinds), WHOLE_MATCH + GLUE),
         Rewrite(DOT, "."),
         *_SEPARATE,
     )
@@ -204,6 +207,6 @@ STYLES = {
     ),
     "whitespace": Style((Rewrite(f"[{ASCII_SPACE}]", " "),)),
     "characters": Style(
-        (*CLEAN, Rewrite("\n", " "), Rewrite("([^ ])", rf"\1{GLUE}"), *_SEPARATE), (_UNGLUE,)
+        (*CLEAN, Rewrite("\n", " "), Rewrite("[^ ]", WHOLE_MATCH + GLUE), *_SEPARATE), (_UNGLUE,)
     ),
 }

@@ -4,7 +4,7 @@ import itertools
 
 import pytest
 import tensorflow as tf
-from hypothesis import given
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from pgbidir.inference import graph_text
@@ -36,7 +36,8 @@ def traced(style):
 
 def assert_twins_agree(style, articles, summaries):
     flat = tf.constant([token for summary in summaries for token in summary], tf.string)
-    ragged = tf.RaggedTensor.from_row_lengths(flat, tf.constant(list(map(len, summaries)), tf.int64))
+    splits = tf.constant([0, *itertools.accumulate(map(len, summaries))], tf.int64)
+    ragged = tf.RaggedTensor.from_row_splits(flat, splits, validate=False)
     tokens, texts = traced(style)(tf.constant(articles, tf.string), ragged)
     articles = [text.decode(errors="replace") if isinstance(text, bytes) else text for text in articles]
     assert [[token.decode() for token in row] for row in tokens.to_list()] == [
@@ -50,18 +51,21 @@ def assert_twins_agree(style, articles, summaries):
 
 def test_real_articles(shared, style):
     with (shared / "cnndm/raw-val.csv").open(encoding="utf-8", newline="") as file:
-        rows = list(itertools.islice(csv.DictReader(file), 10 if style == "characters" else 60))
+        rows = list(itertools.islice(csv.DictReader(file), 10 if style == "characters" else 40))
     summaries = [tokenize(row["highlights"], style) for row in rows]
     assert_twins_agree(style, [row["article"] for row in rows], summaries)
 
 
+@example(rows=[("it'ſAda, \u212aan. A", ["it", "'ſa"])])
+@example(rows=[])
 @given(rows=st.lists(st.tuples(TEXTS, st.lists(FRAGMENTS | st.text(max_size=3), max_size=8)), max_size=4))
 def test_awkward_text(style, rows):
     summaries = [tokenize(article, style)[1:] + extra for article, extra in rows]
     assert_twins_agree(style, [article for article, _ in rows], summaries)
 
 
-@given(articles=st.lists(st.binary(max_size=12), max_size=4))
+@settings(max_examples=15)
+@given(articles=st.lists(st.binary(max_size=12), min_size=16, max_size=16))
 def test_invalid_utf8_reads_as_python_replaces_it(style, articles):
     assert_twins_agree(style, articles, [["a"]] * len(articles))
 

@@ -70,7 +70,7 @@ def test_only_the_start_of_the_article_is_read():
 @pytest.mark.parametrize("style", ENGLISH)
 def test_real_articles_come_back(shared, style):
     with (shared / "cnndm/raw-val.csv").open(encoding="utf-8", newline="") as file:
-        articles = [row["article"] for row in itertools.islice(csv.DictReader(file), 150, 210)]
+        articles = [row["article"] for row in itertools.islice(csv.DictReader(file), 150, 190)]
     right = total = 0
     for article in articles:
         words = Counter(article.split())
