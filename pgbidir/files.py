@@ -16,8 +16,13 @@ def writing_to(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise UserError(
-            f"{path}: cannot be written ({error.strerror or error}): free some space, or choose another folder"
+            f"{path}: cannot be written ({error.strerror or error}): free space, or choose another folder"
         ) from error
+
+
+def make_folder(folder: Path) -> None:
+    with writing_to(folder):
+        folder.mkdir(parents=True, exist_ok=True)
 
 
 @contextmanager

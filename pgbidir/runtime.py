@@ -13,6 +13,7 @@ def import_tensorflow() -> ModuleType:
     os.environ["KERAS_BACKEND"] = "tensorflow"
     import tensorflow as tf
 
+    tf.get_logger().setLevel("ERROR")  # it warns of retracing, which bucketing does on purpose
     # TF32 keeps 10 bits of each factor, which is too few to give a TF1 checkpoint's numbers.
     tf.config.experimental.enable_tensor_float_32_execution(False)
     for gpu in tf.config.list_physical_devices("GPU"):

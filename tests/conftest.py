@@ -1,10 +1,16 @@
+import json
 import os
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 from hypothesis import settings
 
-os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
+from pgbidir import train
+from pgbidir.cli import main
+from tests import toys
+
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -19,3 +25,42 @@ def shared():
     if not folder.is_dir():
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("../shared/data is missing")
     return folder
+
+
+class Outcome(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.status == 0, self.err
+        return [json.loads(line) for line in self.out.splitlines()]
+
+    @property
+    def refusal(self):
+        """The one line of a command that was refused."""
+        errors = [line for line in self.err.splitlines() if line.startswith("error: ")]
+        assert (self.status, self.out, errors) == (2, "", self.err.splitlines()[-1:])
+        return errors[0]
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs the command line in this process, as in `cli("--json", mode="eval", data_path=path)`."""
+
+    def run(*arguments, **flags):
+        capsys.readouterr()
+        status = main([*map(str, arguments), *(f"--{name}={value}" for name, value in flags.items())])
+        return Outcome(status, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def copier(tmp_path_factory):
+    """An experiment folder whose tiny bidirectional model has learned the task of `toys.write_pairs`."""
+    folder = tmp_path_factory.mktemp("copier")
+    data = toys.write_pairs(folder / "train.jsonl", 1500)
+    train(toys.COPIER | {"data_path": data, "log_root": folder, "exp_name": "run"})
+    return folder / "run"

@@ -8,7 +8,9 @@ from pgbidir.errors import UserError
 class DamagedCheckpoint(UserError):
     """This checkpoint is lost, but an earlier one may do."""
 
-    def __init__(self, path: Path, problem: str, cure: str = "copy it again, or use another checkpoint") -> None:
+    def __init__(
+        self, path: Path, problem: str, cure: str = "copy it again, or use another checkpoint"
+    ) -> None:
         super().__init__(f"{path}: {problem}: {cure}")
 
 

@@ -1,4 +1,4 @@
-"""An experiment folder, laid out as by the 2017 code: `train/` has the latest checkpoints, `eval/` the best."""
+"""An experiment folder, as in 2017: `train/` has the latest checkpoints, `eval/` the best."""
 
 import logging
 from collections.abc import Iterator
@@ -65,7 +65,11 @@ class Experiment:
         if (path := self.best.newest()) and path.suffix == native.SUFFIX:
             with suppress(DamagedCheckpoint):
                 held = native.read(path, weights=False, optimizer=False).validation
-                if held and held.basis == checkpoint.validation.basis and held.loss <= checkpoint.validation.loss:
+                if (
+                    held
+                    and held.basis == checkpoint.validation.basis
+                    and held.loss <= checkpoint.validation.loss
+                ):
                     return None
         return self.best.save(replace(checkpoint, optimizer={}), keep=2)
 

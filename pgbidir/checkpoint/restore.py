@@ -1,5 +1,6 @@
 """From a checkpoint to a network."""
 
+import logging
 from collections.abc import Mapping
 
 import numpy as np
@@ -8,6 +9,8 @@ from pgbidir.checkpoint.contents import Checkpoint
 from pgbidir.config import Config
 from pgbidir.errors import UserError
 from pgbidir.model.network import Network
+
+log = logging.getLogger(__name__)
 
 
 def restore_network(checkpoint: Checkpoint, config: Config) -> Network:
@@ -18,6 +21,18 @@ def restore_network(checkpoint: Checkpoint, config: Config) -> Network:
             raise UserError(f"{checkpoint.path}: its weight {name} {problem}: use another checkpoint")
     network.assign(checkpoint.weights)
     return network
+
+
+def warm_start(network: Network, donor: Checkpoint) -> None:
+    """Takes the weights that fit, and lists those that do not."""
+    problems = misfits(network, donor.weights)
+    fitting = {name: value for name, value in donor.weights.items() if name not in problems}
+    network.assign(fitting)
+    log.info("Took %d of %d weights from %s", len(fitting), len(network.weights), donor.path)
+    if fresh := [name for name in problems if name not in donor.weights]:
+        log.info("These start afresh, since it lacks them: %s", ", ".join(fresh))
+    for name in sorted(problems.keys() & donor.weights.keys()):
+        log.warning("Not taken: its %s %s", name, problems[name])
 
 
 def misfits(network: Network, weights: Mapping[str, np.ndarray]) -> dict[str, str]:

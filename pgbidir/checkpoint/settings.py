@@ -35,7 +35,9 @@ def with_its_vocabulary(config: Config, checkpoint: Checkpoint) -> Config:
     """`config` with the checkpoint's vocabulary size and tokenizer, if it asks for no other vocabulary."""
     size = len(checkpoint.vocab)
     if 0 < config.vocab_size < size:
-        raise UserError(f"{checkpoint.path}: has {size:,} words, not --vocab_size={config.vocab_size}: drop that flag")
+        raise UserError(
+            f"{checkpoint.path}: has {size:,} words, not --vocab_size={config.vocab_size}: drop that flag"
+        )
     if config.vocab_path:
         given = Vocab.read(Path(config.vocab_path).expanduser(), config.vocab_size)
         if difference := given.difference(checkpoint.vocab):

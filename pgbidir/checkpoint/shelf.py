@@ -59,7 +59,7 @@ class Shelf:
         return path
 
     def set_aside_after(self, sound: Path) -> None:
-        """Renames the damaged checkpoints that are newer, so that training neither replaces nor clears them."""
+        """Renames the damaged checkpoints that are newer, so that training does not replace them."""
         paths = self.paths()
         with writing_to(self.folder):
             for path in paths[: paths.index(sound)]:

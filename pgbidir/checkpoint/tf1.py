@@ -99,7 +99,9 @@ def _arrays(prefix: Path, optimizer: bool) -> dict[str, np.ndarray]:
 
 def _check_names(prefix: Path, variables: dict[str, str | None]) -> None:
     optional = ("forward/pointer/", "forward/attention/w_c")
-    missing = [NAMES[name] for name in NAMES if name not in variables.values() and not name.startswith(optional)]
+    missing = [
+        NAMES[name] for name in NAMES if name not in variables.values() and not name.startswith(optional)
+    ]
     # Forks that train with Adam leave slots that no weight depends on.
     slot = re.compile(r"(/Adam(_1)?|beta[12]_power)$")
     unknown = sorted(variable for variable, name in variables.items() if not (name or slot.search(variable)))
@@ -116,7 +118,9 @@ def _vocab(prefix: Path, vocab_path: str, size: int) -> Vocab:
         return recorded
     if not vocab_path:
         problem = f"its {METADATA} has {len(recorded):,} words" if recorded else f"it has no {METADATA}"
-        raise UserError(f"{prefix}: has {size:,} embeddings, but {problem}: give its vocabulary as --vocab_path")
+        raise UserError(
+            f"{prefix}: has {size:,} embeddings, but {problem}: give its vocabulary as --vocab_path"
+        )
     given = Vocab.read(Path(vocab_path).expanduser(), size)
     if len(given) < size:
         raise UserError(
@@ -127,9 +131,9 @@ def _vocab(prefix: Path, vocab_path: str, size: int) -> Vocab:
 
 
 def write(checkpoint: Checkpoint, folder: Path) -> Path:
-    """Writes an experiment folder for the 2017 code, with its `vocab`, and returns the checkpoint's prefix."""
+    """Writes an experiment folder for the 2017 code, with its `vocab`, and returns the prefix."""
     _check_expressible(checkpoint)
-    tensors = {STEP: np.array(checkpoint.progress.step, np.int32)}
+    tensors: dict[str, np.ndarray] = {STEP: np.array(checkpoint.progress.step, np.int32)}
     for name, weight in checkpoint.weights.items():
         shape = (1,) * LEADING_AXES.get(name, 0) + weight.shape
         # The 2017 code cannot restore without accumulators, so a model that has none gets fresh ones.

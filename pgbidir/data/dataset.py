@@ -24,6 +24,7 @@ class Dataset:
         self.target_lengths = np.minimum(corpus.lengths[:, 1] + 1, config.max_dec_steps)  # with [STOP]
         self.steps = int(self.target_lengths[self.rows].max())
         self.batches_per_epoch = -(-len(self.rows) // config.batch_size)
+        self.batch_rows = config.batch_size + -config.batch_size % config.accumulate  # splits evenly
         self._plans: dict[int, list[np.ndarray]] = {}
 
     def __len__(self) -> int:
@@ -52,11 +53,13 @@ class Dataset:
 
     def batch_of(self, rows: np.ndarray) -> Batch:
         positions = self.buckets[self._bucket(rows).max()]
-        return make_batch([self.example(row) for row in rows], self.config.batch_size, positions, self.steps)
+        return make_batch([self.example(row) for row in rows], self.batch_rows, positions, self.steps)
 
     def unknown_share(self) -> float:
         """The share of article words that the vocabulary lacks, in a sample."""
-        return float(np.mean(self.ids[np.concatenate([self.corpus.pair(r)[0] for r in self.rows[:500]])] == UNK))
+        return float(
+            np.mean(self.ids[np.concatenate([self.corpus.pair(r)[0] for r in self.rows[:500]])] == UNK)
+        )
 
     def _shuffled(self, epoch: int) -> list[np.ndarray]:
         random = np.random.default_rng([self.config.seed, epoch])
@@ -65,7 +68,9 @@ class Dataset:
         return [batches[i] for i in random.permutation(len(batches))]
 
     def _by_length(self, rows: np.ndarray) -> list[np.ndarray]:
-        return _split(rows[np.lexsort((self.target_lengths[rows], self._bucket(rows)))], self.config.batch_size)
+        return _split(
+            rows[np.lexsort((self.target_lengths[rows], self._bucket(rows)))], self.config.batch_size
+        )
 
     def _bucket(self, rows: np.ndarray) -> np.ndarray:
         return np.searchsorted(self.buckets, self.corpus.lengths[rows, 0])

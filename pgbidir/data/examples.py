@@ -27,9 +27,16 @@ class Batch(NamedTuple):
     examples: Any  # [] what the losses divide by: real rows, and their target tokens
     tokens: Any  # []
 
+    def part(self, index: int, parts: int) -> "Batch":
+        """An equal share of the rows. The counts stay the whole batch's, so the parts' gradients add up."""
+        *arrays, examples, tokens = self
+        return Batch._make([*(array[index::parts] for array in arrays), examples, tokens])
 
-def number_source(words: Sequence[Word], ids: Sequence[int], vocab_size: int) -> tuple[list[int], dict[Word, int]]:
-    """Replace each [UNK] in `ids` by its word's temporary id -> the new ids, and the temporary ones by word."""
+
+def number_source(
+    words: Sequence[Word], ids: Sequence[int], vocab_size: int
+) -> tuple[list[int], dict[Word, int]]:
+    """Replace each [UNK] in `ids` by its word's temporary id -> the ids, and the temporary ones by word."""
     temporary: dict[Word, int] = {}
     source = [
         temporary.setdefault(word, vocab_size + len(temporary)) if id == UNK else id
@@ -47,7 +54,7 @@ def pad_sources(sources: Sequence[Sequence[int]], rows: int, positions: int) -> 
 
 
 def make_batch(examples: Sequence[Example], rows: int, positions: int, steps: int) -> Batch:
-    """A summary of `steps` words or more gets no [STOP] going forward; backward, it starts one word earlier."""
+    """A summary of `steps` words or more gets no [STOP] forward, and loses a word backward."""
     targets, lengths = np.full((rows, 2, steps), PAD, np.int32), np.zeros(rows, np.int32)
     for row, (_, words) in enumerate(examples):
         forward, backward = [*words, STOP][:steps], [*reversed(words[: steps - 1]), STOP]

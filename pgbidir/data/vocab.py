@@ -70,9 +70,11 @@ class Vocab:
 
 
 def ranked(counts: Iterable[tuple[str, int]], size: int) -> list[tuple[str, int]]:
-    """The words of a vocabulary of `size` (0 for all) with their counts: commonest first, ties by spelling."""
+    """The words of a vocabulary of `size` (0 for all) with their counts, commonest first."""
     usable = (entry for entry in counts if entry[1] and entry[0] not in _RESERVED)
-    return sorted(usable, key=lambda entry: (-entry[1], entry[0]))[: size - len(SPECIAL_WORDS) if size else None]
+    return sorted(usable, key=lambda entry: (-entry[1], entry[0]))[
+        : size - len(SPECIAL_WORDS) if size else None
+    ]
 
 
 def as_vocab_file(counts: Iterable[tuple[str, int]]) -> str:
@@ -85,7 +87,8 @@ def _unquoted(field: str) -> str:
 
 def _counted_words(path: Path, lines: Sequence[tuple[int, str]], size: int) -> list[tuple[int, str]]:
     """Like the 2017 code, passes over a line that has not exactly two fields, so that the ids agree."""
-    entries, malformed = [], []
+    entries: list[tuple[int, str]] = []
+    malformed = []
     for number, line in lines:
         if size and len(entries) == size - len(SPECIAL_WORDS):
             break

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 from pgbidir.errors import UserError
 from pgbidir.evaluation import bootstrap, page, tables
 from pgbidir.evaluation.alignment import Article, align
-from pgbidir.evaluation.files import write_text
 from pgbidir.evaluation.measures import describe
 from pgbidir.evaluation.scoring import Scores, score_summaries
+from pgbidir.files import write_text
 from pgbidir.text.rouge import METRICS
 
 __all__ = ["PAGE_FILE", "SCORES_FILE", "Article", "Comparison", "align", "compare"]

@@ -14,8 +14,8 @@ from itertools import count, takewhile
 from pathlib import Path
 
 from pgbidir.errors import UserError
-from pgbidir.evaluation.files import read_text, write_text
 from pgbidir.evaluation.scoring import Scores
+from pgbidir.files import write_text
 
 RESULTS_FILE = "ROUGE_results.txt"
 
@@ -49,9 +49,9 @@ def write_results(folder: Path, scores: Scores) -> None:
 def read_folder(folder: Path) -> tuple[list[str], list[list[str]]]:
     """The summaries, and each one's references, in the order of their numbers."""
     indices = range(_count_articles(folder))
-    decoded = [read_text(decoded_path(folder, index)) for index in indices]
+    decoded = [_read_text(decoded_path(folder, index)) for index in indices]
     paths = ([reference_path(folder, index), *_further_references(folder, index)] for index in indices)
-    return decoded, [[read_text(path) for path in own] for own in paths]
+    return decoded, [[_read_text(path) for path in own] for own in paths]
 
 
 def _further_references(folder: Path, index: int) -> Iterator[Path]:
@@ -79,3 +79,12 @@ def _count_articles(folder: Path) -> int:
 def _indices(folder: Path, kind: str) -> set[int]:
     names = (re.fullmatch(rf"(\d{{6,}})_{kind}\.txt", path.name) for path in (folder / kind).glob("*.txt"))
     return {int(name[1]) for name in names if name}
+
+
+def _read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8")
+    except UnicodeDecodeError as error:
+        raise UserError(f"{path} is not UTF-8 at byte {error.start}; convert it, or decode again.") from error
+    except OSError as error:
+        raise UserError(f"Cannot read {path} ({error.strerror}); make it a readable file.") from error

@@ -37,11 +37,15 @@ class Attention(keras.layers.Layer):
     def remember(self, values: tf.Tensor, mask: tf.Tensor, source: tf.Tensor) -> Memory:
         return Memory(values, tf.tensordot(values, self.w_h, 1), mask, source)
 
-    def call(self, state: tf.Tensor, coverage: tf.Tensor | None, memory: Memory) -> tuple[tf.Tensor, tf.Tensor]:
+    def call(
+        self, state: tf.Tensor, coverage: tf.Tensor | None, memory: Memory
+    ) -> tuple[tf.Tensor, tf.Tensor]:
         """state [N, 2H], coverage [N, S] or None to ignore it -> log attention [N, S], context [N, A]."""
         articles, positions = tf.unstack(tf.shape(memory.mask))
         query = tf.reshape(self.query(state), [articles, -1, self.width])
-        covered = () if coverage is None else (tf.reshape(coverage, [articles, -1, positions]), self.w_c.value)
+        covered = (
+            () if coverage is None else (tf.reshape(coverage, [articles, -1, positions]), self.w_c.value)
+        )
         scores = self.score(memory.features, query, self.v.value, *covered)
         log_attention = tf.nn.log_softmax(tf.where(memory.mask[:, None], scores, IMPOSSIBLE))
         context = tf.exp(log_attention) @ memory.values
@@ -65,7 +69,7 @@ def score_plain(features: tf.Tensor, query: tf.Tensor, v: tf.Tensor, *covered: t
 def score_tuned(
     features: tf.Tensor, query: tf.Tensor, v: tf.Tensor, *covered: tf.Tensor
 ) -> tuple[tf.Tensor, Callable]:
-    """`score_plain`, whose gradient computes the tanh again: keeping it would store [B, S, A] for each step."""
+    """`score_plain`, whose gradient computes the tanh again: keeping it would store [B, S, A] a step."""
 
     def gradient(d_scores: tf.Tensor) -> list[tf.Tensor]:
         hidden = _hidden(features, query, *covered)

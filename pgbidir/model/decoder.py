@@ -92,7 +92,7 @@ class Decoder(keras.layers.Layer):
     def step(
         self, embedded: tf.Tensor, state: DecoderState, memory: Memory
     ) -> tuple[tf.Tensor, DecoderState, tf.Tensor, tf.Tensor]:
-        """A search's step -> log P [N, V + S] ([N, V] with no pointer), state, attention [N, S], p_gen [N]."""
+        """A search's step -> log P [N, V + S] (V with no pointer), state, attention [N, S], p_gen [N]."""
         state, x, log_attention = self.recur(embedded, state, memory, self.config.coverage)
         output, switch = self.read_out(state.c, state.h, state.context, x)
         log_probs = self.projection(output)
@@ -105,7 +105,7 @@ class Decoder(keras.layers.Layer):
     def teach(
         self, embedded: tf.Tensor, steps: tf.Tensor, state: DecoderState, memory: Memory, coverage: bool
     ) -> Taught:
-        """Teacher forcing over embedded [B, T, E]. Only the first `steps` steps are run; the rest are zeros."""
+        """Teacher forcing over embedded [B, T, E]. Only the first `steps` are run; the rest are zeros."""
         length = embedded.shape[1]
         inputs = tf.TensorArray(tf.float32, length).unstack(tf.transpose(embedded, [1, 0, 2]))
 
@@ -118,6 +118,8 @@ class Decoder(keras.layers.Layer):
         kept = [tf.TensorArray(tf.float32, length, element_shape=value.shape) for value in like]
         # Read inside the loop, each weight would be copied onto the tape at every step.
         with keras.StatelessScope([(weight, tf.convert_to_tensor(weight)) for weight in self.weights]):
-            *_, kept = tf.while_loop(lambda t, *_: t < steps, body, (0, state, kept), maximum_iterations=length)
+            *_, kept = tf.while_loop(
+                lambda t, *_: t < steps, body, (0, state, kept), maximum_iterations=length
+            )
         c, h, context, x, log_attention = (tf.transpose(array.stack(), [1, 0, 2]) for array in kept)
         return Taught(*self.read_out(c, h, context, x), log_attention)

@@ -78,7 +78,12 @@ def _recur(projected: tf.Tensor, kernel: tf.Tensor) -> tuple[tuple[tf.Tensor, tf
             return t - 1, d_c * f, d_gates @ transposed, d_all.write(t, d_gates)
 
         steps = tf.shape(projected)[0]
-        start = (steps - 1, zeros, zeros, tf.TensorArray(tf.float32, steps, element_shape=projected.shape[1:]))
+        start = (
+            steps - 1,
+            zeros,
+            zeros,
+            tf.TensorArray(tf.float32, steps, element_shape=projected.shape[1:]),
+        )
         d_projected = tf.while_loop(lambda t, *_: t >= 0, backward, start)[-1].stack()
         # One product for all steps, where autodiff would add up a small one for each.
         return d_projected, tf.tensordot(previous_hs, d_projected, [[0, 1], [0, 1]])

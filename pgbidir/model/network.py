@@ -1,6 +1,6 @@
 """The whole model: an embedding, the encoder, and one decoder or two."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import keras
 import numpy as np
@@ -58,6 +58,10 @@ class Network(keras.layers.Layer):
             state, memory = starts[0]
             starts[0] = self.decoders[0].attend(state, memory, coverage=False)[0], memory
         return starts
+
+    def compiled(self, function: Callable) -> Callable:
+        """`function` as a graph; on the tuned path, XLA compiles it once for each shape of its arguments."""
+        return tf.function(function, jit_compile=self.tuned, autograph=False)
 
     def named_weights(self) -> dict[str, keras.Variable]:
         """By the names that checkpoints use, such as `forward/attention/w_h`."""

@@ -1,11 +1,13 @@
 """From a record's text to the tokens that a model sees."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from pgbidir.text.readers import Record
-from pgbidir.text.sentences import one_sentence_a_line
+from pgbidir.text.sentences import one_sentence_a_line, split_sentences
 from pgbidir.text.tokenizer import split_tokens, tokenize
+
+LEAD3 = "lead3"  # the baseline's name, wherever a system is named
 
 
 def tokens_of(text: str, tokenized: bool, style: str, limit: int | None = None) -> list[str]:
@@ -24,6 +26,11 @@ def references_of(record: Record, style: str) -> list[str]:
 
 def as_lines(sentences: Iterable[Iterable[str]]) -> str:
     return "\n".join(" ".join(sentence) for sentence in sentences)
+
+
+def lead3(article: Sequence[str]) -> str:
+    """The baseline: an article's first three sentences."""
+    return as_lines(split_sentences(article)[:3])
 
 
 def fingerprint(records: Iterable[Record]) -> str:

@@ -22,11 +22,12 @@ def losses(network: Network, batch: Batch, config: TrainConfig, coverage: bool) 
 
     shares = (config.gamma, 1 - config.gamma) if network.config.bidirectional else (1.0,)
     results = dict.fromkeys(("loss", "coverage_loss", "p_gen"), tf.constant(0.0))
-    for i, (state, memory) in enumerate(network.encode(batch.source, batch.source_lengths)):
-        decoder, targets = network.decoders[i], batch.targets[:, i]
-        inputs = tf.pad(targets[:, :-1], [[0, 0], [1, 0]], constant_values=START)
-        taught = decoder.teach(network.embed(inputs), tf.reduce_max(batch.target_lengths), state, memory, coverage)
-        loss = -_log_likelihood(decoder, taught, batch.source, targets, word_weights, network.tuned)
+    for i, (decoder, taught) in enumerate(
+        zip(network.decoders, teach(network, batch, coverage), strict=True)
+    ):
+        loss = -_log_likelihood(
+            decoder, taught, batch.source, batch.targets[:, i], word_weights, network.tuned
+        )
         results[f"{decoder.name}_loss"] = loss
         results["loss"] += shares[i] * loss
         if coverage:
@@ -34,6 +35,16 @@ def losses(network: Network, batch: Batch, config: TrainConfig, coverage: bool) 
         p_gen = 1.0 if taught.switch is None else tf.sigmoid(taught.switch)
         results["p_gen"] += shares[i] * tf.reduce_sum(weights * p_gen)
     return results | {"total": results["loss"] + config.cov_loss_wt * results["coverage_loss"]}
+
+
+def teach(network: Network, batch: Batch, coverage: bool) -> list[Taught]:
+    """Feeds each decoder [START] and then its targets."""
+    inputs = tf.pad(batch.targets[..., :-1], [[0, 0], [0, 0], [1, 0]], constant_values=START)
+    steps = tf.reduce_max(batch.target_lengths)
+    return [
+        network.decoders[i].teach(network.embed(inputs[:, i]), steps, state, memory, coverage)
+        for i, (state, memory) in enumerate(network.encode(batch.source, batch.source_lengths))
+    ]
 
 
 def _overlap(log_attention: tf.Tensor) -> tf.Tensor:
@@ -67,5 +78,7 @@ def _log_prob(
 ) -> tf.Tensor:
     """log P of the targets [N] alone: the extended distribution is never built."""
     known = targets < bias.shape[0]
-    generated = -tf.nn.sparse_softmax_cross_entropy_with_logits(tf.where(known, targets, 0), output @ kernel + bias)
+    generated = -tf.nn.sparse_softmax_cross_entropy_with_logits(
+        tf.where(known, targets, 0), output @ kernel + bias
+    )
     return generated if switch is None else mix(switch, tf.where(known, generated, IMPOSSIBLE), log_copied)

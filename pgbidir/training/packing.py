@@ -54,7 +54,9 @@ def _sum_chunks(
 
     @tf.custom_gradient
     def run(*inputs: tf.Tensor) -> tuple[tf.Tensor, Callable]:
-        arrays = [tf.TensorArray(tf.float32, weights.shape[0], element_shape=chunks[i].shape[1:]) for i in floats]
+        arrays = [
+            tf.TensorArray(tf.float32, weights.shape[0], element_shape=chunks[i].shape[1:]) for i in floats
+        ]
         start = 0, 0.0, [tf.zeros_like(values) for values in shared], arrays
         _, total, d_shared, d_chunks = tf.while_loop(lambda n, *_: n < needed, add_chunk, start)
         return total, lambda d_total: [d_total * d for d in d_shared + [array.stack() for array in d_chunks]]

@@ -1,67 +1,12 @@
-"""Every setting, with its default, its help text and its limits. Each field is also a flag.
+"""Every setting. Nothing else knows a default."""
 
-A part of the program asks for the section it needs (`ModelConfig`, `SearchConfig`, ...); `Config` is all of
-them at once.
-"""
-
-import dataclasses
-import difflib
-import math
-import os
-from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, Self, TypeVar
 
+from pgbidir.config.setting import Section, setting
 from pgbidir.errors import UserError
-from pgbidir.presets import read_preset
-
-T = TypeVar("T")
 
 ADAM_LR = 0.001
 DEFAULT_EPOCHS = 33  # as many as See et al. trained their slowest model for
-
-
-def setting(
-    default: T,
-    help: str,
-    *,
-    least: float | None = None,
-    most: float | None = None,
-    above: float | None = None,
-    choices: tuple[str, ...] = (),
-) -> T:
-    limits = {"help": help, "least": least, "most": most, "above": above, "choices": choices}
-    return dataclasses.field(default=default, metadata=limits)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Section:
-    def __post_init__(self) -> None:
-        for field in settings_of(type(self)):
-            _check(field, getattr(self, field.name))
-
-
-def settings_of(section: type[Section]) -> list[dataclasses.Field]:
-    return [field for field in dataclasses.fields(section) if "help" in field.metadata]
-
-
-def _check(field: dataclasses.Field, value: Any) -> None:
-    limits, kind = field.metadata, type(field.default)
-    if type(value) not in ((int, float) if kind is float else (kind,)):
-        wanted = f"of type {kind.__name__}"
-    elif kind is float and not math.isfinite(value):
-        wanted = "a finite number"
-    elif limits["choices"] and value not in limits["choices"]:
-        wanted = "one of " + ", ".join(limits["choices"])
-    elif limits["least"] is not None and value < limits["least"]:
-        wanted = f"at least {limits['least']}"
-    elif limits["above"] is not None and value <= limits["above"]:
-        wanted = f"more than {limits['above']}"
-    elif limits["most"] is not None and value > limits["most"]:
-        wanted = f"at most {limits['most']}"
-    else:
-        return
-    raise UserError(f"--{field.name}={value!r} is not possible: it must be {wanted}")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -149,7 +94,9 @@ class SearchConfig(TextConfig, GammaConfig):
     )
     block_ngram: int = setting(0, "Never repeat a run of this many words; 0 allows repeats.", least=0)
     block_unk: bool = setting(False, "Never write [UNK].")
-    length_penalty: float = setting(0.0, "alpha in the divisor ((5 + n) / 6)^alpha; 0 takes the mean.", least=0)
+    length_penalty: float = setting(
+        0.0, "alpha in the divisor ((5 + n) / 6)^alpha; 0 takes the mean.", least=0
+    )
     coverage_penalty: float = setting(0.0, "beta in the penalty beta * (sum max(1, coverage) - S).", least=0)
     decode_batch_size: int = setting(32, "Articles decoded together.", least=1)
 
@@ -161,7 +108,9 @@ class SearchConfig(TextConfig, GammaConfig):
                 "lower the first or raise the second"
             )
         if -1 < self.search_gamma < 0:
-            raise UserError(f"--search_gamma={self.search_gamma} is not possible: use 0 to 1, or -1 for --gamma")
+            raise UserError(
+                f"--search_gamma={self.search_gamma} is not possible: use 0 to 1, or -1 for --gamma"
+            )
 
     @property
     def forward_share(self) -> float:
@@ -174,6 +123,7 @@ class TrainConfig(GammaConfig):
     """How the weights are learned."""
 
     batch_size: int = setting(16, "Examples in a step.", least=1)
+    accumulate: int = setting(1, "Take a step's batch in this many parts, to save memory.", least=1)
     optimizer: str = setting("adagrad", "The optimizer.", choices=("adagrad", "adam"))
     lr: float = setting(0.15, f"The learning rate; {ADAM_LR} by default with Adam.", above=0)
     lr_half_life: int = setting(0, "Steps in which the rate halves; 0 keeps it constant.", least=0)
@@ -189,9 +139,9 @@ class TrainConfig(GammaConfig):
 
 @dataclass(frozen=True, kw_only=True)
 class ScheduleConfig(Section):
-    """When training validates, saves, turns coverage on and stops. 0 turns any of these off."""
+    """When training validates, saves, turns coverage on and stops. 0 turns off any but max_steps."""
 
-    max_steps: int = setting(0, "The step number to stop at, over both phases.", least=0)
+    max_steps: int = setting(-1, "The step number to stop at, over both phases; -1 is no limit.", least=-1)
     max_epochs: int = setting(0, f"Passes over the data; {DEFAULT_EPOCHS} if no limit is given.", least=0)
     max_minutes: float = setting(0.0, "Minutes after which this command takes no further step.", least=0)
     val_every_steps: int = setting(1000, "Steps between validations.", least=0)
@@ -234,80 +184,6 @@ class LocalConfig(Section):
     exp_name: str = setting("", "This experiment's folder in it.")
     vocab_path: str = setting("", "A vocabulary file. Without one, the checkpoint's or a new one is used.")
     init_from: str = setting("", "Start a new experiment from this checkpoint's weights.")
+    word_vectors: str = setting("", "Start the embedding from this GloVe or word2vec text file.")
     tuned: bool = setting(True, "Use the tuned code path; off, its plain twin gives the same results.")
     debug: bool = setting(False, "Stop at the first tensor that is not finite, and name it.")
-
-
-@dataclass(frozen=True, kw_only=True)
-class Config(ModelConfig, SearchConfig, TrainConfig, ScheduleConfig, CorpusConfig, LocalConfig):
-    """Every setting. `Config.create` takes a preset too, and fits the defaults to what is given."""
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.two_phases and not self.coverage:
-            raise UserError("--coverage_steps and --stop_coverage_loss need --coverage: add it, or drop them")
-
-    @classmethod
-    def create(cls, **settings: Any) -> Self:
-        return cls.layered(settings, {})
-
-    @classmethod
-    def layered(cls, typed: Mapping[str, Any], stored: Mapping[str, Any]) -> Self:
-        """A typed setting beats the `preset` among them, which beats a stored one, which beats the default."""
-        given = with_preset(typed)
-        values = {field.name: field.default for field in settings_of(cls)} | dict(stored) | given
-        return cls(**values | _fitted(values, typed, stored))
-
-    def values(self, *sections: type[Section]) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for part in sections for field in settings_of(part)}
-
-    def stored(self) -> dict[str, Any]:
-        return self.values(ModelConfig, SearchConfig, TrainConfig, ScheduleConfig, CorpusConfig)
-
-    def replace(self, **changes: Any) -> Self:
-        return dataclasses.replace(self, **changes)
-
-
-def with_preset(typed: Mapping[str, Any]) -> dict[str, Any]:
-    """The settings that were asked for, by name or through `preset`, each checked alone."""
-    fields = {field.name: field for field in settings_of(Config)}
-    preset = read_preset(typed["preset"]) if typed.get("preset") else {}
-    given = {name: _parse(text, type(fields[name].default)) for name, text in preset.items()}
-    for name, value in typed.items():
-        if name != "preset":
-            if name not in fields:
-                raise UserError(unknown_flag(name, fields))
-            given[name] = os.fspath(value) if isinstance(value, os.PathLike) else value
-            _check(fields[name], given[name])
-    return given
-
-
-def unknown_flag(name: str, known: Iterable[str]) -> str:
-    close = difflib.get_close_matches(name, known, n=1)
-    return f"--{name} is not a flag: " + (f"did you mean --{close[0]}?" if close else "--help lists them")
-
-
-def _parse(text: str, kind: type) -> Any:
-    return {"true": True, "false": False}[text] if kind is bool else kind(text)
-
-
-def _fitted(values: Mapping[str, Any], typed: Mapping[str, Any], stored: Mapping[str, Any]) -> dict[str, Any]:
-    """Settings that nobody typed give way to those that somebody did."""
-    fitted: dict[str, Any] = {}
-    if values["min_dec_steps"] > values["max_dec_steps"]:
-        fitted["min_dec_steps"] = values["max_dec_steps"] // 3
-    if "min_dec_steps" in typed:
-        fitted["relax_min_dec_steps"] = False
-    if typed.get("coverage") is False:
-        fitted |= {"coverage_steps": 0, "stop_coverage_loss": 0.0}
-    elif values["coverage_steps"] or values["stop_coverage_loss"]:
-        fitted["coverage"] = True
-    if typed.get("bidirectional") is False:
-        fitted["share_projection"] = False
-    if "val_path" in typed or "val_fraction" in typed:
-        fitted |= {"val_path": "", "val_target_path": "", "val_fraction": 0.0}
-    # A rate belongs to the optimizer that it was chosen for.
-    preset = with_preset({"preset": typed.get("preset")})
-    if (preset if "lr" in preset else stored).get("optimizer", "adagrad") != values["optimizer"]:
-        fitted["lr"] = ADAM_LR if values["optimizer"] == "adam" else TrainConfig.lr
-    return {name: value for name, value in fitted.items() if name not in typed}

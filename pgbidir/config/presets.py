@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pgbidir.errors import UserError
 
-_PACKAGE = Path(__file__).parent
+_PACKAGE = Path(__file__).parent.parent
 # setup.py installs flags/ inside the package; in a checkout it lies beside it.
 FOLDER = _PACKAGE / "flags" if (_PACKAGE / "flags").is_dir() else _PACKAGE.parent / "flags"
 

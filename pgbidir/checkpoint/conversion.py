@@ -1,0 +1,34 @@
+"""--mode=convert."""
+
+import logging
+from pathlib import Path
+
+from pgbidir.checkpoint import native, tf1
+from pgbidir.checkpoint.contents import Checkpoint
+from pgbidir.checkpoint.experiment import Experiment
+from pgbidir.checkpoint.tf1_names import ACCUMULATOR
+from pgbidir.errors import UserError
+
+log = logging.getLogger(__name__)
+
+
+def convert(checkpoint: Checkpoint, output: Path, to: str, overwrite: bool) -> Path:
+    """`output` becomes an experiment folder, or one checkpoint of ours if it has our suffix."""
+    if to == "auto":
+        to = "pgbidir" if tf1.prefix_of(checkpoint.path) else "tf1"
+    shelf = Experiment(output).latest
+    is_file = to == "pgbidir" and output.suffix == native.SUFFIX
+    taken = output.exists() if is_file else shelf.newest() or (to == "tf1" and (output / "vocab").exists())
+    if taken and not overwrite:
+        raise UserError(f"{output}: holds a checkpoint already: choose another --output, or add --overwrite")
+    if is_file:
+        native.write(checkpoint, output)
+        return output
+    if to == "pgbidir":
+        return shelf.save(checkpoint, keep=len(shelf.paths()) + 1)
+    prefix = tf1.write(checkpoint, output)
+    if not any(name.startswith(ACCUMULATOR) for name in checkpoint.optimizer):
+        log.info("It has no Adagrad accumulators, so the 2017 code gets fresh ones")
+    if not checkpoint.config.attend_first:
+        log.info("The 2017 code attends once before its first word, so its summaries can differ from ours")
+    return prefix

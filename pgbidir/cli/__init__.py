@@ -1,0 +1,56 @@
+"""The command line: `pgbidir FLAGS`, or `python run_summarization.py FLAGS`."""
+
+import json
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from pgbidir import __version__
+from pgbidir.cli.flags import help_text, parse
+from pgbidir.errors import UserError
+from pgbidir.terminal import LogHandler
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Returns the exit status: 0 when done, 2 for the user's mistake. Our own faults raise, and so give 1."""
+    arguments = list(sys.argv[1:] if argv is None else argv)
+    if not arguments or {"-h", "-help", "--help", "--helpshort", "--helpfull"} & set(arguments):
+        print(help_text())
+        return 0
+    if "--version" in arguments:
+        print(f"pgbidir {__version__}")
+        return 0
+    log = logging.getLogger("pgbidir")
+    before = log.handlers, log.propagate, log.level
+    log.handlers, log.propagate = [LogHandler()], False
+    try:
+        _run(arguments, log)
+    except UserError as error:
+        return _refuse(str(error))
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:  # as in `| head`; Python would complain again when it flushes at exit
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except Exception as error:
+        # Told by name, because TensorFlow may not have been imported.
+        if not isinstance(error, MemoryError) and type(error).__name__ != "ResourceExhaustedError":
+            raise
+        return _refuse("out of memory: raise --accumulate, or lower --decode_batch_size or --max_enc_steps")
+    finally:
+        log.handlers, log.propagate = before[:2]
+        log.setLevel(before[2])
+    return 0
+
+
+def _run(arguments: list[str], log: logging.Logger) -> None:
+    command, typed = parse(arguments)
+    log.setLevel(logging.WARNING if command.quiet else logging.INFO)
+    for result in import_module(f"pgbidir.cli.modes.{command.mode}").run(command, typed):
+        print(json.dumps(result.values) if command.json else result.as_text(), flush=True)
+
+
+def _refuse(message: str) -> int:
+    print("error: " + " ".join(message.splitlines()), file=sys.stderr)
+    return 2

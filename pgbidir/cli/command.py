@@ -1,0 +1,99 @@
+"""The flags that say what to do, where those of `Config` say how."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from pgbidir.config import Section, setting
+from pgbidir.errors import UserError
+
+# Each mode's own flags; a flag that is listed for no mode belongs to all.
+MODE_FLAGS = {
+    "train": "convert_to_coverage_model restore_best_model",
+    "eval": "checkpoint single_pass idle_minutes max_examples",
+    "decode": "checkpoint single_pass idle_minutes max_examples output overwrite shard rouge rouge_dir report",
+    "summarize": "checkpoint n_best details report overwrite",
+    "prepare": "output overwrite url_lists test_fraction chunk_size",
+    "score": "predictions references prediction_field max_examples rouge rouge_dir",
+    "compare": "systems max_examples output overwrite rouge rouge_dir",
+    "convert": "checkpoint output overwrite to",
+    "export": "checkpoint output",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Command(Section):
+    """What to do."""
+
+    mode: str = setting("train", "What to do.", choices=tuple(MODE_FLAGS))
+    json: bool = setting(False, "Print each result as one line of JSON.")
+    quiet: bool = setting(False, "Log warnings only.")
+    checkpoint: str = setting("", "An experiment folder, a checkpoint of ours or a TF1 prefix.")
+    single_pass: bool = setting(False, "Go through the data once, and do not follow the run.")
+    idle_minutes: float = setting(2.0, "Stop following a run this long after its training ends.", least=0)
+    max_examples: int = setting(0, "Use only the first so many examples; 0 is all.", least=0)
+    shard: str = setting("", "As i/n: decode every nth article. The last shard to finish scores them all.")
+    output: str = setting("", "Where the results go.")
+    overwrite: bool = setting(False, "Replace earlier results.")
+    n_best: int = setting(1, "Summaries to print for each article.", least=1)
+    details: bool = setting(False, "With --json, add each word's attention and p_gen.")
+    report: str = setting("", "Write an HTML page that shows each summary word's attention.")
+    url_lists: str = setting(
+        "", "The folder of CNN/Daily Mail's all_train.txt, all_val.txt and all_test.txt."
+    )
+    test_fraction: float = setting(0.0, "Set this share of the data aside as a test set.", least=0, most=0.5)
+    chunk_size: int = setting(1000, "Examples in each .bin file.", least=1)
+    predictions: str = setting("", "The summaries to score: files, a decode folder, or lead3.")
+    prediction_field: str = setting("", "The field that holds them, if it has no usual name.")
+    references: str = setting("", "The references, if not in --data_path or the decode folder.")
+    rouge: str = setting("python", "The scorer: ours, or the real ROUGE-1.5.5.", choices=("python", "perl"))
+    rouge_dir: str = setting("", "The folder that holds ROUGE-1.5.5.pl.")
+    systems: str = setting("", "Checkpoints, decode folders and lead3, as in A,B:search=beam,lead3.")
+    to: str = setting(
+        "auto", "The format to convert to; auto is the other one.", choices=("auto", "pgbidir", "tf1")
+    )
+    convert_to_coverage_model: bool = setting(False, "Add coverage to the latest checkpoint, and exit.")
+    restore_best_model: bool = setting(False, "Make the best checkpoint the latest, and exit.")
+    files: tuple[str, ...] = ()  # the arguments that are not flags
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name in sorted(set(" ".join(MODE_FLAGS.values()).split()) - set(MODE_FLAGS[self.mode].split())):
+            if getattr(self, name) != getattr(Command, name):
+                modes = " or ".join(mode for mode, flags in MODE_FLAGS.items() if name in flags.split())
+                raise UserError(
+                    f"--{name} does not go with --mode={self.mode}: drop it, or use --mode={modes}"
+                )
+        if self.files and self.mode != "summarize":
+            raise UserError(
+                f"{self.files[0]}: is not a flag, and only --mode=summarize takes files: "
+                "write --flag=VALUE, with quotes around a glob"
+            )
+        if self.convert_to_coverage_model and self.restore_best_model:
+            raise UserError(
+                "--convert_to_coverage_model and --restore_best_model each save and exit: run them in turn"
+            )
+        if (self.rouge == "perl") != bool(self.rouge_dir):
+            raise UserError(
+                "--rouge=perl and --rouge_dir=FOLDER (where ROUGE-1.5.5.pl is) go together: give both"
+            )
+        if self.details and not self.json:
+            raise UserError("--details are printed as JSON only: add --json")
+        if self.shard and not self.single_pass:
+            raise UserError("--shard splits a single pass: add --single_pass")
+        self.shard_of_shards()
+
+    def shard_of_shards(self) -> tuple[int, int]:
+        """Shards may be counted from 0 or from 1: n/n is 0/n."""
+        match = re.fullmatch(r"(\d{1,9})/([1-9]\d{0,8})", self.shard or "0/1")
+        if not match or int(match[1]) > int(match[2]):
+            raise UserError(
+                f"--shard={self.shard} is not possible: write it as i/n, with i up to n, as in 2/4"
+            )
+        return int(match[1]) % int(match[2]), int(match[2])
+
+    def path(self, flag: str) -> Path:
+        """The value of a flag that this mode needs."""
+        if not getattr(self, flag):
+            raise UserError(f"--mode={self.mode} needs --{flag}: add it")
+        return Path(getattr(self, flag)).expanduser()

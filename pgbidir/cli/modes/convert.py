@@ -1,0 +1,18 @@
+"""--mode=convert: between TF1's format and ours."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from pgbidir.checkpoint import conversion
+from pgbidir.checkpoint.settings import config_for_use
+from pgbidir.cli.command import Command
+from pgbidir.cli.result import Result
+from pgbidir.cli.sources import Typed, checkpoint_of
+from pgbidir.config import SearchConfig
+
+
+def run(command: Command, typed: Typed) -> Iterator[Result]:
+    output, checkpoint = command.path("output"), checkpoint_of(command, typed, optimizer=True)
+    config = checkpoint.config.replace(**config_for_use(checkpoint, typed).values(SearchConfig))
+    path = conversion.convert(replace(checkpoint, config=config), output, command.to, command.overwrite)
+    yield Result({"checkpoint": str(path), "step": checkpoint.progress.step})

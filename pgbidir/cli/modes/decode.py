@@ -1,0 +1,57 @@
+"""--mode=decode: summaries and ROUGE for a data set."""
+
+from collections.abc import Iterator
+
+from pgbidir.checkpoint.settings import config_for_use
+from pgbidir.cli.command import Command
+from pgbidir.cli.result import Result, listed
+from pgbidir.cli.sources import Typed, checkpoint_of, checkpoints_of, data_config, experiment_of, perl_folder
+from pgbidir.evaluation import decode_folder
+from pgbidir.evaluation.inputs import as_articles, read_records
+from pgbidir.evaluation.measures import describe
+from pgbidir.evaluation.scoring import score_summaries
+from pgbidir.inference import decoding
+from pgbidir.inference.summarizer import Summarizer
+from pgbidir.inference.tally import style_of, warn_of_other_tokens
+from pgbidir.inference.watching import watch
+from pgbidir.search import search_name
+from pgbidir.text.tokenizer import split_tokens
+
+
+def run(command: Command, typed: Typed) -> Iterator[Result]:
+    yield from (_decode_once if command.single_pass else _decode_as_it_trains)(command, typed)
+
+
+def _decode_once(command: Command, typed: Typed) -> Iterator[Result]:
+    perl, records = perl_folder(command), read_records(data_config(command, typed), command.max_examples)
+    checkpoint = checkpoint_of(command, typed)
+    config = config_for_use(checkpoint, typed)
+    config = config.replace(search=search_name(config, config.bidirectional))
+    name = decoding.folder_name(config, checkpoint.path, command.max_examples)
+    folder = command.path("output") if command.output else experiment_of(command, typed).folder / name
+    decoding.claim(folder, checkpoint, config, records, command.overwrite)
+    warn_of_other_tokens(str(checkpoint.path), config.tokenizer, style_of(records, config.tokenizer))
+
+    shard, shards = command.shard_of_shards()
+    ours = [index for index in decoding.undecoded(folder, len(records)) if index % shards == shard]
+    figures = decoding.decode_into(folder, Summarizer(checkpoint, config), records, ours) if ours else {}
+    figures |= {"search": config.search, "checkpoint": str(checkpoint.path), "decode_dir": str(folder)}
+    if left := decoding.undecoded(folder, len(records)):
+        yield Result({"examples": len(ours), "left_to_other_shards": len(left)} | figures)
+        return
+    summaries, references = decode_folder.read_folder(folder)
+    scores = score_summaries(summaries, references, perl)
+    decode_folder.write_results(folder, scores)
+    articles = [article.tokens for article in as_articles(records, config.tokenizer)]
+    figures = describe(list(map(split_tokens, summaries)), articles) | figures
+    yield Result(scores.as_json() | figures, f"{scores.as_text()}\n{listed(figures)}")
+
+
+def _decode_as_it_trains(command: Command, typed: Typed) -> Iterator[Result]:
+    records = read_records(data_config(command, typed), command.max_examples)
+    checkpoints, _ = checkpoints_of(command, typed)
+    experiment = experiment_of(command, typed)
+    folder = command.path("output") if command.output else experiment.folder / "decode"
+    for shown in watch(checkpoints, typed, records, folder, experiment.latest):
+        text = "ARTICLE: {article}\nREFERENCE SUMMARY: {reference}\nGENERATED SUMMARY: {summary}\n"
+        yield Result(shown, text.format(**shown))

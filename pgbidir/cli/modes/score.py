@@ -1,0 +1,32 @@
+"""--mode=score: ROUGE of existing summaries, or of Lead-3."""
+
+from collections.abc import Iterator
+
+from pgbidir.cli.command import Command
+from pgbidir.cli.result import Result
+from pgbidir.cli.sources import Typed, data_config, perl_folder, raw_tokenizer
+from pgbidir.config import ReadConfig, section_of
+from pgbidir.errors import UserError
+from pgbidir.evaluation import decode_folder
+from pgbidir.evaluation.inputs import as_articles, read_predictions, read_records, read_references
+from pgbidir.evaluation.scoring import score_summaries
+from pgbidir.text.documents import LEAD3, lead3
+
+
+def run(command: Command, typed: Typed) -> Iterator[Result]:
+    perl, source = perl_folder(command), command.path("predictions")
+    data = command.references or typed.get("data_path", "")
+    if not data and not decode_folder.is_decode_folder(source):
+        raise UserError("--mode=score needs --references: add it")
+    if command.predictions == LEAD3:
+        records = read_records(data_config(command, typed | {"data_path": data}), command.max_examples)
+        articles = as_articles(records, raw_tokenizer(typed))
+        scores = score_summaries(
+            [lead3(one.tokens) for one in articles], [one.references for one in articles], perl
+        )
+    else:
+        reading, first = section_of(ReadConfig, typed), slice(command.max_examples or None)
+        predictions = read_predictions(command.predictions, reading, command.prediction_field)
+        references = read_references(typed.get("target_path") or data or command.predictions, reading)
+        scores = score_summaries(predictions[first], references[first], perl)
+    yield Result(scores.as_json(), scores.as_text())

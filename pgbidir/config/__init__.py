@@ -1,0 +1,38 @@
+"""Settings, as frozen dataclasses that check themselves. Each field is also a flag.
+
+A part of the program asks for the section that it needs, such as `ModelConfig`; `Config` is all of them.
+"""
+
+from pgbidir.config.layering import Config, parse_settings, section_of, unknown_flag, with_preset
+from pgbidir.config.sections import (
+    DEFAULT_EPOCHS,
+    CorpusConfig,
+    LocalConfig,
+    ModelConfig,
+    ReadConfig,
+    ScheduleConfig,
+    SearchConfig,
+    TextConfig,
+    TrainConfig,
+)
+from pgbidir.config.setting import Section, setting, settings_of
+
+__all__ = [
+    "DEFAULT_EPOCHS",
+    "Config",
+    "CorpusConfig",
+    "LocalConfig",
+    "ModelConfig",
+    "ReadConfig",
+    "ScheduleConfig",
+    "SearchConfig",
+    "Section",
+    "TextConfig",
+    "TrainConfig",
+    "parse_settings",
+    "section_of",
+    "setting",
+    "settings_of",
+    "unknown_flag",
+    "with_preset",
+]

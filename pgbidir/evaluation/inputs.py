@@ -1,0 +1,52 @@
+"""The summaries and articles that are to be scored."""
+
+import sys
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
+
+from pgbidir.config import CorpusConfig, ReadConfig
+from pgbidir.errors import UserError
+from pgbidir.evaluation.alignment import Article
+from pgbidir.evaluation.decode_folder import is_decode_folder, read_folder
+from pgbidir.text.documents import references_of, tokens_of
+from pgbidir.text.readers import Record, read_corpus, read_summaries
+from pgbidir.text.sentences import one_sentence_a_line
+
+
+def read_records(config: CorpusConfig, limit: int) -> list[Record]:
+    """All at once, so that a bad record stops the command before it decodes anything."""
+    records = list(islice(read_corpus(config.data_path, config, summaries=config.target_path), limit or None))
+    if not records:
+        raise UserError(f"{config.data_path}: holds no records: check the files")
+    return records
+
+
+def as_articles(records: Sequence[Record], style: str) -> list[Article]:
+    # Interned, a test set's ten million tokens take a pointer each.
+    return [
+        Article(
+            list(map(sys.intern, tokens_of(record.article, record.tokenized, style))),
+            references_of(record, style) or [""],
+        )
+        for record in records
+    ]
+
+
+def read_predictions(pattern: str, config: ReadConfig, field: str) -> list[str]:
+    if is_decode_folder(Path(pattern).expanduser()):
+        return read_folder(Path(pattern).expanduser())[0]
+    predictions = list(read_summaries(pattern, config, field))
+    if any(len(several) > 1 for several in predictions):
+        raise UserError(
+            f"{pattern}: holds several summaries for one article: give --predictions one system's"
+        )
+    return [one_sentence_a_line(summary) for (summary,) in predictions]
+
+
+def read_references(pattern: str, config: ReadConfig) -> list[list[str]]:
+    if is_decode_folder(Path(pattern).expanduser()):
+        return read_folder(Path(pattern).expanduser())[1]
+    return [
+        list(map(one_sentence_a_line, own)) for own in read_summaries(pattern, config, config.target_field)
+    ]

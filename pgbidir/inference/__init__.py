@@ -1,0 +1,1 @@
+"""A trained model put to use: joins the network and the searches."""

@@ -1,0 +1,109 @@
+"""--mode=decode --single_pass: a data set's summaries and ROUGE, in the 2017 code's folder layout."""
+
+import json
+import logging
+import re
+import shutil
+import time
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from pgbidir.checkpoint import native
+from pgbidir.checkpoint.contents import Checkpoint
+from pgbidir.config import Config, SearchConfig
+from pgbidir.errors import UserError
+from pgbidir.evaluation import decode_folder
+from pgbidir.files import write_text, writing_to
+from pgbidir.inference.summarizer import Summarizer
+from pgbidir.inference.tally import Tally
+from pgbidir.terminal import ProgressBar
+from pgbidir.text.documents import as_lines, fingerprint, references_of
+from pgbidir.text.readers import Record
+from pgbidir.text.sentences import split_at_full_stops
+
+log = logging.getLogger(__name__)
+
+SETTINGS_FILE = "settings.json"
+_NEW_SINCE_2017 = [
+    "search_gamma",
+    "bbs_align",
+    "bbs_final",
+    "block_ngram",
+    "block_unk",
+    "length_penalty",
+    "coverage_penalty",
+]
+
+
+def folder_name(config: Config, checkpoint: Path, limit: int) -> str:
+    """The 2017 code's name, followed by the settings that it lacked."""
+    file = Path(config.data_path).name
+    splits = (
+        split for text in (file, config.data_path) for split in ("train", "val", "test") if split in text
+    )
+    data = next(splits, re.sub(r"\W+", "", file.split(".")[0]) or "data")
+    number = checkpoint.name.removesuffix(native.SUFFIX).split("-")[-1]
+    name = (
+        f"decode_{data}_{config.max_enc_steps}maxenc_{config.beam_size}beam_"
+        f"{config.min_dec_steps}mindec_{config.max_dec_steps}maxdec_ckpt-{number}"
+    )
+    suffixes = [config.search] if config.search != "beam" else []
+    for setting in _NEW_SINCE_2017:
+        if (value := getattr(config, setting)) != getattr(SearchConfig, setting):
+            suffixes.append(setting.replace("_", "") + ("" if value is True else f"-{value}"))
+    return "_".join([name, *suffixes, *([f"first{limit}"] if limit else [])])
+
+
+def claim(
+    folder: Path, checkpoint: Checkpoint, config: Config, records: Sequence[Record], overwrite: bool
+) -> None:
+    """Makes `folder` this decoding's. One that the same decoding left unfinished is continued."""
+    checksum = 0
+    for name in sorted(checkpoint.weights):
+        checksum = zlib.crc32(checkpoint.weights[name].tobytes(), checksum)
+    settings = config.values(SearchConfig) | {"attend_first": config.attend_first}
+    del settings["decode_batch_size"]
+    text = json.dumps(settings | {"weights": f"{checksum:08x}", "data": fingerprint(records)}, indent=1)
+    path, results = folder / SETTINGS_FILE, folder / decode_folder.RESULTS_FILE
+    if decode_folder.is_decode_folder(folder):
+        same = path.is_file() and path.read_text(errors="replace") == text
+        if not overwrite and (results.exists() or not same):
+            held = "these results already" if same else "the results of other settings, weights or data"
+            raise UserError(f"{folder}: holds {held}: name another folder with --output, or add --overwrite")
+        if overwrite:
+            with writing_to(folder):
+                results.unlink(missing_ok=True)
+                for part in filter(Path.exists, (folder / "decoded", folder / "reference")):
+                    shutil.rmtree(part)
+    write_text(path, text)
+
+
+def undecoded(folder: Path, count: int) -> list[int]:
+    return [index for index in range(count) if not decode_folder.decoded_path(folder, index).exists()]
+
+
+def decode_into(
+    folder: Path, summarizer: Summarizer, records: Sequence[Record], indices: Sequence[int]
+) -> dict[str, Any]:
+    """Writes these articles' files, and returns what only the decoder knows of them."""
+    tally, began = Tally(summarizer.vocab, summarizer.config), time.monotonic()
+    for index, text in zip(indices, decoded(summarizer, [records[i] for i in indices], tally), strict=True):
+        decode_folder.write_summary(
+            folder, index, text, references_of(records[index], summarizer.config.tokenizer)
+        )
+    return {"p_gen": tally.mean_p_gen(), "seconds_per_article": (time.monotonic() - began) / len(indices)}
+
+
+def decoded(summarizer: Summarizer, records: Sequence[Record], tally: Tally) -> Iterator[str]:
+    """Each summary as ROUGE takes it: tokens, with one sentence a line."""
+    batch_size = summarizer.config.decode_batch_size
+    with closing(ProgressBar(summarizer.config.search, "article")) as bar:
+        for done, (_, summary) in enumerate(summarizer.pairs(records), start=1):
+            tally.add(summary)
+            yield as_lines(split_at_full_stops(summary.tokens))
+            if done % batch_size == 0 or done == len(records):
+                bar.show(done, len(records))
+    tally.report()

@@ -1,0 +1,130 @@
+"""`pgbidir.Summarizer`: text in, summaries out."""
+
+import itertools
+import logging
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Self, overload
+
+import numpy as np
+
+from pgbidir.checkpoint.contents import Checkpoint
+from pgbidir.checkpoint.experiment import load_checkpoint
+from pgbidir.checkpoint.settings import config_for_use
+from pgbidir.config import Config
+from pgbidir.data.examples import number_source
+from pgbidir.errors import UserError
+from pgbidir.inference.summary import Summary
+from pgbidir.runtime import import_tensorflow
+from pgbidir.search import Hypothesis, Problem, search, search_name
+from pgbidir.text.detokenizer import detokenize
+from pgbidir.text.documents import tokens_of
+from pgbidir.text.readers import Record
+
+log = logging.getLogger(__name__)
+
+
+class Summarizer:
+    def __init__(self, checkpoint: Checkpoint, config: Config) -> None:
+        """Use `load`."""
+        self.config = config.replace(search=search_name(config, config.bidirectional))
+        self.vocab = checkpoint.vocab
+        import_tensorflow()
+        from pgbidir.checkpoint.restore import restore_network
+        from pgbidir.inference.stepping import Stepper
+
+        beam_size = 1 if config.search == "greedy" else config.beam_size
+        self._stepper = Stepper(restore_network(checkpoint, config), config.max_enc_steps, beam_size)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str] | None = None, **settings: Any) -> Self:
+        """From an experiment folder, a checkpoint or a TF1 prefix. `settings` are flags: `beam_size=8`."""
+        if path is None:
+            raise UserError("no model ships with this version: give the path of a checkpoint or experiment")
+        checkpoint = load_checkpoint(Path(path), os.fspath(settings.get("vocab_path", "")))
+        return cls(checkpoint, config_for_use(checkpoint, settings))
+
+    @overload
+    def summarize(self, texts: str) -> str: ...  # type: ignore[overload-overlap]
+    @overload
+    def summarize(self, texts: Iterable[str]) -> list[str]: ...
+    def summarize(self, texts: str | Iterable[str]) -> str | list[str]:
+        """The summary of one article, or of each of several. An empty article gets an empty summary."""
+        summaries = [result.summary for result in self.stream(texts)]
+        return summaries[0] if isinstance(texts, str) else summaries
+
+    def stream(self, texts: str | Iterable[str]) -> Iterator[Summary]:
+        """Each article's summary with its details, in order, reading `decode_batch_size` articles ahead."""
+        texts = [texts] if isinstance(texts, str) else texts
+        records = (Record(_checked(text), (), "", self.config.tokenized) for text in texts)
+        return (summary for _, summary in self.pairs(records))
+
+    def pairs(self, records: Iterable[Record]) -> Iterator[tuple[Record, Summary]]:
+        """`stream` for the command line, whose records say for themselves whether they are tokenized."""
+        records = iter(records)
+        while batch := list(itertools.islice(records, self.config.decode_batch_size)):
+            yield from zip(batch, self._summaries(batch), strict=True)
+
+    def _summaries(self, records: Sequence[Record]) -> list[Summary]:
+        limit = self.config.max_enc_steps
+        # One token more than the model reads shows whether the article is cut.
+        articles = [tokens_of(r.article, r.tokenized, self.config.tokenizer, limit + 1) for r in records]
+        filled = [i for i, tokens in enumerate(articles) if tokens]
+        summaries = [Summary()] * len(records)
+        for i, found in zip(filled, self._search([articles[i] for i in filled]), strict=True):
+            best, *others = (replace(one, summary=self._readable(one.tokens, records[i])) for one in found)
+            summaries[i] = replace(best, alternatives=tuple(others))
+        return summaries
+
+    def _search(self, articles: Sequence[list[str]]) -> list[list[Summary]]:
+        if not articles:
+            return []
+        config, vocab = self.config, self.vocab
+        cut = [tokens[: config.max_enc_steps] for tokens in articles]
+        sources, unknown = zip(
+            *(number_source(words, vocab.ids(words), len(vocab)) for words in cut), strict=True
+        )
+        forward, *backward = self._stepper.directions(sources)
+        minimums = np.array([self._minimum_length(tokens) for tokens in articles])
+        full_stop = vocab.ids(".")[0] if "." in vocab else -1
+        results = search(Problem(forward, next(iter(backward), None), minimums, full_stop), config)
+        return [
+            [self._in_words(hypothesis, tokens, tuple(own_words)) for hypothesis in found]
+            for found, tokens, own_words in zip(results, articles, unknown, strict=True)
+        ]
+
+    def _minimum_length(self, article: list[str]) -> int:
+        config = self.config
+        is_whole = len(article) <= config.max_enc_steps
+        relaxed = config.relax_min_dec_steps and is_whole
+        return min(config.min_dec_steps, len(article) // 2) if relaxed else config.min_dec_steps
+
+    def _in_words(self, hypothesis: Hypothesis, article: list[str], own_words: tuple[str, ...]) -> Summary:
+        def words(ids: Sequence[int]) -> tuple[str, ...]:
+            known = self.vocab.words
+            return tuple(known[id] if id < len(known) else own_words[id - len(known)] for id in ids)
+
+        source = tuple(article[: self.config.max_enc_steps])
+        return Summary(
+            tokens=words(hypothesis.ids),
+            score=hypothesis.score,
+            source=source,
+            cut=len(article) > len(source),
+            log_probs=hypothesis.log_probs,
+            attention=hypothesis.attention[:, : len(source)],
+            p_gen=hypothesis.p_gen,
+            draft=None if hypothesis.draft is None else words(hypothesis.draft),
+        )
+
+    def _readable(self, tokens: Sequence[str], record: Record) -> str:
+        if record.tokenized:
+            return " ".join(tokens)
+        return detokenize(tokens, record.article, self.config.tokenizer, self.config.max_enc_steps)
+
+
+def _checked(text: str) -> str:
+    if not isinstance(text, str):
+        raise TypeError(f"an article must be a str, not {type(text).__name__}")
+    return text

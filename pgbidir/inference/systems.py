@@ -1,0 +1,53 @@
+"""The systems of --mode=compare: checkpoints, decode folders and Lead-3."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from pgbidir.checkpoint.experiment import load_checkpoint
+from pgbidir.checkpoint.settings import config_for_use
+from pgbidir.config import parse_settings
+from pgbidir.errors import UserError
+from pgbidir.evaluation.alignment import Article, align
+from pgbidir.evaluation.decode_folder import is_decode_folder
+from pgbidir.inference.decoding import decoded
+from pgbidir.inference.summarizer import Summarizer
+from pgbidir.inference.tally import Tally, warn_of_other_tokens
+from pgbidir.search import search_name
+from pgbidir.text.documents import LEAD3, lead3
+from pgbidir.text.readers import Record
+
+_SYSTEM = re.compile(r"(.*?)((?::\w+=[^:]*)*)", re.DOTALL)
+
+
+def summaries_by_system(
+    systems: str, typed: Mapping[str, Any], records: Sequence[Record], articles: Sequence[Article], style: str
+) -> dict[str, list[str]]:
+    """`systems` is as typed: `A,B:search=beam:beam_size=8,lead3`. All are checked before any decodes."""
+    names = [name.strip() for name in systems.split(",") if name.strip()]
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise UserError(
+            f"--systems names {repeated[0]} twice: drop one, or give it other flags, as in A:search=beam"
+        )
+    ready = {name: _system(name, typed, records, articles, style) for name in names}
+    return {name: run() for name, run in ready.items()}
+
+
+def _system(
+    name: str, typed: Mapping[str, Any], records: Sequence[Record], articles: Sequence[Article], style: str
+) -> Callable[[], list[str]]:
+    match = _SYSTEM.fullmatch(name)
+    assert match
+    path, own = Path(match[1]).expanduser(), dict(item.split("=", 1) for item in match[2].split(":")[1:])
+    if match[1] == LEAD3 or is_decode_folder(path):
+        if own:
+            raise UserError(f"{name}: only a checkpoint takes flags: give just {match[1]}")
+        summaries = [lead3(one.tokens) for one in articles] if name == LEAD3 else align(name, path, articles)
+        return lambda: summaries
+    settings = dict(typed) | parse_settings(own)
+    checkpoint = load_checkpoint(path, settings.get("vocab_path", ""))
+    config = config_for_use(checkpoint, settings)
+    search_name(config, config.bidirectional)
+    warn_of_other_tokens(name, config.tokenizer, style)
+    return lambda: list(decoded(Summarizer(checkpoint, config), records, Tally(checkpoint.vocab, config)))

@@ -1,0 +1,74 @@
+"""What a run of summaries shows about the model and its input."""
+
+import itertools
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from pgbidir.config import Config
+from pgbidir.data.vocab import Vocab
+from pgbidir.inference.summary import Summary
+from pgbidir.special import SPECIAL_WORDS, UNK
+from pgbidir.text.readers import Record
+from pgbidir.text.tokenizer import guess_style, split_tokens
+
+log = logging.getLogger(__name__)
+
+_SAMPLE = 200  # articles
+
+
+class Tally:
+    def __init__(self, vocab: Vocab, config: Config) -> None:
+        self.vocab, self.config = vocab, config
+        self._counts: dict[str, float] = defaultdict(int)
+        self._sample: dict[tuple[str, ...], tuple[str, ...]] = {}  # summaries by their articles
+
+    def add(self, summary: Summary) -> None:
+        counts = self._counts
+        counts["articles"] += 1
+        counts["cut"] += summary.cut
+        counts["read"] += len(summary.source)
+        counts["unknown"] += self.vocab.ids(summary.source).count(UNK)
+        counts["steps"] += len(summary.p_gen)
+        counts["p_gen"] += float(summary.p_gen.sum())
+        counts["unk"] += summary.tokens.count(SPECIAL_WORDS[UNK])
+        if summary.source and len(self._sample) < _SAMPLE:
+            self._sample[summary.source] = summary.tokens
+
+    def mean_p_gen(self) -> float | None:
+        return self._counts["p_gen"] / self._counts["steps"] if self._counts["steps"] else None
+
+    def report(self) -> None:
+        counts = self._counts
+        if counts["cut"]:
+            log.info(
+                f"{counts['cut']:,} of {counts['articles']:,} articles were cut to their first "
+                f"{self.config.max_enc_steps} tokens (--max_enc_steps)"
+            )
+        if counts["unknown"] > 0.3 * counts["read"] >= 15:
+            log.warning(
+                f"{counts['unknown'] / counts['read']:.0%} of the articles' words are not in the model's "
+                "vocabulary: check their language and --tokenized, or train on text like them"
+            )
+        if counts["unk"] > 0.2 * counts["steps"]:
+            log.warning("the summaries are full of [UNK]: add --block_unk, or train for longer")
+        alike = max(Counter(self._sample.values()).values(), default=0)
+        if alike >= 3 and alike > len(self._sample) / 2:
+            log.warning(
+                "most articles got the same summary, so the model has not learned to read them yet: "
+                "train for longer, or start from --preset=small"
+            )
+
+
+def style_of(records: Sequence[Record], raw: str) -> str:
+    """The tokenizer behind these records' tokens: the one they show, or `raw` if they are not split yet."""
+    sample = [split_tokens(record.article, 1000) for record in records[:_SAMPLE] if record.tokenized]
+    return guess_style(itertools.chain(*sample)) if sample else raw
+
+
+def warn_of_other_tokens(name: str, trained_on: str, data_style: str) -> None:
+    if trained_on != data_style:
+        log.warning(
+            f"{name} was trained on other tokens ({trained_on}) than this data has ({data_style}), "
+            "which lowers its scores: give it data that is split its way"
+        )

@@ -1,0 +1,67 @@
+"""--mode=decode without --single_pass: examples to read, and the 2017 attention visualizer's file."""
+
+import json
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import cycle, islice
+from pathlib import Path
+from typing import Any
+
+from pgbidir.checkpoint.contents import Checkpoint
+from pgbidir.checkpoint.settings import config_for_use
+from pgbidir.checkpoint.shelf import Shelf
+from pgbidir.files import write_text
+from pgbidir.inference.summarizer import Summarizer
+from pgbidir.inference.summary import Summary
+from pgbidir.text.documents import references_of, tokens_of
+from pgbidir.text.readers import Record
+from pgbidir.text.tokenizer import split_tokens
+
+_SECONDS_PER_CHECKPOINT = 60
+
+
+def watch(
+    checkpoints: Iterable[Checkpoint],
+    typed: Mapping[str, Any],
+    records: Sequence[Record],
+    folder: Path,
+    shelf: Shelf,
+) -> Iterator[dict[str, Any]]:
+    """Each checkpoint goes once round the data, or for a minute if `shelf` has a newer one by then."""
+    place = 0
+    for checkpoint in checkpoints:
+        newest, summarizer = shelf.newest(), Summarizer(checkpoint, config_for_use(checkpoint, typed))
+        began = time.monotonic()
+        for record, summary in summarizer.pairs(islice(cycle(records), place, place + len(records))):
+            place = (place + 1) % len(records)
+            if summary.source:
+                yield _show(summarizer, record, summary, folder)
+            if time.monotonic() - began > _SECONDS_PER_CHECKPOINT and shelf.newest() != newest:
+                break
+
+
+def _show(summarizer: Summarizer, record: Record, summary: Summary, folder: Path) -> dict[str, Any]:
+    """As in 2017, an unknown word is shown as __word__, and as !!__word__!! if it cannot be copied either."""
+    config, vocab = summarizer.config, summarizer.vocab
+
+    def marked(word: str, out_of_reach: bool = False) -> str:
+        return word if word in vocab else f"!!__{word}__!!" if out_of_reach else f"__{word}__"
+
+    article = [marked(word) for word in tokens_of(record.article, record.tokenized, config.tokenizer)]
+    reference = split_tokens(next(iter(references_of(record, config.tokenizer)), ""))
+    abstract = " ".join(marked(word, config.pointer_gen and word not in summary.source) for word in reference)
+    # The visualizer puts these into its page as they are.
+    data = {
+        "article_lst": [_html_safe(word) for word in article],
+        "decoded_lst": [_html_safe(word) for word in summary.tokens],
+        "abstract_str": _html_safe(abstract),
+        "attn_dists": summary.attention.tolist(),
+    }
+    if config.pointer_gen:
+        data["p_gens"] = summary.p_gen[:, None].tolist()
+    write_text(folder / "attn_vis_data.json", json.dumps(data))
+    return {"article": " ".join(article), "reference": abstract, "summary": " ".join(summary.tokens)}
+
+
+def _html_safe(text: str) -> str:
+    return text.replace("<", "&lt;").replace(">", "&gt;")

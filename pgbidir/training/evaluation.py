@@ -1,0 +1,51 @@
+"""--mode=eval: checkpoints' losses on a data set."""
+
+import math
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from pgbidir.checkpoint.contents import Checkpoint
+from pgbidir.checkpoint.experiment import Experiment
+from pgbidir.checkpoint.settings import config_for_use
+from pgbidir.data.corpus import load_corpus
+from pgbidir.data.dataset import Dataset
+from pgbidir.errors import UserError
+from pgbidir.runtime import import_tensorflow
+
+
+def evaluate(
+    checkpoints: Iterable[Checkpoint], typed: Mapping[str, Any], limit: int, followed: Experiment | None
+) -> Iterator[dict[str, Any]]:
+    """A result for each checkpoint. A `followed` experiment gets the figures and its best in `eval/`."""
+    network = None
+    with tempfile.TemporaryDirectory(prefix="pgbidir-") as cache:
+        for checkpoint in checkpoints:
+            config = config_for_use(checkpoint, typed)
+            if network is None or network.config != config:
+                corpus = load_corpus(config.data_path, config.target_path, config, Path(cache), limit)
+                import_tensorflow()
+                from pgbidir.checkpoint.restore import restore_network
+                from pgbidir.training.monitor import Board
+                from pgbidir.training.validation import Validator
+
+                network = restore_network(checkpoint, config)
+                validator = Validator(network, Dataset(corpus, checkpoint.vocab, config), config)
+            network.assign(checkpoint.weights)
+            step = checkpoint.progress.step
+            figures, validation = validator(
+                checkpoint.progress.coverage_since is not None or ("coverage" in typed and config.coverage)
+            )
+            if not math.isfinite(validation.loss):
+                raise UserError(
+                    f"{checkpoint.path}: its loss is not finite: go back with --restore_best_model"
+                )
+            # A trainer that validates keeps its own best model.
+            if followed and not (checkpoint.config.val_path or checkpoint.config.val_fraction):
+                followed.offer_best(replace(checkpoint, validation=validation))
+                with closing(Board(followed.best.folder)) as board:
+                    board.scalars(figures, step)
+            yield figures | {"examples": len(corpus), "step": step, "checkpoint": str(checkpoint.path)}

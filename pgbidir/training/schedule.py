@@ -1,0 +1,91 @@
+"""When coverage comes on and when training ends. Both follow steps, not clocks, so a run repeats."""
+
+from dataclasses import dataclass, replace
+
+from pgbidir.checkpoint.contents import Progress
+from pgbidir.config import DEFAULT_EPOCHS, ScheduleConfig
+
+_SMOOTHING = 0.02  # the newest step's share in the running mean of the coverage loss
+
+
+@dataclass(frozen=True)
+class Schedule:
+    config: ScheduleConfig
+    has_coverage: bool
+    batches_per_epoch: int
+
+    def limits(self, progress: Progress) -> dict[str, int]:
+        """The step at which each flag that is set ends training."""
+        config, limits = self.config, {}
+        unlimited = config.max_steps < 0 and not config.max_minutes
+        if config.max_steps >= 0:
+            limits[f"--max_steps={config.max_steps}"] = config.max_steps
+        if epochs := config.max_epochs or (DEFAULT_EPOCHS if unlimited else 0):
+            limits[f"--max_epochs={epochs}"] = (
+                progress.step - progress.position + epochs * self.batches_per_epoch
+            )
+        if config.coverage_steps and progress.coverage_since is not None:
+            limits[f"--coverage_steps={config.coverage_steps}"] = (
+                progress.coverage_since + config.coverage_steps
+            )
+        return limits
+
+    def last_step(self, progress: Progress) -> int | None:
+        return min(self.limits(progress).values(), default=None)
+
+    def awaits_coverage(self, progress: Progress) -> bool:
+        return self.has_coverage and progress.coverage_since is None
+
+    def coverage_is_due(self, progress: Progress) -> bool:
+        if not self.awaits_coverage(progress):
+            return False
+        if not self.config.two_phases or self._out_of_patience(progress):
+            return True
+        if (last := self.last_step(progress)) is None:
+            return False
+        # Both papers' second phases take a tenth of the steps or less.
+        reserved = self.config.coverage_steps if 0 < self.config.coverage_steps <= last else -(-last // 10)
+        return progress.step >= last - reserved
+
+    def ending(self, progress: Progress) -> str:
+        """The flag that ends training here, or nothing."""
+        config = self.config
+        for flag, step in self.limits(progress).items():
+            if progress.step >= step:
+                return flag
+        if progress.coverage_loss is not None and progress.coverage_loss <= config.stop_coverage_loss > 0:
+            return f"--stop_coverage_loss={config.stop_coverage_loss}"
+        if self._out_of_patience(progress) and not self.awaits_coverage(progress):
+            return f"--patience={config.patience}"
+        return ""
+
+    def _out_of_patience(self, progress: Progress) -> bool:
+        return 0 < self.config.patience <= progress.misses
+
+
+def is_multiple(step: int, interval: int) -> bool:
+    return interval > 0 and step % interval == 0
+
+
+def after_step(progress: Progress, coverage_loss: float, skipped: bool) -> Progress:
+    mean = progress.coverage_loss
+    if progress.coverage_since is not None and not skipped:
+        mean = coverage_loss if mean is None else mean + _SMOOTHING * (coverage_loss - mean)
+    step, position = progress.step + 1, progress.position + 1
+    return replace(
+        progress, step=step, position=position, coverage_loss=mean, skipped=progress.skipped + skipped
+    )
+
+
+def after_validation(progress: Progress, loss: float) -> Progress:
+    if progress.best_loss is None or loss < progress.best_loss:
+        return replace(progress, best_loss=loss, misses=0)
+    return replace(progress, misses=progress.misses + 1)
+
+
+def with_fresh_patience(progress: Progress) -> Progress:
+    return replace(progress, best_loss=None, misses=0)
+
+
+def with_coverage(progress: Progress) -> Progress:
+    return replace(with_fresh_patience(progress), coverage_since=progress.step)

@@ -1,0 +1,57 @@
+"""The compiled training step: gradients, global-norm clipping and the update."""
+
+import math
+
+import numpy as np
+import tensorflow as tf
+
+from pgbidir.config import TrainConfig
+from pgbidir.data.examples import Batch
+from pgbidir.model.network import Network
+from pgbidir.training.losses import losses
+from pgbidir.training.optimizers import OPTIMIZERS
+
+Tensors = dict[str, tf.Tensor]
+
+
+class Step:
+    """`gradients` and `update` are compiled apart, so that the parts of a batch can be added in between."""
+
+    def __init__(self, network: Network, config: TrainConfig) -> None:
+        self.network, self.config = network, config
+        self.weights = {name: weight.value for name, weight in network.named_weights().items()}
+        self.optimizer = OPTIMIZERS[config.optimizer](self.weights, config)
+        self.gradients = network.compiled(self._gradients)
+        self.update = network.compiled(self._update)
+        self._add = network.compiled(lambda *parts: tf.nest.map_structure(tf.add, *parts))
+        self._norm = network.compiled(tf.linalg.global_norm)
+
+    def __call__(self, batch: Batch, step: int, coverage: bool) -> dict[str, float]:
+        """Trains on one batch, unless the results are not all finite: then nothing changes."""
+        parts = self.config.accumulate
+        sums = self.gradients(batch.part(0, parts), coverage)
+        for index in range(1, parts):
+            sums = self._add(sums, self.gradients(batch.part(index, parts), coverage))
+        figures, gradients = sums
+        norm = self._norm(list(gradients.values()))
+        results = {name: float(value) for name, value in figures.items()} | {"gradient_norm": float(norm)}
+        if are_finite(results):
+            self.update(gradients, norm, tf.constant(np.float32(self.optimizer.rate(step))))
+        return results
+
+    def _gradients(self, batch: Batch, coverage: bool) -> tuple[Tensors, Tensors]:
+        with tf.GradientTape() as tape:
+            figures = losses(self.network, batch, self.config, coverage)
+        gradients = tape.gradient(figures["total"], self.weights)
+        # Made dense, the embedding's gradient adds up a word's repeats, and so the norm is the true one.
+        return figures, {name: tf.convert_to_tensor(d) for name, d in gradients.items() if d is not None}
+
+    def _update(self, gradients: Tensors, norm: tf.Tensor, rate: tf.Tensor) -> None:
+        clipped, _ = tf.clip_by_global_norm(
+            list(gradients.values()), self.config.max_grad_norm, use_norm=norm
+        )
+        self.optimizer.apply(dict(zip(gradients, clipped, strict=True)), rate)
+
+
+def are_finite(results: dict[str, float]) -> bool:
+    return all(map(math.isfinite, results.values()))

@@ -1,0 +1,58 @@
+"""The 2017 code's two commands that change a checkpoint and exit."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from pgbidir.checkpoint.contents import Checkpoint
+from pgbidir.checkpoint.experiment import Experiment
+from pgbidir.checkpoint.shelf import Shelf
+from pgbidir.errors import UserError
+from pgbidir.training.preparation import resumed_config
+from pgbidir.training.schedule import with_coverage
+
+
+def convert_to_coverage_model(typed: Mapping[str, Any], experiment: Experiment) -> dict[str, Any]:
+    if not typed.get("coverage", True):
+        raise UserError("--convert_to_coverage_model contradicts --nocoverage: drop one of them")
+    checkpoint = _newest(experiment.latest, typed)
+    if checkpoint.progress.coverage_since is not None:
+        raise UserError(
+            f"{checkpoint.path}: has coverage already: train on without --convert_to_coverage_model"
+        )
+    config = resumed_config({**typed, "coverage": True}, checkpoint)
+    zeros = {
+        name.removesuffix("v") + "w_c": np.zeros_like(v)
+        for name, v in checkpoint.weights.items()
+        if name.endswith("attention/v")
+    }
+    progress = with_coverage(checkpoint.progress)
+    converted = replace(checkpoint, config=config, weights=checkpoint.weights | zeros, progress=progress)
+    return _save(converted, experiment, "_cov_init")
+
+
+def restore_best_model(typed: Mapping[str, Any], experiment: Experiment) -> dict[str, Any]:
+    checkpoint = _newest(experiment.best, typed)
+    # Coverage stays as the best model has it; the next training command adds it if that is wanted.
+    resumed_config(typed, checkpoint)
+    return _save(
+        replace(checkpoint, progress=replace(checkpoint.progress, misses=0)), experiment, "_restored"
+    )
+
+
+def _newest(shelf: Shelf, typed: Mapping[str, Any]) -> Checkpoint:
+    checkpoint = shelf.load(typed.get("vocab_path", ""))
+    if not checkpoint:
+        raise UserError(f"{shelf.folder}: holds no checkpoint: check --log_root and --exp_name")
+    return checkpoint
+
+
+def _save(checkpoint: Checkpoint, experiment: Experiment, suffix: str) -> dict[str, Any]:
+    """With fresh accumulators, and without clearing any other checkpoint away."""
+    with experiment.locked():
+        keep = len(experiment.latest.paths()) + 1
+        path = experiment.latest.save(replace(checkpoint, optimizer={}, validation=None), keep, suffix)
+    parameters = sum(weight.size for weight in checkpoint.weights.values())
+    return {"step": checkpoint.progress.step, "parameters": parameters, "checkpoint": str(path)}

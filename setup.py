@@ -1,0 +1,42 @@
+import re
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+HERE = Path(__file__).parent
+VERSION = re.search(r'__version__ = "(.+)"', (HERE / "pgbidir" / "__init__.py").read_text(encoding="utf-8"))[
+    1
+]
+
+setup(
+    name="pgbidir",
+    version=VERSION,
+    description="Pointer-generator summarization with a forward and a backward decoder, on TensorFlow 2",
+    long_description=(HERE / "README.md").read_text(encoding="utf-8"),
+    long_description_content_type="text/markdown",
+    license_expression="Apache-2.0",
+    python_requires=">=3.11",
+    # flags/ and checkpoints/ go inside the package, so that --preset works anywhere.
+    packages=[*find_packages(include=["pgbidir", "pgbidir.*"]), "pgbidir.flags", "pgbidir.checkpoints"],
+    package_dir={"pgbidir.flags": "flags", "pgbidir.checkpoints": "checkpoints"},
+    package_data={"": ["*.flags", "*.pgb", "*.html", "*.md", "*.txt"]},
+    install_requires=[
+        "absl-py>=2.1",
+        "filelock>=3.13",
+        "keras>=3.12",
+        "numpy>=1.26",
+        "protobuf>=5.28",
+        "pyrouge>=0.1.3",
+        "regex>=2024.4",
+        "rouge-score>=0.1.2",
+        "tensorboard>=2.20",
+        "tensorflow>=2.22",
+        "tqdm>=4.66",
+    ],
+    extras_require={
+        "gpu": ["tensorflow[and-cuda]>=2.22"],
+        "parquet": ["pyarrow>=16"],
+        "dev": ["build", "hypothesis", "mypy", "pyarrow>=16", "pytest", "ruff"],
+    },
+    entry_points={"console_scripts": ["pgbidir = pgbidir.cli:main"]},
+)
