@@ -15,8 +15,10 @@ _WINDOW = 100
 
 
 class Dataset:
-    def __init__(self, corpus: Corpus, vocab: Vocab, config: Config, rows: np.ndarray | None = None) -> None:
-        """`rows` picks a part of the corpus."""
+    def __init__(
+        self, corpus: Corpus, vocab: Vocab, config: Config, rows: np.ndarray | None = None, parts: int = 1
+    ) -> None:
+        """`rows` picks some of the corpus. Each batch is padded to split evenly among `parts` replicas."""
         self.corpus, self.config, self.vocab_size = corpus, config, len(vocab)
         self.rows = np.arange(len(corpus)) if rows is None else rows
         self.ids = np.array(vocab.ids(corpus.words), np.int32)
@@ -24,7 +26,7 @@ class Dataset:
         self.target_lengths = np.minimum(corpus.lengths[:, 1] + 1, config.max_dec_steps)  # with [STOP]
         self.steps = int(self.target_lengths[self.rows].max())
         self.batches_per_epoch = -(-len(self.rows) // config.batch_size)
-        self.batch_rows = config.batch_size + -config.batch_size % config.accumulate  # splits evenly
+        self.batch_rows = config.batch_size + -config.batch_size % (parts * config.accumulate)
         self._plans: dict[int, list[np.ndarray]] = {}
 
     def __len__(self) -> int:
