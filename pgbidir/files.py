@@ -1,8 +1,9 @@
 """Writing a file so that a reader, or a crash, sees all of it or none."""
 
 import os
+import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
@@ -38,8 +39,20 @@ def replacing(path: Path, durable: bool = False) -> Iterator[IO[bytes]]:
                     file.flush()
                     os.fsync(file.fileno())
             partial.replace(path)
+            if durable:
+                _sync_names(path.parent)
         finally:
             partial.unlink(missing_ok=True)
+
+
+def _sync_names(folder: Path) -> None:
+    """Or a power cut could undo a rename, and yet keep the deletion that relied on it."""
+    with suppress(OSError):  # Windows and some network file systems cannot
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 def write_text(path: Path, text: str, durable: bool = False) -> None:
@@ -50,5 +63,7 @@ def write_text(path: Path, text: str, durable: bool = False) -> None:
 
 def remove_partials(folder: Path) -> None:
     """Clears what a killed writer left. Only for a folder's one writer."""
-    for partial in folder.glob(".*.partial"):
-        partial.unlink(missing_ok=True)
+    with writing_to(folder):
+        for partial in folder.glob(".*.partial"):
+            if re.fullmatch(r"\..+\.\d+\.partial", partial.name):
+                partial.unlink(missing_ok=True)

@@ -17,8 +17,9 @@ class ProgressBar:
         self._title, self._unit, self._deadline = title, unit, deadline
         self._first: tuple[float, int] | None = None  # the pace is taken from here, after compilation
         self._next_line = 0.0
-        shown = sys.stderr.isatty() and log.isEnabledFor(logging.INFO)
-        self._bar = tqdm(desc=title, initial=done, disable=not shown, bar_format="{desc}", dynamic_ncols=True)
+        self._done = done
+        self._drawn = sys.stderr.isatty() and log.isEnabledFor(logging.INFO)
+        self._bar: tqdm | None = None  # made when there is something to show, so a refusal stands alone
 
     def show(self, done: int, total: int | None, note: str = "") -> None:
         now = time.monotonic()
@@ -31,16 +32,22 @@ class ProgressBar:
             left += [pace * (total - done)] if total else []
         parts += [f"{tqdm.format_interval(max(0, min(left)))} left"] if left else []
         line = ", ".join(filter(None, parts))
-        if not self._bar.disable:
-            self._bar.total, self._bar.desc = total, line
-            self._bar.bar_format = "{percentage:3.0f}%|{bar:10}| {desc}" if total else "{desc}"
-            self._bar.update(done - self._bar.n)
+        if self._drawn:
+            self._draw(done, total, line)
         elif now >= self._next_line or done == total:
             log.info("%s", line)
             self._next_line = now + _SECONDS_BETWEEN_LINES
 
     def close(self) -> None:
-        self._bar.close()
+        if self._bar is not None:
+            self._bar.close()
+
+    def _draw(self, done: int, total: int | None, line: str) -> None:
+        if self._bar is None:
+            self._bar = tqdm(desc=line, initial=self._done, bar_format="{desc}", dynamic_ncols=True)
+        self._bar.total, self._bar.desc = total, line
+        self._bar.bar_format = "{percentage:3.0f}%|{bar:10}| {desc}" if total else "{desc}"
+        self._bar.update(done - self._bar.n)
 
 
 class LogHandler(logging.Handler):

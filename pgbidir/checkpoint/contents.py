@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pgbidir.config import Config
+from pgbidir.config import Config, ModelConfig
 from pgbidir.data.vocab import Vocab
 
 
@@ -20,6 +20,8 @@ class Progress:
     best_loss: float | None = None  # on validation data, in this phase
     misses: int = 0  # validations since that loss
     skipped: int = 0  # steps that were not finite
+    best_basis: str = ""  # that of `best_loss`
+    examples: int = 0  # in the data that `position` is a place in; 0 if that is not known
 
 
 @dataclass(frozen=True)
@@ -37,3 +39,10 @@ class Checkpoint:
     progress: Progress = field(default_factory=Progress)
     validation: Validation | None = None
     path: Path = field(default_factory=Path)  # where it was read from
+
+    def is_same_model(self, other: "Checkpoint") -> bool:
+        """Whether both could be of one run, in the course of which coverage may be added."""
+        ours, theirs = (
+            one.config.values(ModelConfig) | {"coverage": None, "attend_first": None} for one in (self, other)
+        )
+        return ours == theirs and self.vocab.words == other.vocab.words

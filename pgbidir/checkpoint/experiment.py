@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
@@ -45,6 +45,7 @@ class Experiment:
                     f"{self.folder}: another process is training here: stop it, or choose another --exp_name"
                 ) from None
         try:
+            remove_partials(self.folder)
             remove_partials(self.latest.folder)
             yield
         finally:
@@ -62,38 +63,61 @@ class Experiment:
     def offer_best(self, checkpoint: Checkpoint) -> Path | None:
         """Keeps a validated checkpoint if no comparable one has a loss as low."""
         assert checkpoint.validation
-        if (path := self.best.newest()) and path.suffix == native.SUFFIX:
-            with suppress(DamagedCheckpoint):
-                held = native.read(path, weights=False, optimizer=False).validation
-                if (
-                    held
-                    and held.basis == checkpoint.validation.basis
-                    and held.loss <= checkpoint.validation.loss
-                ):
-                    return None
+        loss, basis = checkpoint.validation.loss, checkpoint.validation.basis
+        held = self._sound_best()
+        if (
+            held
+            and held.validation
+            and _is_comparable(held, checkpoint, basis)
+            and held.validation.loss <= loss
+        ):
+            return None
         return self.best.save(replace(checkpoint, optimizer={}), keep=2)
+
+    def best_like(self, checkpoint: Checkpoint, basis: str) -> Checkpoint | None:
+        """The best, if it is of the same model as `checkpoint` and was chosen on this basis."""
+        held = self._sound_best()
+        return held if held and _is_comparable(held, checkpoint, basis) else None
 
     def chosen(self, vocab_path: str = "", optimizer: bool = False) -> tuple[Checkpoint | None, str]:
         """The checkpoint that the folder stands for, and which that is: the best if there is one."""
-        best, latest = self.best.newest(), self.latest.newest()
-        # A best from before coverage came on belongs to the earlier model.
-        if best and (not latest or _has_coverage(best) or not _has_coverage(latest)):
+        if self.best.newest() and not self._best_is_outdated():
             try:
                 return self.best.load(vocab_path, optimizer), "the best on validation"
             except DamagedCheckpoint as error:
-                if not latest:
+                if not self.latest.newest():
                     raise
                 log.warning("%s; falling back to the latest checkpoint", error)
         return self.latest.load(vocab_path, optimizer), "the latest"
 
+    def _sound_best(self) -> Checkpoint | None:
+        """The newest of ours that is whole. For the folder's writer: it sets the damaged ones aside."""
+        for path in self.best.paths():
+            if path.suffix == native.SUFFIX:
+                try:
+                    return native.read(path)
+                except DamagedCheckpoint as error:
+                    log.warning("%s; kept as %s", error, self.best.set_aside(path, "damaged").name)
+        return None
 
-def _has_coverage(path: Path) -> bool:
-    if path.suffix != native.SUFFIX:
-        return tf1.has_coverage(path)
-    try:
-        return native.read(path, weights=False, optimizer=False).progress.coverage_since is not None
-    except DamagedCheckpoint:
-        return False
+    def _best_is_outdated(self) -> bool:
+        """Whether it belongs to an earlier model: one without coverage, or another that was trained here."""
+        best, latest = self.best.peek(), self.latest.peek()
+        if best and latest and not best.is_same_model(latest):
+            return True
+        return _has_coverage(self.best, best) is False and _has_coverage(self.latest, latest) is True
+
+
+def _is_comparable(held: Checkpoint, checkpoint: Checkpoint, basis: str) -> bool:
+    return held.validation is not None and held.validation.basis == basis and held.is_same_model(checkpoint)
+
+
+def _has_coverage(shelf: Shelf, newest: Checkpoint | None) -> bool | None:
+    """None if nothing on the shelf can say."""
+    if newest:
+        return newest.progress.coverage_since is not None
+    theirs = tf1.newest_in(shelf.folder)
+    return bool(tf1.has_coverage(theirs)) if theirs else None
 
 
 def load_checkpoint(path: Path, vocab_path: str = "", optimizer: bool = False) -> Checkpoint:

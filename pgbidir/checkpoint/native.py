@@ -5,11 +5,14 @@ docs/checkpoints.md specifies it.
 
 import io
 import json
+import os
 import struct
+import tokenize
 import zipfile
 import zlib
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any, TypeVar, get_type_hints
 
 import numpy as np
 
@@ -27,7 +30,10 @@ SUFFIX = ".pgb"
 
 # What zipfile, json, NumPy and our own classes raise when they are fed a changed file.
 _DAMAGE = (zipfile.BadZipFile, zlib.error, struct.error, EOFError, OSError, RuntimeError)
-_NONSENSE = (KeyError, TypeError, ValueError, OverflowError)
+_NONSENSE = (KeyError, TypeError, ValueError, OverflowError, AttributeError, SyntaxError, tokenize.TokenError)
+_FLOATS = ("<f4", "<f2")
+
+Record = TypeVar("Record", Progress, Validation)
 
 
 def write(checkpoint: Checkpoint, path: Path) -> None:
@@ -46,41 +52,87 @@ def write(checkpoint: Checkpoint, path: Path) -> None:
         for group, arrays in groups.items():
             for name, array in arrays.items():
                 with archive.open(zipfile.ZipInfo(f"{group}/{name}.npy"), "w", force_zip64=True) as member:
-                    np.save(member, array, allow_pickle=False)
+                    stored = np.asarray(array, "<f2" if array.dtype == np.float16 else "<f4")
+                    np.save(member, stored, allow_pickle=False)
 
 
 def read(path: Path, weights: bool = True, optimizer: bool = True) -> Checkpoint:
     """A group of arrays that is not wanted is left empty."""
     refuse_lfs_pointer(path)
     try:
-        with zipfile.ZipFile(path) as archive:
-            manifest = json.loads(_member(archive, "manifest.json"))
-            if (version := manifest["format_version"]) <= FORMAT_VERSION:
-
-                def arrays(group: str, wanted: bool) -> dict[str, np.ndarray]:
-                    return {name: _array(archive, f"{group}/{name}") for name in manifest[group] if wanted}
-
-                return Checkpoint(
-                    Config(**manifest["config"]),
-                    Vocab(json.loads(_member(archive, "vocab.json"))[len(SPECIAL_WORDS) :]),
-                    arrays("weights", weights),
-                    arrays("optimizer", optimizer),
-                    Progress(**manifest["progress"]),
-                    manifest["validation"] and Validation(**manifest["validation"]),
-                    path,
-                )
+        with path.open("rb") as file, zipfile.ZipFile(file) as archive:
+            _check_sizes(archive, os.fstat(file.fileno()).st_size)
+            manifest = json.loads(archive.read("manifest.json"))
+            return Checkpoint(
+                _config(manifest, path),
+                _vocab(json.loads(archive.read("vocab.json"))),
+                _arrays(archive, "weights", manifest) if weights else {},
+                _arrays(archive, "optimizer", manifest) if optimizer else {},
+                _record(Progress, manifest["progress"]),
+                _record(Validation, manifest["validation"]) if manifest["validation"] else None,
+                path,
+            )
+    except UserError:
+        raise
     except _DAMAGE + _NONSENSE as error:
         raise DamagedCheckpoint(path, f"cut off, damaged or not a checkpoint ({error})") from error
-    raise UserError(f"{path}: has format version {version}, newer than {FORMAT_VERSION}: upgrade pgbidir")
 
 
-def _member(archive: zipfile.ZipFile, name: str) -> bytes:
-    # With no compression, reading cannot take more memory than the file has bytes.
-    if archive.getinfo(name).compress_type != zipfile.ZIP_STORED:
-        raise ValueError(f"{name} is compressed")
-    return archive.read(name)
+def _check_sizes(archive: zipfile.ZipFile, size: int) -> None:
+    """After this, reading cannot take more memory than the file has bytes."""
+    members = archive.infolist()
+    if any(member.compress_type != zipfile.ZIP_STORED for member in members):
+        raise ValueError("it is compressed")
+    if sum(max(member.compress_size, member.file_size) for member in members) > size:
+        raise ValueError("it claims more bytes than it has")
 
 
-def _array(archive: zipfile.ZipFile, name: str) -> np.ndarray:
-    # Read whole first, so that the CRC is checked before NumPy believes the header.
-    return np.load(io.BytesIO(_member(archive, f"{name}.npy")), allow_pickle=False)
+def _config(manifest: dict[str, Any], path: Path) -> Config:
+    """A setting that is newer than the file takes its default, which is how things were without it.
+
+    The manifest has passed its CRC. So what we do not know is a later release's doing, and not damage, for
+    which a trainer would fall back to an older checkpoint.
+    """
+    if (version := manifest["format_version"]) > FORMAT_VERSION:
+        raise UserError(f"{path}: has format version {version}, newer than {FORMAT_VERSION}: upgrade pgbidir")
+    if unknown := sorted(manifest["config"].keys() - Config().stored().keys()):
+        raise UserError(f"{path}: has the setting {unknown[0]!r}, which is not known here: upgrade pgbidir")
+    try:
+        return Config(**manifest["config"])
+    except UserError as error:
+        raise UserError(f"{path}: has a setting that is refused here ({error}): upgrade pgbidir") from None
+
+
+def _vocab(words: list[str]) -> Vocab:
+    specials = len(SPECIAL_WORDS)
+    if words[:specials] != list(SPECIAL_WORDS) or not all(isinstance(word, str) for word in words):
+        raise ValueError("vocab.json is not a vocabulary")
+    return Vocab(words[specials:])
+
+
+def _record(kind: type[Record], values: dict[str, Any]) -> Record:
+    """Passes over keys that a later release has added."""
+    types = get_type_hints(kind)
+    known = {name: value for name, value in values.items() if name in types}
+    for name, value in known.items():
+        # JSON may write a whole float as an integer.
+        if not (isinstance(value, types[name]) or (type(value) is int and isinstance(0.0, types[name]))):
+            raise ValueError(f"{name} is {value!r}")
+    return kind(**known)
+
+
+def _arrays(archive: zipfile.ZipFile, group: str, manifest: dict[str, Any]) -> dict[str, np.ndarray]:
+    # Each is read whole first, so that the CRC is checked before its header is believed.
+    return {name: _array(archive.read(f"{group}/{name}.npy")) for name in manifest[group]}
+
+
+def _array(data: bytes) -> np.ndarray:
+    """Not np.load, which allocates whatever the header claims."""
+    stream = io.BytesIO(data)
+    if np.lib.format.read_magic(stream) != (1, 0):
+        raise ValueError("an array is not in .npy format 1.0")
+    shape, fortran_order, dtype = np.lib.format.read_array_header_1_0(stream)
+    if dtype.str not in _FLOATS:
+        raise ValueError(f"an array is of type {dtype}")
+    values = np.frombuffer(data, dtype, offset=stream.tell())
+    return values.reshape(shape, order="F" if fortran_order else "C").astype(np.float32, order="C")

@@ -1,18 +1,24 @@
 """One folder's series of checkpoints."""
 
+import itertools
 import logging
+import re
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from pgbidir.checkpoint import native, tf1
 from pgbidir.checkpoint.contents import Checkpoint
 from pgbidir.checkpoint.damage import DamagedCheckpoint
+from pgbidir.errors import UserError
 from pgbidir.files import write_text, writing_to
 
 log = logging.getLogger(__name__)
 
 # The order of saving, which step numbers cannot give: --restore_best_model turns them back.
 _LIST = "checkpoints.txt"
+_NAME = re.compile(r"[\w.]{1,40}-\d\w{0,60}\.pgb")
 
 
 @dataclass(frozen=True)
@@ -31,51 +37,87 @@ class Shelf:
 
     def load(self, vocab_path: str = "", optimizer: bool = False) -> Checkpoint | None:
         """The newest that can be read, or None if there is none at all."""
-        paths, damage = self.paths(), []
-        for path in paths:
-            try:
-                checkpoint = read_any(path, vocab_path, optimizer)
-            except DamagedCheckpoint as error:
-                if self.paths() != paths:  # a trainer cleared it away after saving a newer one
-                    return self.load(vocab_path, optimizer)
-                damage.append(error)
-            else:
-                for skipped in damage:
-                    log.warning("%s; falling back to %s", skipped, path.name)
-                return checkpoint
-        if damage:
+        checkpoint, damage = self._first(lambda path: read_any(path, vocab_path, optimizer))
+        if damage and not checkpoint:
             raise damage[0]
-        return None
+        for skipped in damage:
+            log.warning("%s; falling back to %s", skipped, checkpoint and checkpoint.path.name)
+        return checkpoint
+
+    def peek(self) -> Checkpoint | None:
+        """The newest of ours that can be read, without its arrays."""
+        return self._first(lambda path: native.read(path, weights=False, optimizer=False))[0]
 
     def save(self, checkpoint: Checkpoint, keep: int, suffix: str = "") -> Path:
         """Adds one, then removes all but the last `keep` that this shelf saved."""
-        path = self.folder / f"{self.stem}-{checkpoint.progress.step}{suffix}{native.SUFFIX}"
-        listed = [*(other for other in self._listed() if other != path), path]
-        native.write(checkpoint, path)
-        self._list(listed[-keep:])
-        with writing_to(self.folder):
-            for old in listed[:-keep]:
-                old.unlink(missing_ok=True)
+        name = f"{self.stem}-{checkpoint.progress.step}{suffix}"
+        path = _unused(lambda number: self.folder / f"{name}{number}{native.SUFFIX}")
+        listed = [*self._listed(), path]
+        # Listed before it exists and until it is gone, so that no kill leaves a file that is never cleared.
+        self._list(listed)
+        try:
+            native.write(checkpoint, path)
+            with writing_to(self.folder):
+                for old in listed[:-keep]:
+                    old.unlink(missing_ok=True)
+        finally:
+            self._tidy_list()
         return path
 
-    def set_aside_after(self, sound: Path) -> None:
-        """Renames the damaged checkpoints that are newer, so that training does not replace them."""
-        paths = self.paths()
+    def set_aside(self, path: Path, reason: str) -> Path:
+        """Gives a checkpoint a name under which it is neither loaded nor cleared away."""
+        new = _unused(lambda number: Path(f"{path}.{reason}{number}"))
         with writing_to(self.folder):
-            for path in paths[: paths.index(sound)]:
-                path.rename(f"{path}.damaged")
+            path.rename(new)
+        self._tidy_list()
+        return new
+
+    def set_aside_after(self, sound: Path) -> None:
+        """For those that `load` passed over on its way to `sound`."""
+        for path in itertools.takewhile(lambda path: path != sound, self.paths()):
+            if path.suffix == native.SUFFIX:
+                log.info("Kept the damaged checkpoint as %s", self.set_aside(path, "damaged"))
+
+    def _first(self, read: Callable[[Path], Checkpoint]) -> tuple[Checkpoint | None, list[DamagedCheckpoint]]:
+        """-> the newest that `read` manages, and what is wrong with those that are newer."""
+        paths, damage = self.paths(), []
+        for path in paths:
+            try:
+                return read(path), damage
+            except DamagedCheckpoint as error:
+                if self.paths() != paths:  # a trainer cleared it away after saving a newer one
+                    return self._first(read)
+                damage.append(error)
+        return None, damage
 
     def _listed(self) -> list[Path]:
+        while True:
+            names = self._names()
+            paths = [path for name in names if (path := self.folder / name).is_file()]
+            if names == self._names():  # otherwise a trainer may have replaced them all meanwhile
+                return paths
+
+    def _names(self) -> list[str]:
         try:
             names = (self.folder / _LIST).read_text(errors="replace").splitlines()
         except OSError:
             return []
-        # Only names that this shelf could have written: what is listed is deleted in its turn.
-        saved = {path.name: path for path in self.folder.glob(f"*{native.SUFFIX}")}
-        return [saved[name] for name in names if name in saved]
+        # Only names that a shelf could have written: what is listed is deleted in its turn.
+        return [name for name in dict.fromkeys(names) if _NAME.fullmatch(name)]
+
+    def _tidy_list(self) -> None:
+        """Drops the names that have no file, lest a file of the user's by that name be taken for ours."""
+        with suppress(UserError):  # a full disk: readers pass over those names anyway
+            self._list(self._listed())
 
     def _list(self, paths: list[Path]) -> None:
         write_text(self.folder / _LIST, "".join(f"{path.name}\n" for path in paths), durable=True)
+
+
+def _unused(named: Callable[[str], Path]) -> Path:
+    """The first of `named("")`, `named("_2")`, ... that would replace nothing."""
+    numbers = itertools.chain([""], (f"_{n}" for n in itertools.count(2)))
+    return next(path for path in map(named, numbers) if not path.exists())
 
 
 def read_any(path: Path, vocab_path: str = "", optimizer: bool = False) -> Checkpoint:

@@ -10,7 +10,8 @@ import json
 import logging
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +19,8 @@ import numpy as np
 from pgbidir import __version__
 from pgbidir.config import Config, ReadConfig
 from pgbidir.errors import UserError
-from pgbidir.files import write_text, writing_to
+from pgbidir.files import remove_partials, replacing, write_text, writing_to
+from pgbidir.terminal import ProgressBar
 from pgbidir.text.documents import tokens_of
 from pgbidir.text.readers import Record, find_files, read_corpus
 from pgbidir.text.tokenizer import guess_style
@@ -27,6 +29,7 @@ log = logging.getLogger(__name__)
 
 _TOKENS, _LENGTHS, _NOTES = "tokens.int32", "lengths.npy", "notes.json"
 _BLOCK = 1 << 20  # tokens read at once
+_RECORDS_A_REPORT = 10_000
 
 
 @dataclasses.dataclass(frozen=True)
@@ -35,7 +38,7 @@ class Corpus:
     lengths: np.ndarray  # [examples, 2] of the cut article and the cut summary
     starts: np.ndarray  # [examples] in the file of tokens
     words: list[str]
-    tokenized: bool  # whether the files were
+    tokenizer: str  # that split the raw text; empty if all the text came tokenized
     empty: int  # records left out for want of an article or a summary
     cut: int  # articles longer than max_enc_steps
     fingerprint: str
@@ -66,12 +69,20 @@ class Corpus:
         return np.fromfile(self.folder / _TOKENS, np.int32, count, offset=4 * start)
 
 
-def load_corpus(pattern: str, summaries: str, config: Config, folder: Path, limit: int = 0) -> Corpus:
-    """The first `limit` examples (0 for all), from the cache in `folder` if that is still true."""
+def load_corpus(
+    pattern: str, summaries: str, config: Config, folder: Path, limit: int = 0, spare: Path | None = None
+) -> Corpus:
+    """The first `limit` examples (0 for all), from the cache in `folder` if that is still true.
+
+    If it is not, it is made again, in `spare` if that is given.
+    """
     key = _key(pattern, summaries, config, limit)
-    if key is None or (corpus := _open(folder, key)) is None:
-        with writing_to(folder):
-            _write(read_corpus(pattern, config, summaries=summaries), config, folder, key, limit)
+    corpus = _open(folder, key) if key else None
+    if corpus is None or corpus.tokenizer not in ("", config.tokenizer):
+        folder = spare or folder
+        with writing_to(folder), closing(ProgressBar("reading", "record")) as bar:
+            records = _reported(read_corpus(pattern, config, summaries=summaries), bar)
+            _write(records, config, folder, key, limit)
         corpus = _open(folder, key)
     if not corpus:
         raise UserError(f"{pattern}: no record has both an article and a summary: check the files and fields")
@@ -83,7 +94,7 @@ def load_corpus(pattern: str, summaries: str, config: Config, folder: Path, limi
 
 
 def _key(pattern: str, summaries: str, config: Config, limit: int) -> str | None:
-    """All that the cache depends on; None for a pipe, which can hold anything next time."""
+    """All that the cache depends on but the tokenizer; None for a pipe, which can hold anything next time."""
     if "-" in (pattern, summaries):
         return None
     files = find_files(pattern) + (find_files(summaries) if summaries else [])
@@ -91,7 +102,7 @@ def _key(pattern: str, summaries: str, config: Config, limit: int) -> str | None
         return None
     stamps = [(file.resolve(), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
     settings = config.values(ReadConfig), config.max_enc_steps, config.max_dec_steps, limit, __version__
-    return hashlib.sha256(repr((stamps, settings)).encode()).hexdigest() + config.tokenizer
+    return hashlib.sha256(repr((stamps, settings)).encode()).hexdigest()
 
 
 def _open(folder: Path, key: str | None) -> Corpus | None:
@@ -101,18 +112,25 @@ def _open(folder: Path, key: str | None) -> Corpus | None:
         sizes = lengths.sum(axis=1)
         if notes.pop("key") == key and (folder / _TOKENS).stat().st_size == 4 * sizes.sum():
             return Corpus(folder, lengths, np.cumsum(sizes) - sizes, **notes)
-    except (OSError, ValueError, EOFError):
+    except (OSError, ValueError, EOFError, KeyError, TypeError):
         pass  # missing or damaged: it is made again
     return None
+
+
+def _reported(records: Iterable[Record], bar: ProgressBar) -> Iterator[Record]:
+    for done, record in enumerate(records, start=1):
+        if done % _RECORDS_A_REPORT == 0:
+            bar.show(done, None)
+        yield record
 
 
 def _write(records: Iterable[Record], config: Config, folder: Path, key: str | None, limit: int) -> None:
     numbers: dict[str, int] = defaultdict(itertools.count().__next__)
     lengths, digest = array("i"), hashlib.sha256()
-    empty, cut, tokenized = 0, 0, False
-    folder.mkdir(parents=True, exist_ok=True)
+    empty, cut, tokenizer = 0, 0, ""
+    remove_partials(folder)
     (folder / _NOTES).unlink(missing_ok=True)  # it is written last, and vouches for the rest
-    with (folder / _TOKENS).open("wb") as file:
+    with replacing(folder / _TOKENS, durable=True) as file:
         for record in records:
             summary = next(iter(record.references), "")
             source = tokens_of(record.article, record.tokenized, config.tokenizer, config.max_enc_steps + 1)
@@ -121,7 +139,7 @@ def _write(records: Iterable[Record], config: Config, folder: Path, key: str | N
                 empty += 1
                 continue
             cut += len(source) > config.max_enc_steps
-            tokenized |= record.tokenized
+            tokenizer = tokenizer if record.tokenized else config.tokenizer
             del source[config.max_enc_steps :]
             tokens = array("i", map(numbers.__getitem__, source + target))
             file.write(tokens)
@@ -129,7 +147,8 @@ def _write(records: Iterable[Record], config: Config, folder: Path, key: str | N
             lengths.extend((len(source), len(target)))
             if len(lengths) == 2 * limit:
                 break
-    np.save(folder / _LENGTHS, np.array(lengths, np.int32).reshape(-1, 2))
+    with replacing(folder / _LENGTHS, durable=True) as file:
+        np.save(file, np.array(lengths, np.int32).reshape(-1, 2))
     digest.update(lengths.tobytes() + " ".join(numbers).encode())
-    notes = {"key": key, "words": list(numbers), "tokenized": tokenized, "empty": empty, "cut": cut}
+    notes = {"key": key, "words": list(numbers), "tokenizer": tokenizer, "empty": empty, "cut": cut}
     write_text(folder / _NOTES, json.dumps(notes | {"fingerprint": digest.hexdigest()[:16]}))

@@ -1,21 +1,22 @@
 """`pgbidir.train`."""
 
-import json
 import logging
-import platform
+import tempfile
 import time
 from collections.abc import Mapping
-from importlib.metadata import version
+from contextlib import ExitStack
+from pathlib import Path
 from typing import Any
 
-from pgbidir import __version__
 from pgbidir.checkpoint.experiment import Experiment
-from pgbidir.checkpoint.tf1 import METADATA
 from pgbidir.config import Config, with_preset
-from pgbidir.files import write_text, writing_to
+from pgbidir.errors import UserError
+from pgbidir.files import remove_partials
 from pgbidir.runtime import import_tensorflow
 from pgbidir.text.readers import find_files
-from pgbidir.training.preparation import Job, prepare
+from pgbidir.training.preparation import NO_DATA, Job, Origin, prepare
+from pgbidir.training.record import record, shared_facts
+from pgbidir.training.team import Team, join_team
 
 log = logging.getLogger(__name__)
 
@@ -24,43 +25,59 @@ def train(config: Config | Mapping[str, Any]) -> dict[str, Any]:
     """Trains, or resumes, the experiment in `log_root/exp_name`, and returns what `--json` would print.
 
     A mapping acts as typed flags, `preset` among them. A `Config` gives every setting, but where it leaves
-    the architecture at its defaults, a checkpoint's is used.
+    the architecture at its defaults, a checkpoint's is used. Of several workers, all but the chief return {}.
     """
     began = time.monotonic()
     typed = config.as_typed() if isinstance(config, Config) else config
-    given = with_preset(typed)
-    if given.get("data_path", "-") != "-":
-        find_files(given["data_path"])  # before a folder is made for it
-    experiment = Experiment.named(given.get("log_root", ""), given.get("exp_name", ""))
-    with experiment.locked():
-        job = prepare(typed, experiment)
-        tf = import_tensorflow()
+    experiment, team = _experiment(with_preset(typed)), join_team()
+    with team.in_contact(), ExitStack() as held:
+        job, origin = _prepare(typed, experiment, team, held)
+        import_tensorflow()
+        from pgbidir.training.distribution import find_replicas
         from pgbidir.training.loop import Trainer
+        from pgbidir.training.starting import first_step
 
-        log.info("Device: %s", "GPU" if tf.config.list_logical_devices("GPU") else "CPU")
-        trainer = Trainer(job, experiment, began)
-        if job.resumed:
-            experiment.latest.set_aside_after(job.resumed.path)
-        _record(job, experiment, tf.__version__)
-        return trainer.run()
+        replicas = find_replicas(team)
+        job = job.split_among(replicas.count)
+        step = first_step(origin, job.config, replicas, team)
+        del origin  # as large as the weights and the optimizer's state together
+        with team.together():
+            if team.is_chief:
+                _tidy(job, experiment)
+                record(job, experiment, str(replicas))
+        parameters, words = step.network.count_params(), job.config.vocab_size
+        log.info(f"Training {parameters:,} parameters, with {words:,} words, on {replicas}")
+        return Trainer(job, step, experiment, team, began).run()
 
 
-def _record(job: Job, experiment: Experiment, tensorflow: str) -> None:
-    """Leaves in the folder what it takes to repeat this command."""
-    if not (metadata := experiment.latest.folder / METADATA).exists() or not job.resumed:
-        write_text(metadata, job.vocab.as_metadata())
-    datasets = {"training": job.training, "validation": job.validation}
-    record = {
-        "from_step": job.progress.step,
-        "flags": job.config.values(Config),
-        "versions": {"pgbidir": __version__, "python": platform.python_version(), "tensorflow": tensorflow}
-        | {package: version(package) for package in ("keras", "numpy")},
-        "data": {
-            name: {"examples": len(dataset), "fingerprint": dataset.corpus.fingerprint}
-            for name, dataset in datasets.items()
-            if dataset
-        },
-    }
-    path = experiment.folder / "commands.jsonl"
-    with writing_to(path), path.open("a", encoding="utf-8") as file:
-        file.write(json.dumps(record) + "\n")
+def _experiment(given: Mapping[str, Any]) -> Experiment:
+    """Looks for the data before a folder is made for it."""
+    if given.get("data_path", "") not in ("", "-"):
+        find_files(given["data_path"])
+    experiment = Experiment.named(given.get("log_root", ""), given.get("exp_name", ""))
+    if not given.get("data_path") and not experiment.latest.newest():
+        raise UserError(NO_DATA)
+    return experiment
+
+
+def _prepare(
+    typed: Mapping[str, Any], experiment: Experiment, team: Team, held: ExitStack
+) -> tuple[Job, Origin]:
+    """The chief goes first, so that the others find the folder locked and the corpus cached."""
+    with team.together():
+        if team.is_chief:
+            held.enter_context(experiment.locked())
+            job, origin = prepare(typed, experiment)
+    with team.together():
+        if not team.is_chief:
+            scratch = held.enter_context(tempfile.TemporaryDirectory(prefix="pgbidir-"))
+            job, origin = prepare(typed, experiment, Path(scratch))
+    team.require_same(shared_facts(job))
+    return job, origin
+
+
+def _tidy(job: Job, experiment: Experiment) -> None:
+    if job.resumed_from:
+        experiment.latest.set_aside_after(job.resumed_from)
+    if job.validation:  # otherwise that folder is --mode=eval's to write
+        remove_partials(experiment.best.folder)

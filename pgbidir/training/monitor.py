@@ -1,42 +1,76 @@
-"""What a running job shows: a progress bar, and scalars for TensorBoard."""
+"""What a running job shows: a progress bar, and figures and samples for TensorBoard."""
 
+import statistics
 import time
-from collections.abc import Mapping
+from collections import deque
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import tensorflow as tf
 
-from pgbidir.files import make_folder
+from pgbidir.checkpoint.experiment import Experiment
+from pgbidir.files import make_folder, writing_to
 from pgbidir.terminal import ProgressBar
+
+_Summary = tf.compat.v1.Summary
+_TEXT = {"plugin_data": {"plugin_name": "text"}}
 
 
 class Board:
+    """A step's values go out as one record, which is cheaper than tf.summary.scalar and needs no plugin."""
+
     def __init__(self, folder: Path) -> None:
+        self.folder = folder
         make_folder(folder)
-        self._writer = tf.summary.create_file_writer(str(folder), flush_millis=10_000)
+        with self._writing():
+            self._writer = tf.summary.create_file_writer(str(folder), flush_millis=10_000)
 
     def scalars(self, figures: Mapping[str, float], step: int) -> None:
-        with self._writer.as_default(step):
-            for name, value in figures.items():
-                tf.summary.scalar(name, value)
+        self._write([{"tag": tag, "simple_value": value} for tag, value in figures.items()], step)
+
+    def texts(self, texts: Mapping[str, str], step: int) -> None:
+        tensors = {tag: tf.make_tensor_proto(text.encode(errors="replace")) for tag, text in texts.items()}
+        self._write(
+            [{"tag": tag, "tensor": value, "metadata": _TEXT} for tag, value in tensors.items()], step
+        )
+
+    def flush(self) -> None:
+        with self._writing():
+            self._writer.flush()
 
     def close(self) -> None:
-        self._writer.close()
+        # On a full disk, this failure would hide the one that matters.
+        with suppress(tf.errors.OpError):
+            self._writer.close()
+
+    def _write(self, values: list[dict], step: int) -> None:
+        with self._writing(), self._writer.as_default():
+            tf.summary.experimental.write_raw_pb(_Summary(value=values).SerializeToString(), step)
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        with writing_to(self.folder):
+            try:
+                yield
+            except tf.errors.OpError as error:
+                raise OSError(error.message.splitlines()[0].rpartition("; ")[2]) from error
 
 
 class Monitor:
-    def __init__(self, folder: Path, step: int, deadline: float | None) -> None:
-        self.board = Board(folder)
+    def __init__(self, experiment: Experiment, step: int, deadline: float | None) -> None:
+        self._experiment = experiment
+        self._boards: dict[Path, Board] = {}
         self._bar = ProgressBar("training", "step", done=step, deadline=deadline)
         self._means: dict[str, float] = {}
-        self._seconds: list[float] = []
+        self._seconds: deque[float] = deque(maxlen=100)
 
     def stepped(
         self, step: int, last_step: int | None, results: Mapping[str, float], examples: float, began: float
     ) -> None:
-        seconds = time.monotonic() - began
-        self._seconds = [*self._seconds[-99:], seconds]
-        self.board.scalars({**results, "examples_per_second": examples / seconds}, step)
+        self._seconds.append(seconds := time.perf_counter() - began)
+        speed = {"examples_per_second": examples / seconds}
+        self._board(self._experiment.latest.folder).scalars({**results, **speed}, step)
         # One batch's loss jumps about too much to read.
         for name in ("loss", "coverage_loss"):
             mean = self._means.get(name) or results[name]
@@ -44,12 +78,22 @@ class Monitor:
         note = ", ".join(f"{name} {mean:.3f}" for name, mean in self._means.items() if mean)
         self._bar.show(step, last_step, note)
 
+    def validated(self, step: int, figures: Mapping[str, float], samples: Mapping[str, str]) -> None:
+        board = self._board(self._experiment.best.folder)
+        board.scalars(figures, step)
+        board.texts(samples, step)
+        board.flush()  # or they would wait for the next validation
+
     def figures(self) -> dict[str, float]:
         """The running means, and the median time of the last hundred steps."""
-        if not self._seconds:
-            return {}
-        return self._means | {"seconds_per_step": sorted(self._seconds)[len(self._seconds) // 2]}
+        return self._means | {"seconds_per_step": statistics.median(self._seconds)} if self._seconds else {}
 
     def close(self) -> None:
         self._bar.close()
-        self.board.close()
+        for board in self._boards.values():
+            board.close()
+
+    def _board(self, folder: Path) -> Board:
+        if folder not in self._boards:
+            self._boards[folder] = Board(folder)
+        return self._boards[folder]

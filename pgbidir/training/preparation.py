@@ -20,9 +20,12 @@ from pgbidir.errors import UserError
 from pgbidir.search import search_name
 from pgbidir.text.readers import find_files
 from pgbidir.text.tokenizer import guess_style
+from pgbidir.training.basis import basis_of
 from pgbidir.training.schedule import with_fresh_patience
 
 log = logging.getLogger(__name__)
+
+NO_DATA = "no training data is named: add --data_path=FILE"
 
 
 @dataclass(frozen=True)
@@ -32,25 +35,38 @@ class Job:
     training: Dataset
     validation: Dataset | None
     progress: Progress
+    resumed_from: Path | None
+
+    def split_among(self, replicas: int) -> "Job":
+        """With batches padded so that each replica gets as many rows."""
+        if replicas == 1:
+            return self
+
+        def padded(dataset: Dataset) -> Dataset:
+            return Dataset(dataset.corpus, self.vocab, self.config, dataset.rows, parts=replicas)
+
+        validation = padded(self.validation) if self.validation else None
+        return replace(self, training=padded(self.training), validation=validation)
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where the first weights come from. It is kept apart from the job, to be dropped once they are set."""
+
     resumed: Checkpoint | None  # the experiment's latest
     donor: Checkpoint | None  # --init_from
     vectors: dict[int, np.ndarray]  # --word_vectors, by id
 
 
-def prepare(typed: Mapping[str, Any], experiment: Experiment) -> Job:
+def prepare(
+    typed: Mapping[str, Any], experiment: Experiment, scratch: Path | None = None
+) -> tuple[Job, Origin]:
+    """With a `scratch` folder, nothing is written to the experiment's."""
     config, resumed, donor = _settle(typed, experiment)
     source = resumed or donor
-    vocab = source.vocab if source else None
-    if not vocab and config.vocab_path:
-        vocab = Vocab.read(Path(config.vocab_path).expanduser(), config.vocab_size)
-    chose_tokenizer = config.tokenizer != "auto"
-    if not chose_tokenizer:
-        config = config.replace(tokenizer=guess_style(vocab.words if vocab else ()))
-
-    cache = experiment.folder / "cache"
-    corpus = load_corpus(config.data_path, config.target_path, config, cache / "train")
-    if corpus.tokenized and not chose_tokenizer:
-        config = config.replace(tokenizer=corpus.style())
+    vocab = source.vocab if source else _named_vocab(config)
+    cache = _Cache(experiment.folder / "cache", scratch)
+    corpus, config = _training_corpus(config, vocab, cache)
     rows, held_out = _split(corpus, config)
     vocab = vocab or Vocab.most_frequent(
         zip(corpus.words, corpus.counts(held_out).tolist(), strict=True), config.vocab_size
@@ -59,28 +75,14 @@ def prepare(typed: Mapping[str, Any], experiment: Experiment) -> Job:
     if not resumed and "min_dec_steps" not in with_preset(typed):
         config = config.replace(min_dec_steps=_fitting_minimum(corpus, config.min_dec_steps))
 
-    training, validation = Dataset(corpus, vocab, config, rows), None
-    if config.val_path:
-        val_corpus = load_corpus(
-            config.val_path, config.val_target_path, config, cache / "val", config.val_examples
-        )
-        validation = Dataset(val_corpus, vocab, config)
-    elif len(held_out):
-        validation = Dataset(corpus, vocab, config, held_out[: config.val_examples or None])
-    if (unknown := training.unknown_share()) > 0.25:
-        log.warning(
-            f"{unknown:.0%} of the articles' words are not in the vocabulary, so expect [UNK]s: "
-            "check --vocab_path, --vocab_size and --tokenized"
-        )
-    wants_vectors = config.word_vectors and not resumed
-    vectors = (
-        read_word_vectors(Path(config.word_vectors).expanduser(), vocab, config.emb_dim)
-        if wants_vectors
-        else {}
-    )
-    return Job(
-        config, vocab, training, validation, _progress(config, resumed, donor), resumed, donor, vectors
-    )
+    training = Dataset(corpus, vocab, config, rows)
+    validation = _validation_set(corpus, held_out, vocab, config, cache)
+    origin = Origin(resumed, donor, {} if resumed else _word_vectors(config, vocab))
+    _warn_of_unknown_words(training)
+    if resumed:
+        _log_changes(resumed, config)
+    progress = _carried_on(resumed, training, validation) if resumed else _from_zero(training, donor)
+    return Job(config, vocab, training, validation, progress, resumed.path if resumed else None), origin
 
 
 def _settle(
@@ -91,12 +93,6 @@ def _settle(
     resumed, donor = experiment.latest.load(vocab_path, optimizer=True), None
     if resumed:
         config = resumed_config(typed, resumed)
-        log.info("Resuming from %s, the latest", resumed.path)
-        before, now = resumed.config.stored(), config.stored()
-        if changes := [
-            f"--{name} {before[name]!r} -> {now[name]!r}" for name in now if now[name] != before[name]
-        ]:
-            log.info("Changed since then: %s", ", ".join(changes))
     elif init_from:
         donor = load_checkpoint(Path(init_from), vocab_path)
         config = Config.layered(typed, donor.config.values(ModelConfig, SearchConfig, TrainConfig))
@@ -105,7 +101,7 @@ def _settle(
         config = Config.layered(typed, {})
     search_name(config, config.bidirectional)
     if not config.data_path:
-        raise UserError("no training data is named: add --data_path=FILE")
+        raise UserError(NO_DATA)
     for pattern in filter(None, (config.val_path, config.val_target_path)):
         find_files(pattern)  # a slip here should not wait for the pass over the training data
     return config, resumed, donor
@@ -118,6 +114,64 @@ def resumed_config(typed: Mapping[str, Any], checkpoint: Checkpoint) -> Config:
         for name in [*checkpoint.config.values(ReadConfig), "target_path"]:
             del stored[name]
     return agreeing(Config.layered(typed, stored), checkpoint)
+
+
+@dataclass(frozen=True)
+class _Cache:
+    folder: Path
+    scratch: Path | None
+
+    def load(self, name: str, pattern: str, summaries: str, config: Config, limit: int = 0) -> Corpus:
+        spare = self.scratch / name if self.scratch else None
+        return load_corpus(pattern, summaries, config, self.folder / name, limit, spare)
+
+
+def _named_vocab(config: Config) -> Vocab | None:
+    return Vocab.read(Path(config.vocab_path).expanduser(), config.vocab_size) if config.vocab_path else None
+
+
+def _training_corpus(config: Config, vocab: Vocab | None, cache: _Cache) -> tuple[Corpus, Config]:
+    """-> the corpus, and the settings with the tokenizer decided."""
+    undecided = config.tokenizer == "auto"
+    if undecided:
+        config = config.replace(tokenizer=guess_style(vocab.words if vocab else ()))
+    corpus = cache.load("train", config.data_path, config.target_path, config)
+    # Raw text among tokenized text has been split by now, and must be split the same way on resuming.
+    if undecided and not corpus.tokenizer:
+        config = config.replace(tokenizer=corpus.style())
+    return corpus, config
+
+
+def _validation_set(
+    corpus: Corpus, held_out: np.ndarray, vocab: Vocab, config: Config, cache: _Cache
+) -> Dataset | None:
+    if config.val_path:
+        own = cache.load("val", config.val_path, config.val_target_path, config, config.val_examples)
+        return Dataset(own, vocab, config)
+    return Dataset(corpus, vocab, config, held_out[: config.val_examples or None]) if len(held_out) else None
+
+
+def _word_vectors(config: Config, vocab: Vocab) -> dict[int, np.ndarray]:
+    if not config.word_vectors:
+        return {}
+    return read_word_vectors(Path(config.word_vectors).expanduser(), vocab, config.emb_dim)
+
+
+def _warn_of_unknown_words(training: Dataset) -> None:
+    if (unknown := training.unknown_share()) > 0.25:
+        log.warning(
+            f"{unknown:.0%} of the articles' words are not in the vocabulary, so expect [UNK]s: "
+            "check --vocab_path, --vocab_size and --tokenized"
+        )
+
+
+def _log_changes(resumed: Checkpoint, config: Config) -> None:
+    log.info("Resuming from %s, the latest", resumed.path)
+    before, now = resumed.config.stored(), config.stored()
+    if changes := [
+        f"--{name} {before[name]!r} -> {now[name]!r}" for name in now if now[name] != before[name]
+    ]:
+        log.info("Changed since then: %s", ", ".join(changes))
 
 
 def _split(corpus: Corpus, config: Config) -> tuple[np.ndarray, np.ndarray]:
@@ -134,21 +188,24 @@ def _fitting_minimum(corpus: Corpus, minimum: int) -> int:
     return minimum if np.median(lengths) >= minimum else int(np.percentile(lengths, 5))
 
 
-def _progress(config: Config, resumed: Checkpoint | None, donor: Checkpoint | None) -> Progress:
-    if not resumed:
-        learned_coverage = donor and donor.progress.coverage_since is not None
-        at_once = config.coverage and (learned_coverage or not config.two_phases)
-        return Progress(coverage_since=0 if at_once else None)
-    progress, before = resumed.progress, resumed.config
-    progress = replace(progress, position=progress.position * before.batch_size // config.batch_size)
-    basis = [
-        "val_path",
-        "val_fraction",
-        "val_examples",
-        "max_enc_steps",
-        "max_dec_steps",
-        "gamma",
-        "cov_loss_wt",
-    ]
-    comparable = all(getattr(config, name) == getattr(before, name) for name in basis)
+def _from_zero(training: Dataset, donor: Checkpoint | None) -> Progress:
+    config = training.config
+    learned_coverage = donor and donor.progress.coverage_since is not None
+    at_once = config.coverage and (learned_coverage or not config.two_phases)
+    return Progress(coverage_since=0 if at_once else None, examples=len(training))
+
+
+def _carried_on(resumed: Checkpoint, training: Dataset, validation: Dataset | None) -> Progress:
+    progress = resumed.progress
+    if progress.examples in (0, len(training)):
+        # The same share of an epoch, whatever the batch size now is.
+        batches_before = -(-len(training) // resumed.config.batch_size)
+        position = progress.position * training.batches_per_epoch // batches_before
+    else:
+        log.info("The number of training examples has changed, so epochs are counted from here")
+        position = 0
+    progress = replace(progress, position=position, examples=len(training))
+    comparable = validation and progress.best_basis == basis_of(
+        validation, progress.coverage_since is not None
+    )
     return progress if comparable else with_fresh_patience(progress)

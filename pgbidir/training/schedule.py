@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from pgbidir.checkpoint.contents import Progress
+from pgbidir.checkpoint.contents import Progress, Validation
 from pgbidir.config import DEFAULT_EPOCHS, ScheduleConfig
 
 _SMOOTHING = 0.02  # the newest step's share in the running mean of the coverage loss
@@ -77,14 +77,14 @@ def after_step(progress: Progress, coverage_loss: float, skipped: bool) -> Progr
     )
 
 
-def after_validation(progress: Progress, loss: float) -> Progress:
-    if progress.best_loss is None or loss < progress.best_loss:
-        return replace(progress, best_loss=loss, misses=0)
+def after_validation(progress: Progress, validation: Validation) -> Progress:
+    if progress.best_loss is None or validation.loss < progress.best_loss:
+        return replace(progress, best_loss=validation.loss, best_basis=validation.basis, misses=0)
     return replace(progress, misses=progress.misses + 1)
 
 
 def with_fresh_patience(progress: Progress) -> Progress:
-    return replace(progress, best_loss=None, misses=0)
+    return replace(progress, best_loss=None, best_basis="", misses=0)
 
 
 def with_coverage(progress: Progress) -> Progress:

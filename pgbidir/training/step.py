@@ -8,6 +8,7 @@ import tensorflow as tf
 from pgbidir.config import TrainConfig
 from pgbidir.data.examples import Batch
 from pgbidir.model.network import Network
+from pgbidir.training.distribution import ONE_DEVICE, Replicas
 from pgbidir.training.losses import losses
 from pgbidir.training.optimizers import OPTIMIZERS
 
@@ -17,27 +18,27 @@ Tensors = dict[str, tf.Tensor]
 class Step:
     """`gradients` and `update` are compiled apart, so that the parts of a batch can be added in between."""
 
-    def __init__(self, network: Network, config: TrainConfig) -> None:
-        self.network, self.config = network, config
+    def __init__(self, network: Network, config: TrainConfig, replicas: Replicas = ONE_DEVICE) -> None:
+        self.network, self.config, self.replicas = network, config, replicas
         self.weights = {name: weight.value for name, weight in network.named_weights().items()}
         self.optimizer = OPTIMIZERS[config.optimizer](self.weights, config)
         self.gradients = network.compiled(self._gradients)
-        self.update = network.compiled(self._update)
-        self._add = network.compiled(lambda *parts: tf.nest.map_structure(tf.add, *parts))
-        self._norm = network.compiled(tf.linalg.global_norm)
+        self.update = replicas.on_each(network.compiled(self._update))
+        self._summed = replicas.over_rows(self.gradients, config.accumulate)
+        self._norm = replicas.on_each(network.compiled(tf.linalg.global_norm))
 
     def __call__(self, batch: Batch, step: int, coverage: bool) -> dict[str, float]:
         """Trains on one batch, unless the results are not all finite: then nothing changes."""
-        parts = self.config.accumulate
-        sums = self.gradients(batch.part(0, parts), coverage)
-        for index in range(1, parts):
-            sums = self._add(sums, self.gradients(batch.part(index, parts), coverage))
-        figures, gradients = sums
-        norm = self._norm(list(gradients.values()))
-        results = {name: float(value) for name, value in figures.items()} | {"gradient_norm": float(norm)}
+        results, gradients, norm = self.measure(batch, coverage)
         if are_finite(results):
             self.update(gradients, norm, tf.constant(np.float32(self.optimizer.rate(step))))
         return results
+
+    def measure(self, batch: Batch, coverage: bool) -> tuple[dict[str, float], Tensors, tf.Tensor]:
+        """-> the whole batch's figures, its gradients and their norm, the same on every replica."""
+        figures, gradients = self._summed(batch, coverage)
+        norm = self._norm(list(gradients.values()))
+        return self.replicas.floats({**figures, "gradient_norm": norm}), gradients, norm
 
     def _gradients(self, batch: Batch, coverage: bool) -> tuple[Tensors, Tensors]:
         with tf.GradientTape() as tape:

@@ -13,5 +13,5 @@ def run(command: Command, typed: Typed) -> Iterator[Result]:
         yield Result(surgery.convert_to_coverage_model(typed, experiment_of(command, typed)))
     elif command.restore_best_model:
         yield Result(surgery.restore_best_model(typed, experiment_of(command, typed)))
-    else:
-        yield Result(entry.train(typed))
+    elif result := entry.train(typed):  # of several workers, only the chief has one
+        yield Result(result)

@@ -1,0 +1,107 @@
+"""The devices that share a batch. Each has a copy of the weights, and all make the same update."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
+import tensorflow as tf
+
+from pgbidir.data.examples import Batch
+from pgbidir.training.team import Team
+
+
+class Replicas:
+    """One device, which has nothing to split or to add up."""
+
+    count = 1
+
+    def __str__(self) -> str:
+        gpus = tf.config.list_logical_devices("GPU")
+        return _short(gpus[0].name) if gpus else "CPU:0"
+
+    def scope(self) -> AbstractContextManager:
+        """Variables are made in here."""
+        return nullcontext()
+
+    def split(self, batch: Batch) -> Batch:
+        """Each replica's rows."""
+        return batch
+
+    def on_each(self, function: Callable) -> Callable:
+        """`function`, taking and returning a value for each replica."""
+        return function
+
+    def add_up(self, values: Any) -> Any:
+        """Gives every replica the sum of all their values."""
+        return values
+
+    def floats(self, values: dict[str, Any]) -> dict[str, float]:
+        """Of values that are the same on every replica."""
+        return {name: float(value) for name, value in values.items()}
+
+    def over_rows(self, function: Callable, parts: int) -> Callable[[Batch, bool], Any]:
+        """The sum of `function(rows, coverage)` over a batch, of which each replica takes `parts` in turn."""
+        function = self.on_each(function)
+        add = self.on_each(tf.function(lambda *two: tf.nest.map_structure(tf.add, *two), autograph=False))
+
+        def summed(batch: Batch, coverage: bool) -> Any:
+            sums = function(self.split(batch.part(0, parts)), coverage)
+            for index in range(1, parts):
+                sums = add(sums, function(self.split(batch.part(index, parts)), coverage))
+            return self.add_up(sums)
+
+        return summed
+
+
+class Mirrors(Replicas):
+    """The replicas of a tf.distribute strategy."""
+
+    def __init__(self, strategy: tf.distribute.Strategy) -> None:
+        self.strategy, self.count = strategy, strategy.num_replicas_in_sync
+        # A graph of its own: XLA cannot compile an exchange between devices.
+        self._add_up = self.on_each(lambda v: tf.distribute.get_replica_context().all_reduce("SUM", v))
+
+    def __str__(self) -> str:
+        return (
+            f"{', '.join(map(_short, self.strategy.extended.worker_devices))} ({self.count} replicas in all)"
+        )
+
+    def scope(self) -> AbstractContextManager:
+        return self.strategy.scope()
+
+    def split(self, batch: Batch) -> Batch:
+        return self.strategy.experimental_distribute_values_from_function(
+            lambda replica: tf.nest.map_structure(
+                _as_tensor, batch.part(replica.replica_id_in_sync_group, self.count)
+            )
+        )
+
+    def on_each(self, function: Callable) -> Callable:
+        # Handed a compiled function itself, the strategy would compile all the replicas into one program.
+        plain = tf.autograph.experimental.do_not_convert(lambda *arguments: function(*arguments))
+        return tf.function(lambda *arguments: self.strategy.run(plain, arguments), autograph=False)
+
+    def add_up(self, values: Any) -> Any:
+        return self._add_up(values)
+
+    def floats(self, values: dict[str, Any]) -> dict[str, float]:
+        return super().floats(self.strategy.experimental_local_results(values)[0])
+
+
+ONE_DEVICE = Replicas()
+
+
+def find_replicas(team: Team) -> Replicas:
+    """Every worker's devices: its GPUs, or else its CPU, which a caller may have split into logical ones."""
+    if team.strategy:
+        return Mirrors(team.strategy)
+    devices = tf.config.list_logical_devices("GPU") or tf.config.list_logical_devices("CPU")
+    return Mirrors(tf.distribute.MirroredStrategy(devices)) if len(devices) > 1 else ONE_DEVICE
+
+
+def _as_tensor(value: Any) -> tf.Tensor | None:
+    return None if value is None else tf.convert_to_tensor(value)
+
+
+def _short(device: str) -> str:
+    return device.rpartition("device:")[2]
