@@ -16,6 +16,8 @@ log = logging.getLogger(__name__)
 
 def read_word_vectors(path: Path, vocab: Vocab, width: int) -> dict[int, np.ndarray]:
     """The vocabulary's vectors, by id. A word that the file has only with capitals takes that vector."""
+    if ".bin" in path.suffixes:
+        raise UserError(f"{path}: binary word vectors cannot be read: give their text form (.txt or .vec)")
     exact: dict[int, np.ndarray] = {}
     folded: dict[int, np.ndarray] = {}
     checked = False
@@ -23,9 +25,8 @@ def read_word_vectors(path: Path, vocab: Vocab, width: int) -> dict[int, np.ndar
         fields = split_tokens(line)
         if not fields or (not checked and len(fields) == 2 and all(map(str.isdigit, fields))):
             continue  # word2vec's header: the number of words, and their width
-        if len(fields) <= width or (not checked and len(fields) > width + 1):
-            cure = "mend or remove this line" if checked else f"use --emb_dim={len(fields) - 1}"
-            raise UserError(f"{path}:{number}: has {len(fields) - 1} numbers, not --emb_dim={width}: {cure}")
+        if len(fields) <= width or (len(fields) > width + 1 and not (checked and _is_phrase(fields, vocab))):
+            raise UserError(f"{path}:{number}: {_misfit(fields, width, is_first=not checked)}")
         checked = True
         word = " ".join(fields[:-width])  # some of GloVe's words hold spaces
         for found, id in zip((exact, folded), vocab.ids([word, word.lower()]), strict=True):
@@ -39,11 +40,28 @@ def read_word_vectors(path: Path, vocab: Vocab, width: int) -> dict[int, np.ndar
     return vectors
 
 
-def _vector(fields: list[str], place: str) -> np.ndarray:
+def _is_phrase(fields: list[str], vocab: Vocab) -> bool:
+    """Whether a long line may be for a word with spaces, not for one of ours with a number too many."""
+    return fields[0] not in vocab or not np.isfinite(_as_numbers(fields[1:])).all()
+
+
+def _misfit(fields: list[str], width: int, is_first: bool) -> str:
+    numbers = fields[1:]
+    if is_first and not (numbers and np.isfinite(_as_numbers(numbers)).all()):
+        return "is not a word and its numbers, parted by spaces: give a GloVe or word2vec text file"
+    cure = f"use --emb_dim={len(numbers)}" if is_first else "mend or remove this line"
+    return f"has {len(numbers)} numbers, not --emb_dim={width}: {cure}"
+
+
+def _as_numbers(fields: list[str]) -> np.ndarray:
     try:
-        vector = np.array(fields, np.float64)
+        return np.array(fields, np.float64)
     except ValueError:
-        vector = np.array([np.nan])
+        return np.array([np.nan])
+
+
+def _vector(fields: list[str], place: str) -> np.ndarray:
+    vector = _as_numbers(fields)
     if not (np.abs(vector) <= np.finfo(np.float32).max).all():
         raise UserError(f"{place}: holds something that is not a finite number: mend or remove this line")
     return vector.astype(np.float32)

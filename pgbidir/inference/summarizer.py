@@ -1,7 +1,5 @@
 """`pgbidir.Summarizer`: text in, summaries out."""
 
-import itertools
-import logging
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -17,16 +15,18 @@ from pgbidir.config import Config
 from pgbidir.data.examples import number_source
 from pgbidir.errors import UserError
 from pgbidir.inference.summary import Summary
+from pgbidir.inference.tally import Tally
 from pgbidir.runtime import import_tensorflow
 from pgbidir.search import Hypothesis, Problem, search, search_name
 from pgbidir.text.detokenizer import detokenize
 from pgbidir.text.documents import tokens_of
-from pgbidir.text.readers import Record
-
-log = logging.getLogger(__name__)
+from pgbidir.text.readers import Record, clean, in_batches
+from pgbidir.text.tokenizer import window
 
 
 class Summarizer:
+    """A loaded model. Its public methods are `load`, `summarize` and `stream`."""
+
     def __init__(self, checkpoint: Checkpoint, config: Config) -> None:
         """Use `load`."""
         self.config = config.replace(search=search_name(config, config.bidirectional))
@@ -43,7 +43,7 @@ class Summarizer:
         """From an experiment folder, a checkpoint or a TF1 prefix. `settings` are flags: `beam_size=8`."""
         if path is None:
             raise UserError("no model ships with this version: give the path of a checkpoint or experiment")
-        checkpoint = load_checkpoint(Path(path), os.fspath(settings.get("vocab_path", "")))
+        checkpoint = load_checkpoint(Path(path).expanduser(), os.fspath(settings.get("vocab_path", "")))
         return cls(checkpoint, config_for_use(checkpoint, settings))
 
     @overload
@@ -57,14 +57,17 @@ class Summarizer:
 
     def stream(self, texts: str | Iterable[str]) -> Iterator[Summary]:
         """Each article's summary with its details, in order, reading `decode_batch_size` articles ahead."""
-        texts = [texts] if isinstance(texts, str) else texts
-        records = (Record(_checked(text), (), "", self.config.tokenized) for text in texts)
-        return (summary for _, summary in self.pairs(records))
+        articles = [texts] if isinstance(texts, str | bytes) else texts
+        records = (Record(_cleaned(text), (), "", self.config.tokenized) for text in articles)
+        tally = Tally(self.vocab, self.config)
+        for _, summary in self.pairs(records):
+            tally.add(summary)
+            yield summary
+        tally.report()
 
     def pairs(self, records: Iterable[Record]) -> Iterator[tuple[Record, Summary]]:
-        """`stream` for the command line, whose records say for themselves whether they are tokenized."""
-        records = iter(records)
-        while batch := list(itertools.islice(records, self.config.decode_batch_size)):
+        """Internal: `stream` for the command line, whose records each say whether they are tokenized."""
+        for batch in in_batches(records, self.config.decode_batch_size):
             yield from zip(batch, self._summaries(batch), strict=True)
 
     def _summaries(self, records: Sequence[Record]) -> list[Summary]:
@@ -74,7 +77,14 @@ class Summarizer:
         filled = [i for i, tokens in enumerate(articles) if tokens]
         summaries = [Summary()] * len(records)
         for i, found in zip(filled, self._search([articles[i] for i in filled]), strict=True):
-            best, *others = (replace(one, summary=self._readable(one.tokens, records[i])) for one in found)
+            record = records[i]
+            # Very long tokens can fill the tokenizer's window before the limit is reached.
+            cut = len(articles[i]) > limit or (
+                not record.tokenized and len(record.article) > window(limit + 1)
+            )
+            best, *others = (
+                replace(one, summary=self._readable(one.tokens, record), cut=cut) for one in found
+            )
             summaries[i] = replace(best, alternatives=tuple(others))
         return summaries
 
@@ -111,7 +121,6 @@ class Summarizer:
             tokens=words(hypothesis.ids),
             score=hypothesis.score,
             source=source,
-            cut=len(article) > len(source),
             log_probs=hypothesis.log_probs,
             attention=hypothesis.attention[:, : len(source)],
             p_gen=hypothesis.p_gen,
@@ -124,7 +133,7 @@ class Summarizer:
         return detokenize(tokens, record.article, self.config.tokenizer, self.config.max_enc_steps)
 
 
-def _checked(text: str) -> str:
+def _cleaned(text: object) -> str:
     if not isinstance(text, str):
         raise TypeError(f"an article must be a str, not {type(text).__name__}")
-    return text
+    return clean(text)

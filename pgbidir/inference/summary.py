@@ -1,8 +1,12 @@
 """What a `Summarizer` makes of one article."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
+
+# Arrays would make == raise, and bury the text in a repr.
+_ARRAY: dict[str, Any] = {"compare": False, "repr": False}
 
 
 @dataclass(frozen=True)
@@ -10,11 +14,20 @@ class Summary:
     summary: str = ""  # readable; the tokens with spaces between them if the article came tokenized
     tokens: tuple[str, ...] = ()  # the model's own
     score: float = 0.0  # what the search ranked it by
-    source: tuple[str, ...] = ()  # the article's tokens, as far as the model read
+    source: tuple[str, ...] = field(default=(), repr=False)  # the article's tokens, as far as the model read
     cut: bool = False  # whether the article went on after them
     # A row for each token, and one more if the summary ended with [STOP] and not at the length limit.
-    log_probs: np.ndarray = field(default_factory=lambda: np.zeros(0))  # [steps]
-    attention: np.ndarray = field(default_factory=lambda: np.zeros((0, 0)))  # [steps, len(source)]
-    p_gen: np.ndarray = field(default_factory=lambda: np.zeros(0))  # [steps]
+    log_probs: np.ndarray = field(default_factory=lambda: np.zeros(0), **_ARRAY)  # [steps]
+    attention: np.ndarray = field(default_factory=lambda: np.zeros((0, 0)), **_ARRAY)  # [steps, len(source)]
+    p_gen: np.ndarray = field(default_factory=lambda: np.zeros(0), **_ARRAY)  # [steps]
     draft: tuple[str, ...] | None = None  # the backward decoder's best summary, if the search made one
-    alternatives: tuple["Summary", ...] = ()  # the search's other results, best first
+    alternatives: tuple["Summary", ...] = field(default=(), repr=False)  # the other results, best first
+
+    @property
+    def copied(self) -> np.ndarray:
+        """[tokens] the share of each token's probability that came from copying (See et al., Eq. 9)."""
+        words = len(self.tokens)
+        places = np.array(self.tokens, object)[:, None] == np.array(self.source, object)
+        by_copying = (1 - self.p_gen[:words]) * (self.attention[:words] * places).sum(axis=1)
+        probabilities = np.maximum(np.exp(self.log_probs[:words]), np.finfo(np.float32).tiny)
+        return np.minimum(by_copying / probabilities, 1)

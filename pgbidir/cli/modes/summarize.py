@@ -1,6 +1,9 @@
 """--mode=summarize: summaries of files or stdin."""
 
+import logging
+import sys
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 from pgbidir.checkpoint.settings import config_for_use
@@ -8,33 +11,67 @@ from pgbidir.cli.command import Command
 from pgbidir.cli.result import Result
 from pgbidir.cli.sources import Typed, checkpoint_of
 from pgbidir.config import ReadConfig, section_of
+from pgbidir.errors import UserError
+from pgbidir.evaluation.report import Report, check_destination
 from pgbidir.inference.summarizer import Summarizer
 from pgbidir.inference.summary import Summary
 from pgbidir.inference.tally import Tally
-from pgbidir.text.readers import read_corpus
+from pgbidir.text.readers import Record, read_corpus
+
+log = logging.getLogger(__name__)
 
 
 def run(command: Command, typed: Typed) -> Iterator[Result]:
-    reading = section_of(ReadConfig, typed)
-    patterns = command.files or (typed.get("data_path", "-"),)
+    patterns, reading = _patterns(command, typed), section_of(ReadConfig, typed)
     sources = [read_corpus(pattern, reading, need_summary=False) for pattern in patterns]
-    checkpoint = checkpoint_of(command, typed)
-    summarizer = Summarizer(checkpoint, config_for_use(checkpoint, typed))
-    tally = Tally(summarizer.vocab, summarizer.config)
-    for _, summary in summarizer.pairs(record for source in sources for record in source):
+    if command.report:
+        check_destination(command.path("report"), command.overwrite)
+    if "-" in patterns and sys.stdin.isatty():
+        log.info("Reading from the terminal: Ctrl-D ends the input")
+        typed = {"decode_batch_size": 1} | typed  # so that each typed line gets its answer
+    summarizer = _summarizer(command, typed)
+    tally, report = Tally(summarizer.vocab, summarizer.config), Report(summarizer.config)
+    for record, summary in summarizer.pairs(chain.from_iterable(sources)):
         tally.add(summary)
-        best = [summary, *summary.alternatives][: command.n_best]
-        values = _as_json(summary, command.details)
-        if command.n_best > 1:
-            values["n_best"] = [_as_json(one, command.details) for one in best]
-        yield Result(values, "\n".join(one.summary for one in best) + "\n" * (command.n_best > 1))
+        if command.report:
+            report.add(record, summary)
+        yield _result(command, record, summary)
     tally.report()
+    if command.report:
+        report.write(command.path("report"))
+
+
+def _patterns(command: Command, typed: Typed) -> tuple[str, ...]:
+    data_path = typed.get("data_path")
+    if command.files and data_path:
+        raise UserError(f"{command.files[0]}: --data_path names the articles too: give only one of them")
+    patterns = (data_path,) if data_path else command.files
+    if not patterns and (sys.stdin is None or sys.stdin.isatty()):
+        raise UserError("--mode=summarize has nothing to read: name files, pipe text in, or add - to type it")
+    return patterns or ("-",)
+
+
+def _summarizer(command: Command, typed: Typed) -> Summarizer:
+    checkpoint = checkpoint_of(command, typed)
+    config = config_for_use(checkpoint, typed)
+    if command.n_best > (1 if config.search == "greedy" else config.beam_size):
+        log.warning(f"--n_best={command.n_best} is more than the search keeps: use a wider --beam_size")
+    return Summarizer(checkpoint, config)
+
+
+def _result(command: Command, record: Record, summary: Summary) -> Result:
+    values = ({"id": record.name} if record.name else {}) | _as_json(summary, command.details)
+    if command.n_best == 1:
+        return Result(values, summary.summary)
+    best = [summary, *summary.alternatives][: command.n_best]
+    values["n_best"] = [_as_json(one, command.details) for one in best]
+    return Result(values, "".join(f"{one.summary}\n" for one in best))
 
 
 def _as_json(summary: Summary, details: bool) -> dict[str, Any]:
     values = {"summary": summary.summary, "tokens": summary.tokens, "score": summary.score}
     if details:
-        words = len(summary.tokens)
-        values |= {"source": summary.source, "draft": summary.draft}
-        values |= {"attention": summary.attention[:words].tolist(), "p_gen": summary.p_gen[:words].tolist()}
+        values |= {"source": summary.source, "cut": summary.cut, "draft": summary.draft}
+        for name in ("attention", "p_gen", "log_probs", "copied"):
+            values[name] = getattr(summary, name)[: len(summary.tokens)].tolist()
     return values

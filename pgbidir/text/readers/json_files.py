@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Collection, Iterator
+from itertools import islice
 
 from pgbidir.errors import UserError
 from pgbidir.text.readers.decoding import BLANKS, Text, require_decoded
@@ -12,21 +13,50 @@ _DECODER = json.JSONDecoder(strict=False)  # lets a raw tab stand in a string
 _NOT_BLANK = re.compile(r"[^ \t\r\n\ufeff]")
 _TOO_DEEP = f"the JSON is nested more than {MAX_NESTING} levels deep: flatten the record"
 _CHUNK = 1 << 16
+_LINE_SUFFIXES = (".jsonl", ".ndjson")
+
+Values = Iterator[tuple[str, object] | BadRecord]  # each with its place
 
 
 def json_rows(text: Text, names: Collection[str]) -> Iterator[Row | BadRecord]:
     """The records of either layout, since files of each kind go by the other's suffix."""
     first_line = re.split("[\r\n]", text.head.lstrip(BLANKS), maxsplit=1)[0].rstrip(BLANKS)
-    one_a_line = text.source.suffix in (".jsonl", ".ndjson") or first_line.endswith("}")
+    one_a_line = text.source.suffix in _LINE_SUFFIXES or first_line.endswith("}")
     is_document = first_line == "{" or first_line.startswith("[") or not one_a_line
-    for item in _Document(text).values() if is_document else _line_values(text):
+    items = _Document(text).values() if is_document else _line_values(text)
+    if text.source.suffix not in _LINE_SUFFIXES and not first_line.startswith("["):
+        items = _unless_by_column(items, names)
+    for item in items:
         if isinstance(item, BadRecord):
             yield item
         else:
             yield from _rows_in(*item, names)
 
 
-def _line_values(text: Text) -> Iterator[tuple[str, object] | BadRecord]:
+def _unless_by_column(items: Values, names: Collection[str]) -> Values:
+    """Refuses a lone {"article": [a, b], "summary": [c, d]}: it could be two records, or one's sentences."""
+    start = list(islice(items, 1))
+    if start and not isinstance(start[0], BadRecord) and _is_by_column(start[0][1], names):
+        place = start[0][0]
+        start += islice(items, 1)
+        if len(start) == 1:
+            raise UserError(
+                f"{place}: the JSON seems to hold columns, not records: write one object for each record "
+                '(orient="records" in pandas), or, if this is a single record, put it in [ ]'
+            )
+    yield from start
+    yield from items
+
+
+def _is_by_column(value: object, names: Collection[str]) -> bool:
+    if not isinstance(value, dict):
+        return False
+    known = [column for name, column in value.items() if field_key(name) in names]
+    lengths = {len(column) if isinstance(column, list | dict) else 0 for column in value.values()}
+    return bool(known) and len(lengths) == 1 and min(lengths) > 1
+
+
+def _line_values(text: Text) -> Values:
     for number, line in text.lines():
         if line.strip(BLANKS):
             place = f"{text.name}:{number}"
@@ -91,7 +121,7 @@ class _Document:
         self._name, self._chunks = text.name, text.chunks(_CHUNK)
         self._buffer, self._at, self._line = "", 0, 1
 
-    def values(self) -> Iterator[tuple[str, object] | BadRecord]:
+    def values(self) -> Values:
         if not self._take("["):
             while self._peek():
                 yield self._value()

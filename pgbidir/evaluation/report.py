@@ -1,0 +1,119 @@
+"""--report: summaries with their attention, as one HTML file. report.html draws it from embedded JSON."""
+
+import json
+import logging
+import os
+import re
+from collections.abc import Sequence
+from difflib import SequenceMatcher
+from importlib import resources
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from pgbidir.config import SearchConfig
+from pgbidir.errors import UserError
+from pgbidir.files import make_folder, write_text
+from pgbidir.text.detokenizer import detokenize
+from pgbidir.text.joining import UNMARK
+from pgbidir.text.readers import Record
+from pgbidir.text.rewrites import GLUE, rewrite
+from pgbidir.text.tokenizer import spell, split_pieces, split_tokens, window
+
+if TYPE_CHECKING:
+    from pgbidir.inference.summary import Summary
+
+log = logging.getLogger(__name__)
+
+MAX_ARTICLES = 1000
+_FAINTEST = 0.002  # less attention than this would not show, and is left out
+_QUOTES = {"``": '``|["“„«]', "''": "''|[\"”»]", "`": "[`'‘]"}  # as they may have been typed
+
+
+def check_destination(path: Path, overwrite: bool) -> None:
+    """So that a slip is found before the decoding, not after it."""
+    if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
+        raise UserError(f"{path}: is a folder: give --report a file name, such as report.html")
+    if os.path.lexists(path) and not overwrite:
+        raise UserError(f"{path}: exists already: name another --report, or add --overwrite")
+    make_folder(path.parent)
+
+
+class Report:
+    def __init__(self, config: SearchConfig) -> None:
+        self._config, self._total = config, 0
+        self._articles: list[dict[str, Any]] = []
+
+    def add(self, record: Record, summary: "Summary") -> None:
+        self._total += 1
+        if len(self._articles) < MAX_ARTICLES:
+            self._articles.append(self._entry(record, summary))
+
+    def write(self, path: Path) -> None:
+        settings = {"search": self._config.search, "beamSize": self._config.beam_size}
+        data = settings | {"total": self._total, "articles": self._articles}
+        # Without a "<", no text can end the script element that holds it.
+        embedded = json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
+        template = resources.files("pgbidir.evaluation").joinpath("report.html").read_text(encoding="utf-8")
+        write_text(path, template.replace("{{data}}", embedded))
+        log.info(f"{path}: shows {len(self._articles):,} of {self._total:,} articles")
+
+    def _entry(self, record: Record, summary: "Summary") -> dict[str, Any]:
+        style, limit = self._config.tokenizer, self._config.max_enc_steps
+
+        def written(tokens: Sequence[str], text: str) -> list[tuple[str, str]]:
+            return (
+                [(" ", token) for token in tokens] if record.tokenized else _as_written(tokens, text, style)
+            )
+
+        draft = summary.draft
+        return {
+            "name": record.name or record.place,
+            "cut": summary.cut,
+            "source": written(summary.source, record.article[: window(limit + 1)]),
+            "summary": written(summary.tokens, summary.summary),
+            "steps": _steps(summary),
+            "draft": None
+            if draft is None
+            else written(draft, detokenize(draft, record.article, style, limit)),
+            "draftKept": list(_matches(draft or (), summary.tokens)),
+        }
+
+
+def _steps(summary: "Summary") -> list[dict[str, Any]]:
+    return [
+        {
+            "copied": round(float(copied), 3),
+            "pGen": round(float(summary.p_gen[step]), 3),
+            "probability": round(float(np.exp(summary.log_probs[step])), 3),
+            "attention": [
+                (int(place), round(float(summary.attention[step, place]), 3))
+                for place in np.flatnonzero(summary.attention[step] >= _FAINTEST)
+            ],
+        }
+        for step, copied in enumerate(summary.copied)
+    ]
+
+
+def _as_written(tokens: Sequence[str], text: str, style: str) -> list[tuple[str, str]]:
+    """For each token, the space before it and its form in `text`: "(" for -lrb-, and capitals."""
+    marked = split_pieces(text, style)
+    forms, end = [], 0
+    for piece in split_tokens(marked):
+        form, space = rewrite(piece, UNMARK), "" if piece.startswith(GLUE) else " "
+        # A piece that the tokenizer has respelled is not found, or else much further on.
+        if found := re.compile(_QUOTES.get(form) or re.escape(form)).search(text, end, end + len(form) + 80):
+            space = "\n" if "\n\n" in text[end : found.start()] else space
+            form, end = found[0], found.end()
+        forms.append((space, form))
+    places = _matches(tokens, split_tokens(spell(marked, style)))
+    return [forms[places[i]] if i in places else (" ", token) for i, token in enumerate(tokens)]
+
+
+def _matches(ours: Sequence[str], theirs: Sequence[str]) -> dict[int, int]:
+    """The places of our tokens among theirs, for those that they share in the same order."""
+    if list(ours) == list(theirs[: len(ours)]):  # an article, which may be too long for difflib
+        return {place: place for place in range(len(ours))}
+    blocks = SequenceMatcher(None, ours, theirs, autojunk=False).get_matching_blocks()
+    return {start + i: other + i for start, other, size in blocks for i in range(size)}

@@ -1,0 +1,164 @@
+"""The page in real Chromium, with a real pointer and keyboard."""
+
+import itertools
+import json
+import os
+import shutil
+import subprocess
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from pgbidir import Config, Summary
+from pgbidir.evaluation import report
+from pgbidir.text.readers import Record
+from pgbidir.text.tokenizer import tokenize
+
+ARTICLE = 'Ada (aged 36) can\'t sail.\n\n"Rain," she said.'
+SOURCE = tuple(tokenize(ARTICLE, "ptb"))
+RAW = Record(ARTICLE, (), "news.txt", tokenized=False)
+SUMMARY = Summary(
+    summary="Ada blames rain",
+    tokens=("ada", "blames", "rain"),
+    source=SOURCE,
+    attention=np.eye(len(SOURCE))[[SOURCE.index(word) for word in ("ada", "said", "rain")]],
+    p_gen=np.array([0.1, 0.9, 0.5]),
+    log_probs=np.log([0.9, 0.4, 0.8]),
+    draft=("ada", "likes", "rain"),
+)
+FLAGS = """--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
+    --disable-component-update --disable-sync --window-size=1200,800 --remote-debugging-pipe"""
+
+
+class Browser:
+    """Speaks the DevTools protocol over Chromium's pipe, so that no driver and no port is needed."""
+
+    def __init__(self, process):
+        self._process, self._ids, self._session, self._unread = process, itertools.count(1), {}, b""
+        self.events = []
+        target = self.call("Target.createTarget", url="about:blank")
+        self._session = self.call("Target.attachToTarget", flatten=True, **target)
+        for domain in ("Page", "Runtime", "Network"):
+            self.call(f"{domain}.enable")
+
+    def call(self, method, **params):
+        message = {"id": next(self._ids), "method": method, "params": params} | self._session
+        self._process.stdin.write(json.dumps(message).encode() + b"\0")
+        while (reply := self._receive()).get("id") != message["id"]:
+            pass
+        return reply["result"]
+
+    def _receive(self):
+        while b"\0" not in self._unread:
+            data = self._process.stdout.read(1 << 16)
+            assert data, "Chromium has quit"
+            self._unread += data
+        text, _, self._unread = self._unread.partition(b"\0")
+        self.events.append(json.loads(text))
+        return self.events[-1]
+
+    def heard(self, method):
+        return [event["params"] for event in self.events if event.get("method") == method]
+
+    def open(self, path):
+        self.point(0, 0)
+        self.events.clear()
+        self.call("Page.navigate", url=path.as_uri())
+        while not self.heard("Page.loadEventFired"):
+            self._receive()
+
+    def each(self, selector, value="node.textContent"):
+        script = f"[...document.querySelectorAll({selector!r})].map(node => {value})"
+        return self.call("Runtime.evaluate", expression=script, returnByValue=True)["result"]["value"]
+
+    def point(self, x, y):
+        self.call("Input.dispatchMouseEvent", type="mouseMoved", x=x, y=y)
+
+    def hover(self, selector):
+        (box,) = self.each(selector, "node.getBoundingClientRect().toJSON()")
+        self.point(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+
+    def tab(self):
+        self.call("Input.dispatchKeyEvent", type="keyDown", key="Tab", windowsVirtualKeyCode=9)
+
+    def lit(self):
+        """The article's words that are painted."""
+        colours = self.each(".source span", "[node.textContent, getComputedStyle(node).backgroundColor]")
+        return [word for word, colour in colours if not colour.endswith(", 0)")]
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    if not (chromium := shutil.which("chromium")):
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("run .ci/install-chromium")
+    flags = [*FLAGS.split(), f"--user-data-dir={tmp_path_factory.mktemp('chromium')}"]
+    flags += ["--no-sandbox"] if os.geteuid() == 0 else []  # it does not start as root otherwise
+    command = ["sh", "-c", 'exec "$@" 3<&0 4>&1 </dev/null >/dev/null 2>&1', "sh", chromium, *flags]
+    # Chromium quits when its pipe closes.
+    with subprocess.Popen(command, bufsize=0, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        yield Browser(process)
+
+
+@pytest.fixture
+def show(browser, tmp_path):
+    def show(*pairs):
+        page = report.Report(Config(tokenizer="ptb", search="bbs"))
+        for record, summary in pairs:
+            page.add(record, summary)
+        page.write(tmp_path / "report.html")
+        browser.open(tmp_path / "report.html")
+        return browser
+
+    yield show
+    assert not browser.heard("Runtime.exceptionThrown")
+    requests = [event["request"]["url"] for event in browser.heard("Network.requestWillBeSent")]
+    assert requests == [(tmp_path / "report.html").as_uri()]
+
+
+def test_pointing_or_tabbing_lights_a_words_attention(show):
+    page = show((RAW, SUMMARY))
+    assert page.lit() == ["Ada", "Rain", "said"]
+    page.hover(".summary span:nth-child(2)")
+    assert page.lit() == page.each(".peak") == ["said"]
+    assert page.each(".readout") == ["0% copied · p_gen 0.90 · probability 0.40"]
+    page.point(0, 0)
+    assert page.lit() == ["Ada", "Rain", "said"]
+    page.tab()
+    assert page.lit() == ["Ada"]
+
+
+def test_colour_follows_the_share_that_was_copied(show):
+    page = show((RAW, SUMMARY))
+    assert page.each(".summary span", "node.style.getPropertyValue('--share')") == ["100%", "0%", "63%"]
+    assert len(set(page.each(".summary span", "getComputedStyle(node).backgroundColor"))) == 3
+    assert page.each(".generated") == ["blames"]
+
+
+def test_the_draft_stands_beside_the_summary_and_the_article_is_as_written(show):
+    page = show((RAW, SUMMARY))
+    summary, draft = page.each(".summary, .draft", "node.getBoundingClientRect().toJSON()")
+    assert summary["top"] == draft["top"] and summary["right"] < draft["left"]
+    assert (page.each(".draft"), page.each(".dropped")) == (["Ada likes rain"], ["likes"])
+    assert page.each(".source", "node.innerText") == [ARTICLE.replace("\n\n", "\n")]
+
+
+def test_markup_stays_text(show):
+    words = ("</script>", "<script>document.title='x'</script>", "<img/src=x>", "<!--", "{{data}}", "&lt;")
+    text = " ".join(words)
+    record = Record(text, (), "", tokenized=True, name=text)
+    arrays = {"attention": np.eye(6), "p_gen": np.zeros(6), "log_probs": np.zeros(6)}
+    page = show((record, Summary(text, words, source=words, draft=words, **arrays)))
+    assert page.each("h2, .text") == [f"1 · {text}", text, text, text]
+    assert page.each("img, script", "node.tagName") == ["SCRIPT", "SCRIPT"]
+
+
+def test_a_long_run_with_empty_and_cut_articles(show, monkeypatch):
+    monkeypatch.setattr(report, "MAX_ARTICLES", 25)
+    page = show((RAW, Summary()), *[(RAW, replace(SUMMARY, draft=None, cut=True))] * 29)
+    assert page.each("#settings")[0].startswith("The first 25 of 30 articles")
+    empty, cut, *rest = page.each("article")
+    assert "It is empty" in empty and f"first {len(SOURCE)} tokens" in cut and "draft" not in cut
+    assert len(rest) == 18
+    assert page.each("#more", "(node.click(), node.hidden)") == [True]
+    assert len(page.each("article")) == 25
