@@ -1,0 +1,136 @@
+"""What a client can call. Dimension 0 of every input and output is the batch, and no row fails another."""
+
+from collections.abc import Callable
+from functools import partial
+
+import tensorflow as tf
+
+from pgbidir.config import Config
+from pgbidir.data.vocab import Vocab
+from pgbidir.inference import graph_text
+from pgbidir.inference.export.search.seam import Direction, Nest, Problem
+from pgbidir.inference.export.search.searches import search
+from pgbidir.inference.export.search.tensors import by_article, flat, nonzero
+from pgbidir.inference.export.words import Words
+from pgbidir.model.decoder import Decoder
+from pgbidir.model.network import Network
+from pgbidir.special import UNK
+
+Named = dict[str, tf.Tensor]
+
+_ARTICLE = tf.TensorSpec([None], tf.string, "article")
+_SOURCES = tf.TensorSpec([None, None], tf.int32), tf.TensorSpec([None], tf.int32)
+_graph = partial(tf.function, autograph=False)
+
+
+class Served:
+    def __init__(self, network: Network, vocab: Vocab, config: Config) -> None:
+        self.network, self.config = network, config
+        self.words = Words(vocab)
+        self._full_stop = vocab.ids(".")[0] if "." in vocab else -1
+        # Graphs of their own are traced once, however many signatures call them.
+        self._tokenize = _graph(self._tokens, input_signature=[_ARTICLE])
+        self._encode = _graph(lambda *sources: network.encode_for_search(*sources), input_signature=_SOURCES)
+
+    def signatures(self) -> dict[str, Callable]:
+        signatures = {"serving_default": _graph(self.summarize).get_concrete_function(_ARTICLE)}
+        for index, suffix in enumerate(("", "_backward")[: len(self.network.decoders)]):
+            encode = _graph(partial(self.encode, index)).get_concrete_function(_ARTICLE)
+            inputs = {
+                name: tf.TensorSpec(tensor.shape, tensor.dtype, name)
+                for name, tensor in encode.structured_outputs.items()
+                if name.startswith(("state_", "memory_"))
+            }
+            inputs["last_id"] = tf.TensorSpec([None], tf.int32, "last_id")
+            step = _graph(partial(self.decode_step, index)).get_concrete_function(**inputs)
+            signatures |= {f"encode{suffix}": encode, f"decode_step{suffix}": step}
+        return signatures
+
+    def summarize(self, article: tf.Tensor) -> Named:
+        """Takes `decode_batch_size` articles at a time, so that a large request needs no more memory."""
+        tokens, size = self._tokenize(article), self.config.decode_batch_size
+        filled = nonzero(tokens.row_lengths() > 0)  # [n, 1]
+
+        def advance(done: tf.Tensor, *results: tf.Tensor) -> tuple[tf.Tensor, ...]:
+            rows = filled[done : done + size]
+            new = self._summaries(tf.gather(tokens, rows[:, 0]), tf.gather(article, rows[:, 0]))
+            pairs = zip(results, new, strict=True)
+            return done + size, *(tf.tensor_scatter_nd_update(old, rows, part) for old, part in pairs)
+
+        start = 0, tf.zeros_like(article), tf.zeros_like(article, tf.float32)
+        _, summary, score = tf.while_loop(
+            lambda done, *_: done < tf.size(filled), advance, start, parallel_iterations=1
+        )
+        return {"summary": summary, "score": score}
+
+    def encode(self, index: int, article: tf.Tensor) -> Named:
+        """Always `max_enc_steps` positions wide, so that a server can batch any two `decode_step` calls."""
+        positions = self.config.max_enc_steps
+        # A spare row keeps the model's reshapes defined for a request that has none.
+        sources = self.words.number(self._tokenize(tf.concat([article, [""]], axis=0)), positions)
+        # An empty article holds one [PAD], for attention to rest on.
+        state, memory = self._encode(sources.ids, tf.maximum(sources.lengths, 1))[index]
+        outputs = {"length": sources.lengths, "own_words": sources.own_words}
+        outputs |= _named("state", state) | _named("memory", memory)
+        return {name: _with_positions(tensor[:-1], positions) for name, tensor in outputs.items()}
+
+    def decode_step(self, index: int, /, **inputs: tf.Tensor) -> Named:
+        """A row is one hypothesis."""
+        state, memory = self._encode.get_concrete_function().structured_outputs[index]
+        inputs = {name: self._in_range(tensor) for name, tensor in inputs.items()}
+        log_probs, state, attention, p_gen = self.network.decoders[index].step(
+            self.network.embed(inputs["last_id"]), _like(state, "state", inputs), _like(memory, "memory", inputs)
+        )
+        return {"log_probs": log_probs, "attention": attention, "p_gen": p_gen} | _named("state", state)
+
+    def _tokens(self, article: tf.Tensor) -> tf.RaggedTensor:
+        # One token more than the model reads shows whether the article is cut.
+        return graph_text.tokenize(article, self.config.tokenizer, self.config.max_enc_steps + 1)
+
+    def _summaries(self, tokens: tf.RaggedTensor, articles: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        """The best summary [B] and its score [B], of articles that are not empty."""
+        config, lengths = self.config, tf.cast(tokens.row_lengths(), tf.int32)
+        sources = self.words.number(tokens, tf.minimum(tf.reduce_max(lengths), config.max_enc_steps))
+        starts = self._encode(sources.ids, sources.lengths)
+        forward, *backward = map(self._direction, self.network.decoders, starts)
+        problem = Problem(forward, next(iter(backward), None), self._min_lengths(lengths), self._full_stop)
+        paths = search(problem, config)
+        words = self.words.spell(paths.ids[:, 0], sources.own_words)
+        words = tf.RaggedTensor.from_tensor(words, tf.cast(paths.lengths[:, 0], tf.int64))
+        summaries = graph_text.detokenize(words, articles, config.tokenizer, config.max_enc_steps)
+        return summaries, tf.cast(paths.score[:, 0], tf.float32)
+
+    def _direction(self, decoder: Decoder, start: tuple[Nest, Nest]) -> Direction:
+        def step(last_ids: tf.Tensor, state: Nest, memory: Nest) -> tuple[tf.Tensor, Nest, tf.Tensor]:
+            embedded = self.network.embed(flat(last_ids))
+            outputs = decoder.step(embedded, tf.nest.map_structure(flat, state), memory)[:3]
+            return tf.nest.map_structure(lambda tensor: by_article(tensor, last_ids), outputs)
+
+        state, memory = start
+        return Direction(tf.nest.map_structure(lambda tensor: tensor[:, None], state), memory, step)
+
+    def _min_lengths(self, lengths: tf.Tensor) -> tf.Tensor:
+        config = self.config
+        relaxed = (lengths <= config.max_enc_steps) & config.relax_min_dec_steps
+        return tf.where(relaxed, tf.minimum(config.min_dec_steps, lengths // 2), config.min_dec_steps)
+
+    def _in_range(self, tensor: tf.Tensor) -> tf.Tensor:
+        """An id that no word has reads as [UNK]: as an index it would fail the rows beside it."""
+        if not tensor.dtype.is_integer:
+            return tensor
+        words = self.config.vocab_size + self.config.max_enc_steps
+        return tf.where((tensor >= 0) & (tensor < words), tensor, UNK)
+
+
+def _named(prefix: str, parts: Nest) -> Named:
+    return {f"{prefix}_{name}": tensor for name, tensor in parts._asdict().items()}
+
+
+def _like(model: Nest, prefix: str, tensors: Named) -> Nest:
+    """The inverse of `_named`."""
+    return model._make(tensors[name] for name in _named(prefix, model))
+
+
+def _with_positions(tensor: tf.Tensor, positions: int) -> tf.Tensor:
+    """Puts S into the signature: after the batch, it is the only size that the encoder's graph leaves open."""
+    return tf.ensure_shape(tensor, [None, *(positions if size is None else size for size in tensor.shape[1:])])
