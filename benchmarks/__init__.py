@@ -1,0 +1,1 @@
+"""Measurements of pgbidir. README.md has the commands."""

@@ -1,0 +1,77 @@
+"""pgbidir's training step: its time under several settings, and how often an epoch compiles it."""
+
+import tempfile
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.drivers.protocol import VOCAB, alternately, serve
+from pgbidir.config import Config
+from pgbidir.data.corpus import load_corpus
+from pgbidir.data.dataset import Dataset
+from pgbidir.data.examples import Batch
+from pgbidir.data.vocab import Vocab
+from pgbidir.runtime import import_tensorflow
+
+tf = import_tensorflow()
+
+from pgbidir.model.initialization import initialize  # noqa: E402
+from pgbidir.model.network import Network  # noqa: E402
+from pgbidir.training.step import Step, are_finite  # noqa: E402
+
+
+def train(job: dict) -> dict:
+    """Each of the job's `variants`, which are settings by name, on the same batches."""
+    works, parameters = {}, {}
+    for name, settings in job["variants"].items():
+        dataset = _dataset(job, Config.create(**settings))
+        step = _fresh_step(dataset.config)
+        works[name] = _warmed_up(step, [dataset.batch_of(np.array(rows)) for rows in job["batches"]])
+        parameters[name] = step.network.count_params()
+    device = "GPU" if tf.config.list_logical_devices("GPU") else "CPU"
+    return {"seconds": alternately(works, len(job["batches"])), "parameters": parameters, "device": device}
+
+
+def compiles(job: dict) -> dict:
+    dataset = _dataset(job, Config.create(**job["settings"]))
+    step = _fresh_step(dataset.config)
+    places = range(dataset.batches_per_epoch)
+    shapes = _one_of_each_shape(map(dataset.batch, places))
+    # The further batches would show a compilation that anything but a shape causes.
+    for number, batch in enumerate([*shapes, *map(dataset.batch, places[:4])]):
+        _train_on(step, batch, number)
+    functions = [one for one in vars(step).values() if hasattr(one, "experimental_get_tracing_count")]
+    traces = [function.experimental_get_tracing_count() for function in functions]
+    return {"batches": len(places), "shapes": len(shapes), "traces": traces}
+
+
+def _dataset(job: dict, config: Config) -> Dataset:
+    cache = Path(tempfile.mkdtemp(dir=job["folder"]))
+    vocab = Vocab.read(Path(job["folder"], VOCAB))
+    return Dataset(load_corpus(job["data"], "", config, cache), vocab, config)
+
+
+def _fresh_step(config: Config) -> Step:
+    network = Network(config, config.tuned)
+    initialize(network, config)
+    return Step(network, config)
+
+
+def _warmed_up(step: Step, batches: list[Batch]) -> Callable[[int], None]:
+    for batch in _one_of_each_shape(batches):
+        _train_on(step, batch, 0)
+    return lambda turn: _train_on(step, batches[turn], turn)
+
+
+def _train_on(step: Step, batch: Batch, number: int) -> None:
+    if not are_finite(step(batch, number, coverage=True)):
+        raise RuntimeError("a step was not finite, and so skipped its update")
+
+
+def _one_of_each_shape(batches: Iterable[Batch]) -> list[Batch]:
+    return list({tuple(map(np.shape, tf.nest.flatten(batch))): batch for batch in batches}.values())
+
+
+if __name__ == "__main__":
+    serve(train=train, compiles=compiles)
