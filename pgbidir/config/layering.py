@@ -15,6 +15,7 @@ from pgbidir.config.sections import (
     CorpusConfig,
     LocalConfig,
     ModelConfig,
+    NetworkConfig,
     ScheduleConfig,
     SearchConfig,
     TrainConfig,
@@ -28,7 +29,7 @@ _FROM_THE_DATA = ("tokenizer", "min_dec_steps", "relax_min_dec_steps")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Config(ModelConfig, SearchConfig, TrainConfig, ScheduleConfig, CorpusConfig, LocalConfig):
+class Config(NetworkConfig, SearchConfig, TrainConfig, ScheduleConfig, CorpusConfig, LocalConfig):
     """Every setting. `Config.create` takes a preset too, and fits the defaults to what is given."""
 
     def __post_init__(self) -> None:
@@ -114,8 +115,8 @@ def _fitted(values: Mapping[str, Any], typed: Mapping[str, Any], stored: Mapping
     """Settings that nobody typed give way to those that somebody did."""
     preset = with_preset({"preset": typed.get("preset")})
     fitted: dict[str, Any] = {}
-    if values["min_dec_steps"] > values["max_dec_steps"]:
-        fitted["min_dec_steps"] = values["max_dec_steps"] // 3
+    if values["min_dec_steps"] > values["max_dec_steps"] or _minimum_gave_way(stored):
+        fitted["min_dec_steps"] = _minimum_under(values["max_dec_steps"])
     if "min_dec_steps" in typed:
         fitted["relax_min_dec_steps"] = False
     if (preset | dict(typed)).get("coverage") is False and not typed.keys() & _SECOND_PHASE:
@@ -133,3 +134,14 @@ def _fitted(values: Mapping[str, Any], typed: Mapping[str, Any], stored: Mapping
     if (preset if "lr" in preset else stored).get("optimizer", "adagrad") != values["optimizer"]:
         fitted["lr"] = ADAM_LR if values["optimizer"] == "adam" else TrainConfig.lr
     return {name: value for name, value in fitted.items() if name not in typed}
+
+
+def _minimum_under(maximum: int) -> int:
+    return SearchConfig.min_dec_steps if maximum >= SearchConfig.max_dec_steps else maximum // 3
+
+
+def _minimum_gave_way(stored: Mapping[str, Any]) -> bool:
+    """Whether a checkpoint's minimum only made room for its maximum. Runs often start short and then grow."""
+    if not stored.get("relax_min_dec_steps"):  # it was typed
+        return False
+    return stored["min_dec_steps"] == _minimum_under(stored["max_dec_steps"]) < SearchConfig.min_dec_steps

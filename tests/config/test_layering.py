@@ -1,0 +1,84 @@
+import dataclasses
+from pathlib import Path
+
+import pytest
+
+from pgbidir import Config, UserError
+from pgbidir.config import with_preset
+
+
+def resumed(first, then):
+    return Config.layered(then, Config.create(**first).stored())
+
+
+def test_typed_beats_preset_beats_checkpoint_beats_default():
+    stored = {"gamma": 0.1, "batch_size": 5, "beam_size": 6}
+    config = Config.layered({"preset": "bidir_rev_cov", "gamma": 0.2}, stored)
+    assert (config.gamma, config.batch_size, config.beam_size, config.seed) == (0.2, 32, 6, 111)
+
+
+def test_a_flag_typed_at_its_default_still_wins():
+    assert Config.layered({"preset": "bidir_rev_cov", "batch_size": 16}, {"batch_size": 5}).batch_size == 16
+
+
+def test_a_config_is_frozen_and_takes_paths():
+    config = Config.create(data_path=Path("a/b"))
+    assert config.data_path == str(Path("a/b"))
+    with pytest.raises(dataclasses.FrozenInstanceError):
+        config.lr = 1.0
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"hidden_dim": 0}, "at least 1"),
+        ({"hidden_dim": True}, "of type int"),
+        ({"hidden_dim": "8"}, "of type int"),
+        ({"lr": 0}, "more than 0"),
+        ({"lr": float("nan")}, "finite"),
+        ({"gamma": 1.5}, "at most 1"),
+        ({"search": "best"}, "one of auto, greedy"),
+        ({"hiden_dim": 8}, "did you mean --hidden_dim"),
+        ({"preset": "large"}, "choose one of .*pointer_gen"),
+        ({"coverage": False, "coverage_steps": 5}, "need --coverage"),
+    ],
+)
+def test_an_impossible_setting_is_refused(settings, message):
+    with pytest.raises(UserError, match=message):
+        Config.create(**settings)
+
+
+def test_a_rate_goes_with_its_optimizer():
+    assert Config.create(optimizer="adam").lr == 0.001
+    assert Config.create(preset="small").lr == with_preset({"preset": "small"})["lr"]
+    assert Config.create(preset="small", optimizer="adagrad").lr == 0.15
+    assert resumed({"optimizer": "adam", "lr": 0.02}, {}).lr == 0.02
+    assert resumed({"lr": 0.5}, {"optimizer": "adam"}).lr == 0.001
+
+
+def test_turning_coverage_off_drops_the_presets_second_phase():
+    assert not Config.create(preset="pointer_gen_cov", coverage=False).two_phases
+    assert Config.create(coverage_steps=5).coverage
+
+
+def test_a_new_limit_replaces_the_stored_ones():
+    config = resumed({"max_steps": 10}, {"max_minutes": 2})
+    assert (config.max_steps, config.max_minutes) == (-1, 2)
+
+
+def test_new_validation_data_replaces_the_stored():
+    assert resumed({"val_fraction": 0.1}, {"val_path": "val.bin"}).val_fraction == 0
+
+
+def test_a_run_that_starts_short_gets_the_default_minimum_back():
+    """The 2017 README advises starting with short sequences, and raising the lengths later."""
+    short = Config.create(max_dec_steps=10)
+    longer = Config.layered({"max_dec_steps": 50}, short.stored())
+    assert short.min_dec_steps < 10
+    assert Config.layered({"max_dec_steps": 100}, short.stored()).min_dec_steps == 35
+    assert Config.layered({"max_dec_steps": 100}, longer.stored()).min_dec_steps == 35
+
+
+def test_a_typed_minimum_stays():
+    config = resumed({"max_dec_steps": 10, "min_dec_steps": 3}, {"max_dec_steps": 100})
+    assert (config.min_dec_steps, config.relax_min_dec_steps) == (3, False)
