@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from pgbidir.errors import UserError
 from pgbidir.evaluation.alignment import Article
 from pgbidir.evaluation.decode_folder import is_decode_folder, read_folder
 from pgbidir.text.documents import references_of, tokens_of
-from pgbidir.text.readers import Record, read_corpus, read_summaries
+from pgbidir.text.readers import Record, find_files, read_corpus, read_summaries
 from pgbidir.text.sentences import one_sentence_a_line
 
 
@@ -19,7 +20,10 @@ def read_records(config: CorpusConfig, limit: int) -> list[Record]:
     records = list(islice(read_corpus(config.data_path, config, summaries=config.target_path), limit or None))
     if not records:
         raise UserError(f"{config.data_path}: holds no records: check the files")
-    return records
+    references = [reference for record in records for reference in record.references]
+    if not _marks_sentences(config.target_path or config.data_path, references):
+        return records
+    return [replace(one, references=tuple(f"{text}\n" for text in one.references)) for one in records]
 
 
 def as_articles(records: Sequence[Record], style: str) -> list[Article]:
@@ -41,12 +45,21 @@ def read_predictions(pattern: str, config: ReadConfig, field: str) -> list[str]:
         raise UserError(
             f"{pattern}: holds several summaries for one article: give --predictions one system's"
         )
-    return [one_sentence_a_line(summary) for (summary,) in predictions]
+    return [summary for (summary,) in _in_sentences(pattern, predictions)]
 
 
 def read_references(pattern: str, config: ReadConfig) -> list[list[str]]:
     if is_decode_folder(Path(pattern).expanduser()):
         return read_folder(Path(pattern).expanduser())[1]
-    return [
-        list(map(one_sentence_a_line, own)) for own in read_summaries(pattern, config, config.target_field)
-    ]
+    return _in_sentences(pattern, list(read_summaries(pattern, config, config.target_field)))
+
+
+def _in_sentences(pattern: str, summaries: Sequence[Sequence[str]]) -> list[list[str]]:
+    marked = _marks_sentences(pattern, [text for own in summaries for text in own])
+    return [list(own if marked else map(one_sentence_a_line, own)) for own in summaries]
+
+
+def _marks_sentences(pattern: str, summaries: Sequence[str]) -> bool:
+    """Whether a summary of one line is one sentence, even with a full stop inside, and not running text."""
+    is_bin = pattern != "-" and all(".bin" in file.suffixes for file in find_files(pattern))
+    return is_bin or 2 * sum("\n" in text for text in summaries) > len(summaries)

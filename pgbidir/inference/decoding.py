@@ -11,12 +11,14 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+import filelock
+
 from pgbidir.checkpoint import native
 from pgbidir.checkpoint.contents import Checkpoint
 from pgbidir.config import Config, SearchConfig
 from pgbidir.errors import UserError
 from pgbidir.evaluation import decode_folder
-from pgbidir.files import write_text, writing_to
+from pgbidir.files import make_folder, write_text, writing_to
 from pgbidir.inference.summarizer import Summarizer
 from pgbidir.inference.tally import Tally
 from pgbidir.terminal import ProgressBar
@@ -27,6 +29,9 @@ from pgbidir.text.sentences import split_at_full_stops
 log = logging.getLogger(__name__)
 
 SETTINGS_FILE = "settings.json"
+_LOCK_FILE = ".lock"
+# In the order of removal: once the settings are gone, what is left cannot pass for unfinished work.
+_CONTENTS = (SETTINGS_FILE, decode_folder.RESULTS_FILE, "decoded", "reference")
 _NEW_SINCE_2017 = [
     "search_gamma",
     "bbs_align",
@@ -61,24 +66,34 @@ def claim(
     folder: Path, checkpoint: Checkpoint, config: Config, records: Sequence[Record], overwrite: bool
 ) -> None:
     """Makes `folder` this decoding's. One that the same decoding left unfinished is continued."""
+    settings, path = _settings(checkpoint, config, records), folder / SETTINGS_FILE
+    make_folder(folder)
+    # Shards that start together take turns, so that none clears away what another has begun.
+    with writing_to(folder), filelock.FileLock(folder / _LOCK_FILE):
+        same = path.is_file() and path.read_text(errors="replace") == settings
+        if same and is_unfinished(folder):
+            return
+        earlier = [folder / name for name in _CONTENTS if (folder / name).exists()]
+        if earlier and not overwrite:
+            held = "these results already" if same else "the results of other settings, weights or data"
+            raise UserError(f"{folder}: holds {held}: name another folder with --output, or add --overwrite")
+        for part in earlier:
+            (shutil.rmtree if part.is_dir() else Path.unlink)(part)
+        write_text(path, settings)
+
+
+def _settings(checkpoint: Checkpoint, config: Config, records: Sequence[Record]) -> str:
+    """All that the summaries depend on."""
     checksum = 0
     for name in sorted(checkpoint.weights):
         checksum = zlib.crc32(checkpoint.weights[name].tobytes(), checksum)
     settings = config.values(SearchConfig) | {"attend_first": config.attend_first}
     del settings["decode_batch_size"]
-    text = json.dumps(settings | {"weights": f"{checksum:08x}", "data": fingerprint(records)}, indent=1)
-    path, results = folder / SETTINGS_FILE, folder / decode_folder.RESULTS_FILE
-    if decode_folder.is_decode_folder(folder):
-        same = path.is_file() and path.read_text(errors="replace") == text
-        if not overwrite and (results.exists() or not same):
-            held = "these results already" if same else "the results of other settings, weights or data"
-            raise UserError(f"{folder}: holds {held}: name another folder with --output, or add --overwrite")
-        if overwrite:
-            with writing_to(folder):
-                results.unlink(missing_ok=True)
-                for part in filter(Path.exists, (folder / "decoded", folder / "reference")):
-                    shutil.rmtree(part)
-    write_text(path, text)
+    return json.dumps(settings | {"weights": f"{checksum:08x}", "data": fingerprint(records)}, indent=1)
+
+
+def is_unfinished(folder: Path) -> bool:
+    return (folder / SETTINGS_FILE).exists() and not (folder / decode_folder.RESULTS_FILE).exists()
 
 
 def undecoded(folder: Path, count: int) -> list[int]:

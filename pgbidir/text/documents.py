@@ -15,10 +15,13 @@ def tokens_of(text: str, tokenized: bool, style: str, limit: int | None = None) 
 
 
 def references_of(record: Record, style: str) -> list[str]:
-    """Each reference with spaces between its tokens, one sentence a line."""
+    """Each reference with spaces between its tokens, one sentence a line.
+
+    Running text is split into sentences. A reference with a line break, even at its end, keeps its lines.
+    """
     references = []
     for reference in record.references:
-        lines = one_sentence_a_line(reference).split("\n")
+        lines = (reference if "\n" in reference else one_sentence_a_line(reference)).split("\n")
         sentences = (tokens_of(line, record.tokenized, style) for line in lines)
         references.append(as_lines(sentence for sentence in sentences if sentence))
     return references

@@ -1,5 +1,6 @@
 """--mode=score: ROUGE of existing summaries, or of Lead-3."""
 
+import logging
 from collections.abc import Iterator
 
 from pgbidir.cli.command import Command
@@ -10,7 +11,10 @@ from pgbidir.errors import UserError
 from pgbidir.evaluation import decode_folder
 from pgbidir.evaluation.inputs import as_articles, read_predictions, read_records, read_references
 from pgbidir.evaluation.scoring import score_summaries
+from pgbidir.inference.decoding import is_unfinished
 from pgbidir.text.documents import LEAD3, lead3
+
+log = logging.getLogger(__name__)
 
 
 def run(command: Command, typed: Typed) -> Iterator[Result]:
@@ -27,6 +31,9 @@ def run(command: Command, typed: Typed) -> Iterator[Result]:
     else:
         reading, first = section_of(ReadConfig, typed), slice(command.max_examples or None)
         predictions = read_predictions(command.predictions, reading, command.prediction_field)
-        references = read_references(typed.get("target_path") or data or command.predictions, reading)
+        named = command.references or typed.get("target_path") or data
+        references = read_references(named or command.predictions, reading)
+        if is_unfinished(source):
+            log.warning("%s: its decoding has not finished: run that command again for the rest", source)
         scores = score_summaries(predictions[first], references[first], perl)
     yield Result(scores.as_json(), scores.as_text())

@@ -1,0 +1,105 @@
+import gzip
+import json
+import os
+from itertools import islice
+
+import pytest
+
+from pgbidir.evaluation.decode_folder import write_summary
+from pgbidir.text.readers import write_bin
+
+# Each prediction has its reference's sentences in the other order, so ROUGE-L is 100 only by sentence.
+REFERENCES = [["the cat sat .", "a dog ran ."], ["rain fell hard .", "some boats sank ."]]
+PREDICTIONS = [sentences[::-1] for sentences in REFERENCES]
+
+
+def written(path, texts):
+    path.write_text("".join(f"{text}\n" for text in texts))
+    return path
+
+
+def running_text(path, summaries):
+    return written(path, map(" ".join, summaries))
+
+
+def tags(path, summaries):
+    return written(path, (" ".join(f"<t> {sentence} </t>" for sentence in one) for one in summaries))
+
+
+def json_lines(path, summaries):
+    return written(path.with_suffix(".jsonl"), (json.dumps({"summary": "\n".join(one)}) for one in summaries))
+
+
+def folder(path, summaries):
+    path.mkdir()
+    for index, sentences in enumerate(summaries):
+        written(path / f"{index}.txt", sentences)
+    return path
+
+
+def binary(path, summaries):
+    write_bin(path.with_suffix(".bin"), [("an article .", one) for one in summaries])
+    return path.with_suffix(".bin")
+
+
+def scores(cli, **flags):
+    (result,) = cli("--json", mode="score", **flags).json
+    return [result[key] for key in ("rouge1", "rouge2", "rougeL")]
+
+
+@pytest.mark.parametrize("form", [running_text, tags, json_lines, folder, binary])
+def test_every_form_gives_the_same_scores(cli, tmp_path, form):
+    files = {"predictions": form(tmp_path / "p", PREDICTIONS), "references": form(tmp_path / "r", REFERENCES)}
+    assert scores(cli, **files) == pytest.approx([100, 80, 100])
+
+
+def test_a_decode_folder_brings_its_references(cli, tmp_path):
+    for index, (prediction, reference) in enumerate(zip(PREDICTIONS, REFERENCES, strict=True)):
+        write_summary(tmp_path, index, "\n".join(prediction), ["\n".join(reference)])
+    assert scores(cli, predictions=tmp_path) == pytest.approx([100, 80, 100])
+    parts = {"predictions": tmp_path / "decoded", "references": tmp_path / "reference"}
+    assert scores(cli, **parts) == pytest.approx([100, 80, 100])
+
+
+@pytest.mark.parametrize(("form", "count"), [(binary, 1), (tags, 3), (json_lines, 3)])
+def test_a_marked_sentence_is_not_split_at_an_inner_full_stop(cli, tmp_path, form, count):
+    references = form(tmp_path / "r", [["a b . c d"], *REFERENCES][:count])
+    predictions = written(tmp_path / "p", ["c d a b"] * count)
+    flags = {"predictions": predictions, "references": references, "max_examples": 1}
+    assert scores(cli, **flags)[2] == pytest.approx(50)
+
+
+def test_lead3_takes_three_sentences(cli, tmp_path):
+    record = {"article": "Cats sat. Dogs ran. Rain fell. Boats sank.", "summary": "Rain fell. Boats sank."}
+    data = written(tmp_path / "data.jsonl", [json.dumps(record)])
+    # Two words match, of six and of four.
+    assert scores(cli, predictions="lead3", references=data)[0] == pytest.approx(40)
+
+
+def test_unequal_counts_are_refused(cli, tmp_path):
+    files = {
+        "predictions": tags(tmp_path / "p", PREDICTIONS[:1]),
+        "references": tags(tmp_path / "r", REFERENCES),
+    }
+    assert "1 predictions but references for 2" in cli(mode="score", **files).refusal
+
+
+def test_the_published_figures_come_back(cli, shared):
+    outputs = shared / "see2017/test_outputs.jsonl.gz"
+    fields = {"prediction_field": "pointer_gen_cov", "target_field": "reference"}
+    found = scores(cli, predictions=outputs, references=outputs, **fields)
+    assert found == pytest.approx([39.53, 17.28, 36.38], abs=0.03)
+
+
+def test_the_perl_script_agrees(cli, shared, tmp_path, pytestconfig):
+    perl = pytestconfig.rootpath / ".venv" / "ROUGE-1.5.5"
+    if not perl.is_dir():
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("run .ci/install-perl-rouge")
+    with gzip.open(shared / "see2017/test_outputs.jsonl.gz", "rt") as lines:
+        sample = written(tmp_path / "sample.jsonl", map(str.strip, islice(lines, 20)))
+    flags = {"predictions": sample, "references": sample, "prediction_field": "baseline"}
+    flags["target_field"] = "reference"
+    assert scores(cli, rouge="perl", rouge_dir=perl, **flags) == pytest.approx(
+        scores(cli, **flags), abs=0.002
+    )
+    assert "ROUGE-1.5.5.pl is missing" in cli(mode="score", rouge="perl", rouge_dir=tmp_path, **flags).refusal
