@@ -29,7 +29,9 @@ def load_as_a_server_does(folder: Path) -> Callable[[list[str]], Served]:
     v1 = import_tensorflow().compat.v1
     session = v1.Session(graph=v1.Graph())
     with session.graph.as_default():
-        signature = v1.saved_model.loader.load(session, ["serve"], str(folder)).signature_def["serving_default"]
+        signature = v1.saved_model.loader.load(session, ["serve"], str(folder)).signature_def[
+            "serving_default"
+        ]
     fetches = [signature.outputs[name].name for name in ("summary", "score")]
 
     def serve(articles: list[str]) -> Served:

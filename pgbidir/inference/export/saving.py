@@ -30,24 +30,25 @@ def _check(checkpoint: Checkpoint, config: Config) -> None:
     # The graph must not fail a request, so it has no check of its own for a model that diverged.
     for name, weight in checkpoint.weights.items():
         if not np.isfinite(weight).all():
-            raise UserError(
-                f"{checkpoint.path}: its weight {name} is not finite: use a checkpoint from before it diverged"
-            )
+            raise UserError(f"{checkpoint.path}: its weight {name} is not finite: use an earlier checkpoint")
 
 
 def _save(checkpoint: Checkpoint, config: Config, folder: Path) -> None:
     tf = import_tensorflow()
     from pgbidir.checkpoint.restore import restore_network
+    from pgbidir.inference.export.attention import score_by_article
     from pgbidir.inference.export.signatures import Served
     from pgbidir.inference.export.warmup import write_warmup
 
     # The plain path has only stock ops, and takes any shape. A server has no XLA to run the tuned one.
     network = restore_network(checkpoint, config.replace(tuned=False))
+    for decoder in network.decoders:
+        decoder.attention.score = score_by_article
     served = Served(network, checkpoint.vocab, config)
     with tempfile.TemporaryDirectory() as scratch:
         words = Path(scratch) / "vocab.txt"
         write_text(words, "".join(f"{word}\n" for word in checkpoint.vocab.words))
-        # Only what hangs from the root is saved. The Keras layers stay out: the graphs need just their weights.
+        # Only what hangs from the root is saved. The graphs need the layers' weights, not the layers.
         root = tf.Module()
         root.weights = [weight.value for weight in network.weights]
         root.table, root.vocab = served.words.table, tf.saved_model.Asset(str(words))

@@ -15,11 +15,14 @@ from pgbidir.inference.export.words import Words
 from pgbidir.model.decoder import Decoder
 from pgbidir.model.network import Network
 from pgbidir.special import UNK
+from pgbidir.text.readers.decoding import BLANKS
+from pgbidir.text.tokenizer import window
 
 Named = dict[str, tf.Tensor]
 
 _ARTICLE = tf.TensorSpec([None], tf.string, "article")
 _SOURCES = tf.TensorSpec([None, None], tf.int32), tf.TensorSpec([None], tf.int32)
+_CLEANING = (r"\r\n?", "\n"), (r"\x00", " "), (f"^[{BLANKS}]+", ""), (f"[{BLANKS}]+$", "")
 _graph = partial(tf.function, autograph=False)
 
 
@@ -48,6 +51,7 @@ class Served:
 
     def summarize(self, article: tf.Tensor) -> Named:
         """Takes `decode_batch_size` articles at a time, so that a large request needs no more memory."""
+        article = self._clean(article)
         tokens, size = self._tokenize(article), self.config.decode_batch_size
         filled = nonzero(tokens.row_lengths() > 0)  # [n, 1]
 
@@ -67,7 +71,8 @@ class Served:
         """Always `max_enc_steps` positions wide, so that a server can batch any two `decode_step` calls."""
         positions = self.config.max_enc_steps
         # A spare row keeps the model's reshapes defined for a request that has none.
-        sources = self.words.number(self._tokenize(tf.concat([article, [""]], axis=0)), positions)
+        article = self._clean(tf.concat([article, [""]], axis=0))
+        sources = self.words.number(self._tokenize(article), positions)
         # An empty article holds one [PAD], for attention to rest on.
         state, memory = self._encode(sources.ids, tf.maximum(sources.lengths, 1))[index]
         outputs = {"length": sources.lengths, "own_words": sources.own_words}
@@ -79,9 +84,19 @@ class Served:
         state, memory = self._encode.get_concrete_function().structured_outputs[index]
         inputs = {name: self._in_range(tensor) for name, tensor in inputs.items()}
         log_probs, state, attention, p_gen = self.network.decoders[index].step(
-            self.network.embed(inputs["last_id"]), _like(state, "state", inputs), _like(memory, "memory", inputs)
+            self.network.embed(inputs["last_id"]),
+            _like(state, "state", inputs),
+            _like(memory, "memory", inputs),
         )
         return {"log_probs": log_probs, "attention": attention, "p_gen": p_gen} | _named("state", state)
+
+    def _clean(self, article: tf.Tensor) -> tf.Tensor:
+        """The twin of the readers' `clean`, on a start that is twice as long as the tokenizer can need."""
+        start = tf.strings.substr(article, 0, 8 * window(self.config.max_enc_steps + 1))
+        text = tf.strings.unicode_transcode(start, "UTF-8", "UTF-8", errors="replace")
+        for pattern, replacement in _CLEANING:
+            text = tf.strings.regex_replace(text, pattern, replacement)
+        return text
 
     def _tokens(self, article: tf.Tensor) -> tf.RaggedTensor:
         # One token more than the model reads shows whether the article is cut.
@@ -132,5 +147,7 @@ def _like(model: Nest, prefix: str, tensors: Named) -> Nest:
 
 
 def _with_positions(tensor: tf.Tensor, positions: int) -> tf.Tensor:
-    """Puts S into the signature: after the batch, it is the only size that the encoder's graph leaves open."""
-    return tf.ensure_shape(tensor, [None, *(positions if size is None else size for size in tensor.shape[1:])])
+    """Puts S into the signature: but for the batch, it is the only size that the encoder leaves open."""
+    return tf.ensure_shape(
+        tensor, [None, *(positions if size is None else size for size in tensor.shape[1:])]
+    )

@@ -23,6 +23,14 @@ def small_blocks(monkeypatch):
     monkeypatch.setattr(top_k, "BLOCK", 4)
 
 
+@pytest.fixture(autouse=True, scope="module")
+def unoptimized():
+    """Optimizing a graph takes longer than these searches do."""
+    tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})
+    yield
+    tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": False})
+
+
 class Twin:
     """The search as one graph, traced once, into which any fake decoders can be put."""
 

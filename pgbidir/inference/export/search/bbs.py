@@ -100,7 +100,8 @@ def _backward_term(
     first, last = numbers[:, 0, :1], tf.reduce_max(numbers, axis=[1, 2])[:, None]  # [A, 1]
     width = tf.reduce_max(last - first) + 1
     asked = tf.gather(distinct, tf.minimum(first + tf.range(width), last))  # [A, width]
-    log_probs, _, _ = drafts.step(*rows_of(drafts.inputs, asked), memory)
+    last_ids, state = rows_of(drafts.inputs, asked)
+    log_probs, _, _ = drafts.step(last_ids, state, memory)
     pointers = numbers + (tf.range(tf.size(articles))[:, None] * width - first)[:, :, None]
     return BackwardTerm(Blocks(flat(log_probs)), flat(pointers), flat(futures))
 

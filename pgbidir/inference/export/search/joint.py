@@ -27,7 +27,9 @@ def _force(direction: Direction, given: Paths, config: SearchConfig) -> tf.Tenso
     """[B, K] this decoder's scores of summaries that are fed to it."""
     steps = given.lengths + given.stopped
 
-    def advance(t: tf.Tensor, last_ids: tf.Tensor, state: Nest, total: tf.Tensor, coverage: tf.Tensor) -> Nest:
+    def advance(
+        t: tf.Tensor, last_ids: tf.Tensor, state: Nest, total: tf.Tensor, coverage: tf.Tensor
+    ) -> Nest:
         log_probs, state, attention = direction.step(last_ids, state, direction.memory)
         ids = tf.where(t < given.lengths, given.ids[:, :, t], STOP)
         log_prob = tf.gather(log_probs, ids, batch_dims=2)
