@@ -1,12 +1,8 @@
 """What a `Summarizer` makes of one article."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
-
-# Arrays would make == raise, and bury the text in a repr.
-_ARRAY: dict[str, Any] = {"compare": False, "repr": False}
 
 
 @dataclass(frozen=True)
@@ -14,14 +10,17 @@ class Summary:
     summary: str = ""  # readable; the tokens with spaces between them if the article came tokenized
     tokens: tuple[str, ...] = ()  # the model's own
     score: float = 0.0  # what the search ranked it by
-    source: tuple[str, ...] = field(default=(), repr=False)  # the article's tokens, as far as the model read
+    source: tuple[str, ...] = ()  # the article's tokens, as far as the model read
     cut: bool = False  # whether the article went on after them
     # A row for each token, and one more if the summary ended with [STOP] and not at the length limit.
-    log_probs: np.ndarray = field(default_factory=lambda: np.zeros(0), **_ARRAY)  # [steps]
-    attention: np.ndarray = field(default_factory=lambda: np.zeros((0, 0)), **_ARRAY)  # [steps, len(source)]
-    p_gen: np.ndarray = field(default_factory=lambda: np.zeros(0), **_ARRAY)  # [steps]
+    # They are left out of ==, which arrays would make raise.
+    log_probs: np.ndarray = field(default_factory=lambda: np.zeros(0), compare=False)  # [steps]
+    attention: np.ndarray = field(
+        default_factory=lambda: np.zeros((0, 0)), compare=False
+    )  # [steps, len(source)]
+    p_gen: np.ndarray = field(default_factory=lambda: np.zeros(0), compare=False)  # [steps]
     draft: tuple[str, ...] | None = None  # the backward decoder's best summary, if the search made one
-    alternatives: tuple["Summary", ...] = field(default=(), repr=False)  # the other results, best first
+    alternatives: tuple["Summary", ...] = ()  # the other results, best first
 
     @property
     def copied(self) -> np.ndarray:
