@@ -1,0 +1,104 @@
+import json
+import signal
+from functools import partial
+from pathlib import Path
+
+import pytest
+
+from pgbidir import UserError
+from pgbidir.training.team import place_in
+from tests import toys
+from tests.training import processes
+from tests.training.processes import Child, as_worker, largest_difference, no_gpu, signal_after, two_cpus
+
+
+@pytest.fixture(scope="module")
+def flags(tmp_path_factory):
+    """Each epoch has a batch of one example, which leaves a replica nothing but padding."""
+    folder = tmp_path_factory.mktemp("distribution")
+    return toys.TINY | {
+        "data_path": toys.write_pairs(folder / "train.jsonl", 11),
+        "val_path": toys.write_pairs(folder / "val.jsonl", 3, seed=1),
+        "batch_size": 5,
+        "rand_unif_init_mag": 0.3,
+        "trunc_norm_init_std": 0.3,
+        "max_grad_norm": 0.1,  # so that clipping before the sum would show
+        "max_steps": 9,
+        "coverage_steps": 3,
+        "val_every_steps": 5,
+        "save_every_steps": 2,
+        "keep_checkpoints": 9,
+        "tuned": False,
+        "log_root": folder,
+    }
+
+
+@pytest.fixture(scope="module")
+def alone(flags):
+    return Child(flags | {"exp_name": "alone"}, no_gpu).result()
+
+
+def difference_from_one_device(result, alone):
+    path = Path(result["checkpoint"])
+    return largest_difference(path, Path(alone["checkpoint"]).with_name(path.name))
+
+
+def test_two_devices_that_accumulate_on_the_tuned_path_match_one(flags, alone):
+    changes = {"exp_name": "mirrored", "accumulate": 2, "tuned": True}
+    # It stops before validation and coverage, which XLA would compile for each device again.
+    stop = partial(signal_after, 4, signal.SIGTERM)
+    status, [result], err = Child(flags | changes, no_gpu, two_cpus, stop).wait()
+    assert (status, result["step"]) == (0, 4) and "on CPU:0, CPU:1 (2 replicas in all)" in err
+    assert difference_from_one_device(result, alone) < 1e-5
+
+
+def workers(flags, second_flags=None, second_setups=()):
+    addresses = processes.free_addresses(2)
+    chief = Child(flags, no_gpu, partial(as_worker, addresses, 0))
+    second = Child(flags | (second_flags or {}), no_gpu, partial(as_worker, addresses, 1), *second_setups)
+    return chief.wait(), second.wait()
+
+
+def test_two_workers_match_one_device_after_a_kill_and_a_signal(flags, alone):
+    flags = flags | {"exp_name": "workers"}
+    chief, second = workers(flags, second_setups=[partial(signal_after, 3)])
+    assert second[0] == -signal.SIGKILL
+    assert chief[0] == 2 and "contact with a worker is lost" in chief[2].splitlines()[-1]
+
+    chief, second = workers(flags, second_setups=[partial(signal_after, 4, signal.SIGTERM)])
+    assert all("model.ckpt-2.pgb, the latest" in err for _, _, err in (chief, second))
+    assert (chief[0], chief[1][0]["step"], chief[1][0]["stopped_by"]) == (0, 4, "SIGTERM")
+    assert second[:2] == (0, [])
+
+    chief, second = workers(flags)
+    assert (chief[0], *second[:2]) == (0, 0, [])
+    [result] = chief[1]
+    assert result["step"] == 9 and difference_from_one_device(result, alone) < 1e-5
+    assert result["val_loss"] == pytest.approx(alone["val_loss"], abs=1e-5)
+    assert len((flags["log_root"] / "workers/commands.jsonl").read_text().splitlines()) == 3
+
+
+def test_workers_that_differ_are_all_refused(flags):
+    elsewhere = flags["log_root"] / "elsewhere"
+    for status, _, err in workers(flags | {"exp_name": "differing"}, {"seed": 5, "log_root": elsewhere}):
+        assert status == 2 and "--seed is 5 on worker 1 but 111 on the chief" in err
+    assert not elsewhere.exists()
+
+
+def tf_config(role, index, **cluster):
+    return json.dumps({"cluster": cluster, "task": {"type": role, "index": index}})
+
+
+def test_the_chief_is_the_first_task():
+    assert place_in("") == place_in("{}") == place_in(tf_config("worker", 0, worker=["a"])) == (1, 0)
+    assert place_in(tf_config("worker", 0, worker=["a", "b"], chief=["c"])) == (3, 1)
+    assert place_in(tf_config("chief", 0, worker=["a", "b"], chief=["c"])) == (3, 0)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["{", "[]", tf_config("worker", 2, worker=["a", "b"]), tf_config("worker", 0, worker=["a"], ps=["b"])],
+)
+def test_a_bad_tf_config_is_refused(text):
+    with pytest.raises(UserError, match=r"^TF_CONFIG: "):
+        place_in(text)

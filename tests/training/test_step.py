@@ -1,0 +1,49 @@
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+
+from pgbidir import Config
+from pgbidir.data.examples import Example, make_batch
+from pgbidir.model.initialization import initialize
+from pgbidir.model.network import Network
+from pgbidir.training.optimizers import OPTIMIZERS
+from pgbidir.training.step import Step, are_finite
+from tests import toys
+
+
+@pytest.mark.parametrize(
+    ("name", "reference"),
+    [
+        ("adagrad", lambda: keras.optimizers.Adagrad(0.05, initial_accumulator_value=0.1, epsilon=0)),
+        ("adam", lambda: keras.optimizers.Adam(0.05)),
+    ],
+)
+def test_the_optimizers_follow_keras(name, reference):
+    start, *gradients = np.random.default_rng(0).normal(size=(9, 3, 4)).astype(np.float32)
+    ours, theirs, reference = tf.Variable(start), keras.Variable(start), reference()
+    optimizer = OPTIMIZERS[name]({"w": ours}, Config())
+    for gradient in map(tf.constant, gradients):
+        optimizer.apply({"w": gradient}, tf.constant(0.05))
+        reference.apply([gradient], [theirs])
+    np.testing.assert_allclose(ours.numpy(), theirs.numpy(), atol=1e-6)
+
+
+def test_the_rate_halves():
+    optimizer = OPTIMIZERS["adagrad"]({}, Config(lr=0.4, lr_half_life=10))
+    assert [optimizer.rate(step) for step in (0, 10, 20)] == [0.4, 0.2, 0.1]
+
+
+def test_a_step_clips_by_the_global_norm_and_changes_nothing_unless_it_is_finite():
+    config = Config.create(**toys.TINY, max_grad_norm=0.01, tuned=False)
+    network = Network(config, tuned=False)
+    initialize(network, config)
+    step, batch = Step(network, config), make_batch([Example([4, 5, 22], [22, 6])], 1, 3, 3)
+
+    before = step.optimizer.values()
+    assert not are_finite(step(batch._replace(examples=np.float32(0)), 0, False))
+    assert all(np.array_equal(value, before[name]) for name, value in step.optimizer.values().items())
+
+    assert step(batch, 0, False)["gradient_norm"] > 0.1
+    squares = sum((value - before[name]).sum() for name, value in step.optimizer.values().items())
+    assert np.sqrt(squares) == pytest.approx(0.01, rel=0.01)
