@@ -1,6 +1,8 @@
 """Starting TensorFlow. It takes seconds, so it waits until a command's flags and files have been checked."""
 
+import ctypes
 import os
+import platform
 from functools import cache
 from types import ModuleType
 
@@ -11,6 +13,7 @@ def import_tensorflow() -> ModuleType:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     # The layers call TensorFlow directly, whatever ~/.keras/keras.json prefers.
     os.environ["KERAS_BACKEND"] = "tensorflow"
+    _keep_freed_memory()
     import tensorflow as tf
 
     tf.get_logger().setLevel("ERROR")  # it warns of retracing, which bucketing does on purpose
@@ -22,3 +25,12 @@ def import_tensorflow() -> ModuleType:
         except RuntimeError:
             break  # the program that called us has started the devices its own way
     return tf
+
+
+def _keep_freed_memory() -> None:
+    """glibc hands each large block back to the kernel, so that every step pays to fault a gigabyte in again."""
+    if platform.libc_ver()[0] == "glibc" and "MALLOC_TRIM_THRESHOLD_" not in os.environ:
+        trim_threshold, mmap_max = -1, -4  # from malloc.h
+        libc = ctypes.CDLL(None)
+        libc.mallopt(trim_threshold, 2**31 - 1)
+        libc.mallopt(mmap_max, 0)

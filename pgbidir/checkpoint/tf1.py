@@ -2,13 +2,15 @@
 
 import re
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
 
 from pgbidir.checkpoint.contents import Checkpoint, Progress
 from pgbidir.checkpoint.damage import DamagedCheckpoint, refuse_lfs_pointer
-from pgbidir.checkpoint.tf1_names import ACCUMULATOR, LEADING_AXES, NAMES, STEP, our_name
+from pgbidir.checkpoint.tf1_names import ACCUMULATOR, NAMES, STEP, in_our_shape, in_their_shape, our_name
 from pgbidir.config import Config, TrainConfig
 from pgbidir.data.vocab import Vocab, as_vocab_file
 from pgbidir.errors import UserError
@@ -19,6 +21,7 @@ from pgbidir.text.tokenizer import guess_style
 
 METADATA = "vocab_metadata.tsv"
 _PART = re.compile(r"\.(index|meta|data-\d{5}-of-\d{5})$")
+_NOT_PLAIN = re.compile(r"[][*?\\\ud800-\udfff]")  # a pattern's marks, and bytes that are not UTF-8
 
 
 def prefix_of(path: Path) -> Path | None:
@@ -47,9 +50,9 @@ def _prefixes(folder: Path) -> set[Path]:
 
 
 def has_coverage(prefix: Path) -> bool:
-    # An index stores each name after the part that it shares with the one before, which ends before this.
+    # An index leaves out the start that a name shares with the one before: the "c" of "calculate_pgen".
     index = Path(f"{prefix}.index")
-    return index.is_file() and b"coverage/w_c" in index.read_bytes()
+    return index.is_file() and b"overage/w_c" in index.read_bytes()
 
 
 def read(prefix: Path, vocab_path: str = "", optimizer: bool = True) -> Checkpoint:
@@ -76,25 +79,39 @@ def read(prefix: Path, vocab_path: str = "", optimizer: bool = True) -> Checkpoi
 def _arrays(prefix: Path, optimizer: bool) -> dict[str, np.ndarray]:
     """Its variables, under our names and in our shapes."""
     data = sorted(file for file in prefix.parent.iterdir() if file.name.startswith(f"{prefix.name}.data-"))
-    for file in [Path(f"{prefix}.index"), *(data or [Path(f"{prefix}.data-00000-of-00001")])]:
+    index = Path(f"{prefix}.index")
+    for file in [index, *(data or [Path(f"{prefix}.data-00000-of-00001")])]:
         refuse_lfs_pointer(file)
     tf = import_tensorflow()
-    blamed, arrays = Path(f"{prefix}.index"), {}
+    blamed = index
     try:
-        reader = tf.compat.v1.train.NewCheckpointReader(str(prefix))
-        variables = {variable: our_name(variable) for variable in reader.get_variable_to_shape_map()}
-        blamed = data[0]
-        # Accumulators are read even when they are not wanted: a file cut off among them is cut off.
-        arrays = {variable: reader.get_tensor(variable) for variable in variables}
+        with _plainly_named(prefix, [index, *data]) as name:
+            reader = tf.compat.v1.train.NewCheckpointReader(name)
+            variables = {variable: our_name(variable) for variable in reader.get_variable_to_shape_map()}
+            blamed = data[0]
+            # Accumulators are read even when they are not wanted: a file cut off among them is cut off.
+            arrays = {variable: reader.get_tensor(variable) for variable in variables}
     except (tf.errors.OpError, RuntimeError, ValueError, IndexError) as error:
         raise DamagedCheckpoint(blamed, "cut off or damaged") from error
     _check_names(prefix, variables)
     ours = {name: arrays[variable] for variable, name in variables.items() if name}
     return {
-        name: array.reshape(array.shape[LEADING_AXES.get(name.removeprefix(ACCUMULATOR), 0) :])
+        name: in_our_shape(name, array)
         for name, array in ours.items()
         if optimizer or not name.startswith(ACCUMULATOR)
     }
+
+
+@contextmanager
+def _plainly_named(prefix: Path, files: list[Path]) -> Iterator[str]:
+    """TensorFlow takes a prefix for a pattern, so it finds nothing in `run[1]` but through links."""
+    if not _NOT_PLAIN.search(prefix.as_posix()):
+        yield str(prefix)
+        return
+    with tempfile.TemporaryDirectory(prefix="pgbidir-") as scratch:
+        for file in files:
+            Path(scratch, "model" + file.name.removeprefix(prefix.name)).symlink_to(file.absolute())
+        yield str(Path(scratch, "model"))
 
 
 def _check_names(prefix: Path, variables: dict[str, str | None]) -> None:
@@ -112,12 +129,11 @@ def _check_names(prefix: Path, variables: dict[str, str | None]) -> None:
 
 def _vocab(prefix: Path, vocab_path: str, size: int) -> Vocab:
     """The recorded vocabulary, which a given one is later checked against; else the given one."""
-    beside = (folder / METADATA for folder in (prefix.parent, prefix.parent.parent / "train"))
-    recorded = next((Vocab.read(path) for path in beside if path.is_file()), None)
+    recorded = _recorded_vocab(prefix)
     if recorded and len(recorded) == size:
         return recorded
     if not vocab_path:
-        problem = f"its {METADATA} has {len(recorded):,} words" if recorded else f"it has no {METADATA}"
+        problem = f"its {METADATA} has {len(recorded):,} words" if recorded else f"no usable {METADATA}"
         raise UserError(
             f"{prefix}: has {size:,} embeddings, but {problem}: give its vocabulary as --vocab_path"
         )
@@ -130,16 +146,26 @@ def _vocab(prefix: Path, vocab_path: str, size: int) -> Vocab:
     return given
 
 
+def _recorded_vocab(prefix: Path) -> Vocab | None:
+    """One that cannot be read counts as none, so that --vocab_path can stand in for it."""
+    for folder in (prefix.parent, prefix.absolute().parent.parent / "train"):
+        with suppress(UserError):
+            if (folder / METADATA).is_file():
+                return Vocab.read(folder / METADATA)
+    return None
+
+
 def write(checkpoint: Checkpoint, folder: Path) -> Path:
     """Writes an experiment folder for the 2017 code, with its `vocab`, and returns the prefix."""
     _check_expressible(checkpoint)
     tensors: dict[str, np.ndarray] = {STEP: np.array(checkpoint.progress.step, np.int32)}
     for name, weight in checkpoint.weights.items():
-        shape = (1,) * LEADING_AXES.get(name, 0) + weight.shape
         # The 2017 code cannot restore without accumulators, so a model that has none gets fresh ones.
-        fresh = np.full(shape, TrainConfig.adagrad_init_acc, np.float32)
-        tensors[NAMES[name]] = weight.astype(np.float32).reshape(shape)
-        tensors[f"{NAMES[name]}/Adagrad"] = checkpoint.optimizer.get(ACCUMULATOR + name, fresh).reshape(shape)
+        fresh = np.full(weight.shape, TrainConfig.adagrad_init_acc, np.float32)
+        tensors[NAMES[name]] = in_their_shape(name, weight.astype(np.float32))
+        tensors[f"{NAMES[name]}/Adagrad"] = in_their_shape(
+            name, checkpoint.optimizer.get(ACCUMULATOR + name, fresh)
+        )
 
     tf = import_tensorflow()
     prefix = folder / "train" / f"model.ckpt-{checkpoint.progress.step}"

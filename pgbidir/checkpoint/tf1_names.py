@@ -2,6 +2,8 @@
 
 import re
 
+import numpy as np
+
 _DECODER = "seq2seq/decoder/attention_decoder"
 
 NAMES = {
@@ -33,7 +35,8 @@ NAMES = {
 STEP = "global_step"
 
 # The 2017 code applies these two as 1x1 convolutions, whose kernels have leading axes of size 1.
-LEADING_AXES = {"forward/attention/w_h": 2, "forward/attention/w_c": 3}
+_LEADING_AXES = {"forward/attention/w_h": 2, "forward/attention/w_c": 3}
+_TRANSPOSED = "forward/projection/kernel"  # [H, V] there, and [V, H] here
 
 ACCUMULATOR = "adagrad/accumulator/"
 _OURS = {theirs: ours for ours, theirs in NAMES.items()}
@@ -44,3 +47,12 @@ def our_name(variable: str) -> str | None:
     """A weight's or an accumulator's name here. TensorFlow 1.0 called an LSTM's variables otherwise."""
     variable = re.sub(r"lstm_cell/biases\b", "lstm_cell/bias", variable)
     return _OURS.get(re.sub(r"lstm_cell/weights\b", "lstm_cell/kernel", variable))
+
+
+def in_our_shape(name: str, array: np.ndarray) -> np.ndarray:
+    name = name.removeprefix(ACCUMULATOR)
+    return array.T.copy() if name == _TRANSPOSED else array.reshape(array.shape[_LEADING_AXES.get(name, 0) :])
+
+
+def in_their_shape(name: str, array: np.ndarray) -> np.ndarray:
+    return array.T if name == _TRANSPOSED else array.reshape((1,) * _LEADING_AXES.get(name, 0) + array.shape)

@@ -65,12 +65,29 @@ class TextConfig(Section):
 
 
 @dataclass(frozen=True, kw_only=True)
-class GammaConfig(Section):
+class SharedConfig(Section):
+    """What training and searching have in common."""
+
     gamma: float = setting(0.7, "The forward decoder's share of the loss.", least=0, most=1)
+    shortlist: int = setting(
+        0, "Take the softmax over the articles' words, topped up to this many; 0 is all words.", least=0
+    )
+    precision: str = setting(
+        "float32", "The type of the output projection's products.", choices=("float32", "bfloat16")
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
-class SearchConfig(TextConfig, GammaConfig):
+class NetworkConfig(ModelConfig, SharedConfig):
+    """The architecture, and how it is computed."""
+
+    @property
+    def uses_shortlist(self) -> bool:
+        return 0 < self.shortlist < self.vocab_size
+
+
+@dataclass(frozen=True, kw_only=True)
+class SearchConfig(TextConfig, SharedConfig):
     """How summaries are searched for."""
 
     search: str = setting(
@@ -119,7 +136,7 @@ class SearchConfig(TextConfig, GammaConfig):
 
 
 @dataclass(frozen=True, kw_only=True)
-class TrainConfig(GammaConfig):
+class TrainConfig(SharedConfig):
     """How the weights are learned."""
 
     batch_size: int = setting(16, "Examples in a step.", least=1)

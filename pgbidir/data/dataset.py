@@ -6,7 +6,7 @@ import numpy as np
 
 from pgbidir.config import Config
 from pgbidir.data.corpus import Corpus
-from pgbidir.data.examples import Batch, Example, make_batch, number_source
+from pgbidir.data.examples import Batch, Example, make_batch, number_source, with_shortlist
 from pgbidir.data.vocab import Vocab
 from pgbidir.special import UNK
 
@@ -45,7 +45,12 @@ class Dataset:
         epoch, place = divmod(n, self.batches_per_epoch)
         if epoch not in self._plans:
             self._plans = {epoch: self._shuffled(epoch)}
-        return self.batch_of(self._plans[epoch][place])
+        batch = self.batch_of(self._plans[epoch][place])
+        return (
+            with_shortlist(batch, self.config.shortlist, self.vocab_size)
+            if self.config.uses_shortlist
+            else batch
+        )
 
     def one_pass(self) -> Iterator[Batch]:
         """Every example once. The batches divide by the whole set's counts, so their losses add up to its."""

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from pgbidir.special import PAD, STOP, UNK
+from pgbidir.special import PAD, SPECIAL_WORDS, STOP, UNK
 
 Word = TypeVar("Word", bound=Hashable)
 
@@ -26,11 +26,12 @@ class Batch(NamedTuple):
     target_lengths: Any  # [B] 0 in a row that only pads the batch
     examples: Any  # [] what the losses divide by: real rows, and their target tokens
     tokens: Any  # []
+    shortlist: Any  # [L] the words that the softmax runs over, rising and padded with V; [0] for all
 
     def part(self, index: int, parts: int) -> "Batch":
         """An equal share of the rows. The counts stay the whole batch's, so the parts' gradients add up."""
-        *arrays, examples, tokens = self
-        return Batch._make([*(array[index::parts] for array in arrays), examples, tokens])
+        *arrays, examples, tokens, shortlist = self
+        return Batch._make([*(array[index::parts] for array in arrays), examples, tokens, shortlist])
 
 
 def number_source(
@@ -60,4 +61,22 @@ def make_batch(examples: Sequence[Example], rows: int, positions: int, steps: in
         forward, backward = [*words, STOP][:steps], [*reversed(words[: steps - 1]), STOP]
         targets[row, :, : len(forward)], lengths[row] = (forward, backward), len(forward)
     sources = pad_sources([example.source for example in examples], rows, positions)
-    return Batch(*sources, targets, lengths, np.float32(len(examples)), np.float32(lengths.sum()))
+    counts = np.float32(len(examples)), np.float32(lengths.sum())
+    return Batch(*sources, targets, lengths, *counts, shortlist=np.zeros(0, np.int32))
+
+
+def with_shortlist(batch: Batch, size: int, vocab_size: int) -> Batch:
+    """The large-vocabulary trick: the articles' words, topped up to `size` with the commonest, and the targets."""
+    chosen = np.zeros(vocab_size + batch.source.shape[1], bool)
+    chosen[: len(SPECIAL_WORDS)] = chosen[batch.source] = True
+    known = chosen[:vocab_size]  # a view, without the temporary ids
+    known[np.flatnonzero(~known)[: max(0, size - known.sum())]] = True  # ids run commonest first
+    chosen[batch.targets] = True
+    ids = np.flatnonzero(known).astype(np.int32)
+    # Each width costs a compilation. The first leaves room for the targets, and nearly always serves.
+    width = size + size // 2
+    while width < len(ids):
+        width *= 2
+    return batch._replace(
+        shortlist=np.pad(ids, (0, min(width, vocab_size) - len(ids)), constant_values=vocab_size)
+    )

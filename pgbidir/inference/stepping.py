@@ -65,7 +65,7 @@ class _BoundStep:
 
     def _memory_of(self, articles: np.ndarray) -> Memory:
         if not np.array_equal(articles, self._articles):
-            self._memory = Memory(*(tf.gather(part, articles) for part in self._whole_memory))
+            self._memory = tf.nest.map_structure(lambda part: tf.gather(part, articles), self._whole_memory)
             self._articles = articles
         return self._memory
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import keras
 import tensorflow as tf
+from tensorflow.compiler.tf2xla.python import xla
 
 # log 0, but finite: its exp is exactly 0, and no gradient meets inf - inf.
 IMPOSSIBLE = -1e30
@@ -17,6 +18,7 @@ class Memory(NamedTuple):
     features: tf.Tensor  # [B, S, A] W_h m_i, the same at every step
     mask: tf.Tensor  # [B, S] true on words
     source: tf.Tensor  # [B, S] their ids, temporary ones included
+    shortlist: tuple = ()  # in a search that has one: its ids [B, L], and the projection's rows for them
 
 
 class Attention(keras.layers.Layer):
@@ -62,7 +64,7 @@ def _hidden(
 
 def score_plain(features: tf.Tensor, query: tf.Tensor, v: tf.Tensor, *covered: tf.Tensor) -> tf.Tensor:
     """e = v . tanh(W_h m + query + w_c coverage) -> [B, K, S]. `covered` is (coverage, w_c) or nothing."""
-    return tf.reduce_sum(v * _hidden(features, query, *covered), axis=-1)
+    return tf.tensordot(_hidden(features, query, *covered), v, 1)
 
 
 @tf.custom_gradient
@@ -72,16 +74,27 @@ def score_tuned(
     """`score_plain`, whose gradient computes the tanh again: keeping it would store [B, S, A] a step."""
 
     def gradient(d_scores: tf.Tensor) -> list[tf.Tensor]:
-        hidden = _hidden(features, query, *covered)
-        d_total = d_scores[..., None] * v * (1 - hidden**2)  # [B, K, S, A]
+        hidden = _computed_once(_hidden(features, query, *covered))
+        slope = _computed_once(1 - hidden**2)
+
+        def over_positions(weights: tf.Tensor, values: tf.Tensor) -> tf.Tensor:
+            # [B, K, S], [B, K, S, A] -> [B, K, A]. XLA runs a product several times faster than the same sum.
+            return (weights[..., None, :] @ values)[..., 0, :]
+
         gradients = [
-            tf.reduce_sum(d_total, axis=1),
-            tf.reduce_sum(d_total, axis=2),
-            tf.tensordot(d_scores, hidden, 3),
+            tf.reduce_sum(d_scores[..., None] * slope * v, axis=1),
+            over_positions(d_scores, slope) * v,
+            tf.reduce_sum(over_positions(d_scores, hidden), axis=[0, 1]),
         ]
         if covered:
             coverage, w_c = covered
-            gradients += [tf.tensordot(d_total, w_c, 1), tf.tensordot(coverage, d_total, 3)]
+            d_w_c = tf.reduce_sum(over_positions(d_scores * coverage, slope), axis=[0, 1]) * v
+            gradients += [d_scores * tf.tensordot(slope, v * w_c, 1), d_w_c]
         return gradients
 
     return score_plain(features, query, v, *covered), gradient
+
+
+def _computed_once(tensor: tf.Tensor) -> tf.Tensor:
+    """Keeps XLA from working a tensor out afresh inside each op that reads it."""
+    return xla.optimization_barrier(tensor)[0]

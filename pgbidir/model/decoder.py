@@ -11,6 +11,7 @@ from pgbidir.model.encoder import Reading
 from pgbidir.model.lstm import LSTM
 from pgbidir.model.pointer import Pointer, final_distribution
 from pgbidir.model.projection import Projection
+from pgbidir.model.shortlist import spread
 
 
 class DecoderState(NamedTuple):
@@ -31,7 +32,7 @@ class Taught(NamedTuple):
 class Decoder(keras.layers.Layer):
     def __init__(self, config: ModelConfig, projection: Projection, tuned: bool, name: str) -> None:
         super().__init__(name=name)
-        self.config = config
+        self.config, self.tuned = config, tuned
         self.memory_dim = config.hidden_dim * (2 if config.wiring == "both" else 1)
         if config.wiring == "both":
             self.bridge_c = keras.layers.Dense(config.hidden_dim, "relu", name="bridge_c")
@@ -95,12 +96,19 @@ class Decoder(keras.layers.Layer):
         """A search's step -> log P [N, V + S] (V with no pointer), state, attention [N, S], p_gen [N]."""
         state, x, log_attention = self.recur(embedded, state, memory, self.config.coverage)
         output, switch = self.read_out(state.c, state.h, state.context, x)
-        log_probs = self.projection(output)
+        log_probs = self._log_vocab(output, memory)
         if switch is None:
             return log_probs, state, tf.exp(log_attention), tf.ones_like(output[:, 0])
-        source = tf.repeat(memory.source, tf.shape(x)[0] // tf.shape(memory.source)[0], axis=0)
-        log_probs = final_distribution(switch, log_probs, log_attention, source)
+        log_probs = final_distribution(switch, log_probs, log_attention, _for_each_row(memory.source, output))
         return log_probs, state, tf.exp(log_attention), tf.sigmoid(switch)
+
+    def _log_vocab(self, output: tf.Tensor, memory: Memory) -> tf.Tensor:
+        if not memory.shortlist:
+            return tf.nn.log_softmax(self.projection(output, self.projection.words()))
+        ids, words = memory.shortlist
+        by_article = tf.reshape(output, [tf.shape(ids)[0], -1, output.shape[-1]])
+        logits = tf.reshape(self.projection(by_article, words), [tf.shape(output)[0], -1])
+        return spread(tf.nn.log_softmax(logits), _for_each_row(ids, output), self.config.vocab_size)
 
     def teach(
         self, embedded: tf.Tensor, steps: tf.Tensor, state: DecoderState, memory: Memory, coverage: bool
@@ -123,3 +131,8 @@ class Decoder(keras.layers.Layer):
             )
         c, h, context, x, log_attention = (tf.transpose(array.stack(), [1, 0, 2]) for array in kept)
         return Taught(*self.read_out(c, h, context, x), log_attention)
+
+
+def _for_each_row(by_article: tf.Tensor, rows: tf.Tensor) -> tf.Tensor:
+    """[B, S] -> [N, S], for `rows` [N, ...]."""
+    return tf.repeat(by_article, tf.shape(rows)[0] // tf.shape(by_article)[0], axis=0)

@@ -1,32 +1,35 @@
 """The whole model: an embedding, the encoder, and one decoder or two."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 
 import keras
 import numpy as np
 import tensorflow as tf
 
-from pgbidir.config import ModelConfig
+from pgbidir.config import NetworkConfig
 from pgbidir.model.attention import Memory
 from pgbidir.model.decoder import Decoder, DecoderState
 from pgbidir.model.encoder import Encoder, Reading
 from pgbidir.model.projection import Projection
+from pgbidir.model.shortlist import shortlists
 from pgbidir.special import UNK
 
 
 class Network(keras.layers.Layer):
     """Built at once; `initialize` or `assign` then gives the weights their values."""
 
-    def __init__(self, config: ModelConfig, tuned: bool = True) -> None:
+    def __init__(self, config: NetworkConfig, tuned: bool = True) -> None:
         super().__init__(name="network")
         self.config = config
         self.tuned = tuned
         self.embedding = keras.layers.Embedding(config.vocab_size, config.emb_dim, "zeros", name="embedding")
         self.encoder = Encoder(config.hidden_dim, tuned)
         tied_to = self.embedding if config.tie_embedding else None
-        shared = Projection(config.vocab_size, tied_to) if config.share_projection else None
+        projection = partial(Projection, config.vocab_size, tied_to, config.precision)
+        shared = projection() if config.share_projection else None
         self.decoders = [
-            Decoder(config, shared or Projection(config.vocab_size, tied_to), tuned, name)
+            Decoder(config, shared or projection(), tuned, name)
             for name in (("forward", "backward") if config.bidirectional else ("forward",))
         ]
         self.build(None)
@@ -57,6 +60,12 @@ class Network(keras.layers.Layer):
         if self.config.attend_first:
             state, memory = starts[0]
             starts[0] = self.decoders[0].attend(state, memory, coverage=False)[0], memory
+        if self.config.uses_shortlist:
+            ids = shortlists(source, self.config.shortlist, self.config.vocab_size)
+            starts = [
+                (state, memory._replace(shortlist=(ids, decoder.projection.words(ids))))
+                for decoder, (state, memory) in zip(self.decoders, starts, strict=True)
+            ]
         return starts
 
     def compiled(self, function: Callable) -> Callable:

@@ -32,8 +32,16 @@ def final_distribution(
 
     The S added columns hold any article's temporary ids; those that it does not use get -inf.
     """
-    rows, positions = tf.unstack(tf.shape(source))
-    places = tf.stack([tf.broadcast_to(tf.range(rows)[:, None], [rows, positions]), source], axis=-1)
-    generated = tf.exp(log_vocab + tf.math.log_sigmoid(switch)[:, None])
-    copied = tf.exp(log_attention + tf.math.log_sigmoid(-switch)[:, None])
-    return tf.math.log(tf.tensor_scatter_nd_add(tf.pad(generated, [[0, 0], [0, positions]]), places, copied))
+    generated = log_vocab + tf.math.log_sigmoid(switch)[:, None]
+    table = tf.pad(generated, [[0, 0], [0, tf.shape(source)[1]]], constant_values=-float("inf"))
+    # Only the article's words leave log space, for a word's places to be added up; the rest need no exp or log.
+    at = places(source)
+    table = tf.tensor_scatter_nd_update(table, at, tf.exp(tf.gather_nd(table, at)))
+    table = tf.tensor_scatter_nd_add(table, at, tf.exp(log_attention + tf.math.log_sigmoid(-switch)[:, None]))
+    return tf.tensor_scatter_nd_update(table, at, tf.math.log(tf.gather_nd(table, at)))
+
+
+def places(columns: tf.Tensor) -> tf.Tensor:
+    """Each row's columns [N, S] -> the (row, column) pairs [N, S, 2] that scatter and gather take."""
+    rows = tf.broadcast_to(tf.range(tf.shape(columns)[0])[:, None], tf.shape(columns))
+    return tf.stack([rows, columns], axis=-1)

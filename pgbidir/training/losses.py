@@ -8,7 +8,8 @@ from pgbidir.model.attention import IMPOSSIBLE
 from pgbidir.model.decoder import Decoder, Taught
 from pgbidir.model.network import Network
 from pgbidir.model.pointer import log_copy, mix
-from pgbidir.special import START
+from pgbidir.model.projection import Words
+from pgbidir.special import START, UNK
 from pgbidir.training.packing import packed_sum
 
 
@@ -25,9 +26,7 @@ def losses(network: Network, batch: Batch, config: TrainConfig, coverage: bool) 
     for i, (decoder, taught) in enumerate(
         zip(network.decoders, teach(network, batch, coverage), strict=True)
     ):
-        loss = -_log_likelihood(
-            decoder, taught, batch.source, batch.targets[:, i], word_weights, network.tuned
-        )
+        loss = _word_loss(decoder, taught, batch, batch.targets[:, i], word_weights)
         results[f"{decoder.name}_loss"] = loss
         results["loss"] += shares[i] * loss
         if coverage:
@@ -53,32 +52,30 @@ def _overlap(log_attention: tf.Tensor) -> tf.Tensor:
     return tf.reduce_sum(tf.minimum(attention, tf.cumsum(attention, axis=1, exclusive=True)), axis=-1)
 
 
-def _log_likelihood(
-    decoder: Decoder, taught: Taught, source: tf.Tensor, targets: tf.Tensor, weights: tf.Tensor, tuned: bool
+def _word_loss(
+    decoder: Decoder, taught: Taught, batch: Batch, targets: tf.Tensor, weights: tf.Tensor
 ) -> tf.Tensor:
-    """sum of weights * log P(target), for targets and weights [B, T]."""
+    """The sum of weights * -log P(target), both [B, T]. The extended distribution is never built."""
+    projection, vocab_size = decoder.projection, decoder.config.vocab_size
+    log_prob = projection.log_prob_tuned if decoder.tuned else projection.log_prob_plain
+    shortlist = batch.shortlist if batch.shortlist.shape[0] else None
+
+    def term(words: Words, output: tf.Tensor, targets: tf.Tensor, *pointing: tf.Tensor) -> tf.Tensor:
+        known = targets < vocab_size
+        ids = tf.where(known, targets, UNK)
+        generated = log_prob(output, words, ids if shortlist is None else tf.searchsorted(shortlist, ids))
+        if not pointing:
+            return -generated
+        switch, copied = pointing
+        return -mix(switch, tf.where(known, generated, IMPOSSIBLE), copied)
+
     per_token = [taught.output, targets]
     if taught.switch is not None:
-        per_token += [taught.switch, log_copy(taught.log_attention, source, targets)]
+        per_token += [taught.switch, log_copy(taught.log_attention, batch.source, targets)]
     rows = [tf.reshape(values, [-1, *values.shape[2:]]) for values in per_token]
-    shared = [decoder.projection.matrix(), tf.convert_to_tensor(decoder.projection.bias)]
-    weights = tf.reshape(weights, [-1])
-    if tuned:
-        return packed_sum(_log_prob, shared, rows, weights)
-    return tf.reduce_sum(weights * _log_prob(*shared, *rows))
-
-
-def _log_prob(
-    kernel: tf.Tensor,
-    bias: tf.Tensor,
-    output: tf.Tensor,
-    targets: tf.Tensor,
-    switch: tf.Tensor | None = None,
-    log_copied: tf.Tensor | None = None,
-) -> tf.Tensor:
-    """log P of the targets [N] alone: the extended distribution is never built."""
-    known = targets < bias.shape[0]
-    generated = -tf.nn.sparse_softmax_cross_entropy_with_logits(
-        tf.where(known, targets, 0), output @ kernel + bias
+    words, weights = projection.words(shortlist), tf.reshape(weights, [-1])
+    return (
+        packed_sum(term, words, rows, weights)
+        if decoder.tuned
+        else tf.reduce_sum(weights * term(words, *rows))
     )
-    return generated if switch is None else mix(switch, tf.where(known, generated, IMPOSSIBLE), log_copied)

@@ -1,19 +1,20 @@
 """A sum over tokens that pays for real tokens only, in shapes that XLA can compile."""
 
 from collections.abc import Callable
+from typing import Any
 
 import tensorflow as tf
 
 # Large enough for an efficient product with the projection; the last chunk is half padding on average.
-CHUNK = 256
+CHUNK = 128
 
 
 def packed_sum(
-    term: Callable[..., tf.Tensor], shared: list[tf.Tensor], rows: list[tf.Tensor], weights: tf.Tensor
+    term: Callable[..., tf.Tensor], shared: Any, rows: list[tf.Tensor], weights: tf.Tensor
 ) -> tf.Tensor:
-    """The tuned twin of `sum(weights * term(*shared, *rows))`, for a `term` that treats each row alone.
+    """The tuned twin of `sum(weights * term(shared, *rows))`, for a `term` that treats each row alone.
 
-    `weights` is [N] and each of `rows` is [N, ...]. Rows of zero weight are moved to the end, and the others
+    `shared` is a nest of tensors, `weights` is [N] and each of `rows` is [N, ...]. Rows of zero weight are moved to the end, and the others
     go through `term` a chunk at a time. Each chunk's gradient is taken at once, so that its [CHUNK, V] logits
     are neither kept nor computed twice.
     """
@@ -31,7 +32,7 @@ def packed_sum(
 
 def _sum_chunks(
     term: Callable[..., tf.Tensor],
-    shared: list[tf.Tensor],
+    shared: Any,
     chunks: list[tf.Tensor],
     weights: tf.Tensor,
     needed: tf.Tensor,
@@ -43,12 +44,12 @@ def _sum_chunks(
         sources = shared, [rows[i] for i in floats]
         with tf.GradientTape() as tape:
             tape.watch(sources)
-            part = tf.reduce_sum(weights[n] * term(*shared, *rows))
+            part = tf.reduce_sum(weights[n] * term(shared, *rows))
         more, d_rows = tape.gradient(part, sources)
         return (
             n + 1,
             total + part,
-            [so_far + d for so_far, d in zip(d_shared, more, strict=True)],
+            [so_far + d for so_far, d in zip(d_shared, tf.nest.flatten(more), strict=True)],
             [array.write(n, d) for array, d in zip(d_chunks, d_rows, strict=True)],
         )
 
@@ -57,8 +58,8 @@ def _sum_chunks(
         arrays = [
             tf.TensorArray(tf.float32, weights.shape[0], element_shape=chunks[i].shape[1:]) for i in floats
         ]
-        start = 0, 0.0, [tf.zeros_like(values) for values in shared], arrays
+        start = 0, 0.0, [tf.zeros_like(values) for values in tf.nest.flatten(shared)], arrays
         _, total, d_shared, d_chunks = tf.while_loop(lambda n, *_: n < needed, add_chunk, start)
         return total, lambda d_total: [d_total * d for d in d_shared + [array.stack() for array in d_chunks]]
 
-    return run(*shared, *(chunks[i] for i in floats))
+    return run(*tf.nest.flatten(shared), *(chunks[i] for i in floats))

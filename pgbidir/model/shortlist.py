@@ -1,0 +1,24 @@
+"""The large-vocabulary trick in decoding: each article has a shortlist of its own, whatever its neighbours."""
+
+import tensorflow as tf
+
+from pgbidir.model.pointer import places
+from pgbidir.special import SPECIAL_WORDS
+
+
+def shortlists(source: tf.Tensor, size: int, vocab_size: int) -> tf.Tensor:
+    """source [B, S] -> [B, L]: the article's words, topped up to `size` with the commonest, padded with V."""
+    articles, positions = tf.unstack(tf.shape(source))
+    seen = tf.scatter_nd(places(source), tf.ones_like(source), [articles, vocab_size + positions])
+    needed = (seen[:, :vocab_size] > 0) | (tf.range(vocab_size) < len(SPECIAL_WORDS))
+    room = size - tf.reduce_sum(tf.cast(needed, tf.int32), axis=1, keepdims=True)
+    chosen = needed | (tf.cumsum(tf.cast(~needed, tf.int32), axis=1) <= room)  # ids run commonest first
+    width = tf.minimum(vocab_size, tf.maximum(size, positions + len(SPECIAL_WORDS)))
+    ranks = tf.broadcast_to(tf.range(1, width + 1), [articles, width])
+    return tf.searchsorted(tf.cumsum(tf.cast(chosen, tf.int32), axis=1), ranks)
+
+
+def spread(log_probs: tf.Tensor, shortlist: tf.Tensor, vocab_size: int) -> tf.Tensor:
+    """log_probs and shortlist [N, L] -> [N, V], with -inf for the words off the list."""
+    nothing = tf.fill([tf.shape(log_probs)[0], vocab_size + 1], -float("inf"))
+    return tf.tensor_scatter_nd_update(nothing, places(shortlist), log_probs)[:, :vocab_size]
