@@ -14,7 +14,7 @@ from pgbidir.inference.export.search.tensors import by_article, flat, nonzero
 from pgbidir.inference.export.words import Words
 from pgbidir.model.decoder import Decoder
 from pgbidir.model.network import Network
-from pgbidir.special import UNK
+from pgbidir.special import PAD, UNK
 from pgbidir.text.readers.decoding import BLANKS
 from pgbidir.text.tokenizer import window
 
@@ -34,6 +34,8 @@ class Served:
         # Graphs of their own are traced once, however many signatures call them.
         self._tokenize = _graph(self._tokens, input_signature=[_ARTICLE])
         self._encode = _graph(lambda *sources: network.encode_for_search(*sources), input_signature=_SOURCES)
+        # Only a run tells every size of a state and a memory, and a client should see them in the signature.
+        self._examples = self._encode(tf.fill([1, config.max_enc_steps], PAD), tf.constant([1]))
 
     def signatures(self) -> dict[str, Callable]:
         signatures = {"serving_default": _graph(self.summarize).get_concrete_function(_ARTICLE)}
@@ -69,20 +71,20 @@ class Served:
 
     def encode(self, index: int, article: tf.Tensor) -> Named:
         """Always `max_enc_steps` positions wide, so that a server can batch any two `decode_step` calls."""
-        positions = self.config.max_enc_steps
         # A spare row keeps the model's reshapes defined for a request that has none.
         article = self._clean(tf.concat([article, [""]], axis=0))
-        sources = self.words.number(self._tokenize(article), positions)
+        sources = self.words.number(self._tokenize(article), self.config.max_enc_steps)
         # An empty article holds one [PAD], for attention to rest on.
-        state, memory = self._encode(sources.ids, tf.maximum(sources.lengths, 1))[index]
+        start = self._encode(sources.ids, tf.maximum(sources.lengths, 1))[index]
+        state, memory = tf.nest.map_structure(_shaped_like, start, self._examples[index])
         outputs = {"length": sources.lengths, "own_words": sources.own_words}
         outputs |= _named("state", state) | _named("memory", memory)
-        return {name: _with_positions(tensor[:-1], positions) for name, tensor in outputs.items()}
+        return {name: tensor[:-1] for name, tensor in outputs.items()}
 
     def decode_step(self, index: int, /, **inputs: tf.Tensor) -> Named:
         """A row is one hypothesis."""
-        state, memory = self._encode.get_concrete_function().structured_outputs[index]
-        inputs = {name: self._in_range(tensor) for name, tensor in inputs.items()}
+        state, memory = self._examples[index]
+        inputs = {name: self._in_range(name, tensor) for name, tensor in inputs.items()}
         log_probs, state, attention, p_gen = self.network.decoders[index].step(
             self.network.embed(inputs["last_id"]),
             _like(state, "state", inputs),
@@ -129,25 +131,27 @@ class Served:
         relaxed = (lengths <= config.max_enc_steps) & config.relax_min_dec_steps
         return tf.where(relaxed, tf.minimum(config.min_dec_steps, lengths // 2), config.min_dec_steps)
 
-    def _in_range(self, tensor: tf.Tensor) -> tf.Tensor:
+    def _in_range(self, name: str, tensor: tf.Tensor) -> tf.Tensor:
         """An id that no word has reads as [UNK]: as an index it would fail the rows beside it."""
         if not tensor.dtype.is_integer:
             return tensor
-        words = self.config.vocab_size + self.config.max_enc_steps
+        # A shortlist has no temporary ids, and is padded with V.
+        words = self.config.vocab_size + (1 if "shortlist" in name else self.config.max_enc_steps)
         return tf.where((tensor >= 0) & (tensor < words), tensor, UNK)
 
 
 def _named(prefix: str, parts: Nest) -> Named:
-    return {f"{prefix}_{name}": tensor for name, tensor in parts._asdict().items()}
+    """Each tensor by its path in the tuples, such as `state_c` or `memory_shortlist_0`."""
+    if not isinstance(parts, tuple):
+        return {prefix: parts}
+    fields = zip(getattr(parts, "_fields", range(len(parts))), parts, strict=True)
+    return {name: one for field, part in fields for name, one in _named(f"{prefix}_{field}", part).items()}
 
 
 def _like(model: Nest, prefix: str, tensors: Named) -> Nest:
     """The inverse of `_named`."""
-    return model._make(tensors[name] for name in _named(prefix, model))
+    return tf.nest.pack_sequence_as(model, [tensors[name] for name in _named(prefix, model)])
 
 
-def _with_positions(tensor: tf.Tensor, positions: int) -> tf.Tensor:
-    """Puts S into the signature: but for the batch, it is the only size that the encoder leaves open."""
-    return tf.ensure_shape(
-        tensor, [None, *(positions if size is None else size for size in tensor.shape[1:])]
-    )
+def _shaped_like(tensor: tf.Tensor, example: tf.Tensor) -> tf.Tensor:
+    return tf.ensure_shape(tensor, [None, *example.shape[1:]])

@@ -21,7 +21,7 @@ from pgbidir.text.tokenizer import window
 from tests import toys
 
 ARTICLES, SUMMARIES = map(list, zip(*toys.pairs(8, seed=1), strict=True))
-FLAGS = {"block_ngram": 3, "block_unk": True, "max_enc_steps": 20, "min_dec_steps": 1}
+FLAGS = {"block_ngram": 3, "block_unk": True, "max_enc_steps": 20, "min_dec_steps": 1, "shortlist": 16}
 
 
 class Server:
