@@ -10,7 +10,7 @@ from benchmarks.drivers.protocol import VOCAB, alternately, serve
 from pgbidir.config import Config
 from pgbidir.data.corpus import load_corpus
 from pgbidir.data.dataset import Dataset
-from pgbidir.data.examples import Batch
+from pgbidir.data.examples import Batch, with_shortlist
 from pgbidir.data.vocab import Vocab
 from pgbidir.runtime import import_tensorflow
 
@@ -27,7 +27,7 @@ def train(job: dict) -> dict:
     for name, settings in job["variants"].items():
         dataset = _dataset(job, Config.create(**settings))
         step = _fresh_step(dataset.config)
-        works[name] = _warmed_up(step, [dataset.batch_of(np.array(rows)) for rows in job["batches"]])
+        works[name] = _warmed_up(step, [_batch(dataset, rows) for rows in job["batches"]])
         parameters[name] = step.network.count_params()
     device = "GPU" if tf.config.list_logical_devices("GPU") else "CPU"
     return {"seconds": alternately(works, len(job["batches"])), "parameters": parameters, "device": device}
@@ -50,6 +50,12 @@ def _dataset(job: dict, config: Config) -> Dataset:
     cache = Path(tempfile.mkdtemp(dir=job["folder"]))
     vocab = Vocab.read(Path(job["folder"], VOCAB))
     return Dataset(load_corpus(job["data"], "", config, cache), vocab, config)
+
+
+def _batch(dataset: Dataset, rows: list[int]) -> Batch:
+    """These rows as training would be given them."""
+    batch, config = dataset.batch_of(np.array(rows)), dataset.config
+    return with_shortlist(batch, config.shortlist, dataset.vocab_size) if config.uses_shortlist else batch
 
 
 def _fresh_step(config: Config) -> Step:
