@@ -11,7 +11,7 @@ from pgbidir.errors import UserError
 MODE_FLAGS = {
     "train": "convert_to_coverage_model restore_best_model",
     "eval": "checkpoint single_pass idle_minutes max_examples",
-    "decode": "checkpoint single_pass idle_minutes max_examples output overwrite shard rouge rouge_dir report",
+    "decode": "checkpoint single_pass idle_minutes max_examples output overwrite shard rouge rouge_dir",
     "summarize": "checkpoint n_best details report overwrite",
     "prepare": "output overwrite url_lists test_fraction chunk_size",
     "score": "predictions references prediction_field max_examples rouge rouge_dir",

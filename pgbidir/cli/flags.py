@@ -1,8 +1,9 @@
 """The only reader of absl flags. They are made from the fields of `Command` and `Config`."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import Field
+from pathlib import Path
 from typing import Any
 
 from absl import flags
@@ -42,12 +43,22 @@ def parse(arguments: Sequence[str]) -> tuple[Command, dict[str, Any]]:
         _, *files = values(["pgbidir", *_with_booleans_joined(expanded, values)])
     except flags.UnrecognizedFlagError as error:
         raise UserError(unknown_flag(error.flagname, list(values))) from None
-    except (flags.Error, UnicodeError) as error:
+    except (flags.Error, ValueError) as error:  # the second for --noFLAG=VALUE, or a binary flag file
         raise UserError(f"{error}: see --help") from None
     typed: dict[str, Any] = {name: values[name].value for name in values if values[name].present}
+    _check_homes(typed)
     command = {field.name: typed.pop(field.name) for field in settings_of(Command) if field.name in typed}
     with_preset(typed)
     return Command(**command, files=tuple(files)), typed
+
+
+def _check_homes(typed: Mapping[str, Any]) -> None:
+    """`~log/run`, a slip for `~/log/run`, names the home of a user who does not exist."""
+    for name, value in typed.items():
+        try:
+            Path(str(value)).expanduser()
+        except RuntimeError:
+            raise UserError(f"--{name}={value}: no such home folder: write ~/ for your own") from None
 
 
 def _with_booleans_joined(arguments: Sequence[str], values: flags.FlagValues) -> list[str]:
