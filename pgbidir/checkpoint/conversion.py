@@ -27,6 +27,9 @@ def convert(checkpoint: Checkpoint, output: Path, to: str, overwrite: bool) -> P
     if to == "pgbidir":
         return shelf.save(checkpoint, keep=len(shelf.paths()) + 1)
     prefix = tf1.write(checkpoint, output)
+    needed = ("vocab_size", "emb_dim", "hidden_dim", "pointer_gen", "coverage")
+    flags = " ".join(f"--{name}={getattr(checkpoint.config, name)}" for name in needed)
+    log.info("Give the 2017 code --vocab_path=%s %s", output / "vocab", flags)
     if not any(name.startswith(ACCUMULATOR) for name in checkpoint.optimizer):
         log.info("It has no Adagrad accumulators, so the 2017 code gets fresh ones")
     if not checkpoint.config.attend_first:

@@ -1,0 +1,29 @@
+from pgbidir.checkpoint.experiment import load_checkpoint
+
+
+def test_typed_search_settings_are_kept_in_a_single_file(cli, shared, tmp_path):
+    output = tmp_path / "model.pgb"
+    assert (
+        cli(mode="convert", checkpoint=shared / "legacy/pointer", output=output, max_enc_steps=80).status == 0
+    )
+    config = load_checkpoint(output).config
+    assert (config.max_enc_steps, config.attend_first, config.relax_min_dec_steps) == (80, True, False)
+
+
+def test_nothing_is_replaced_unasked(cli, shared, tmp_path):
+    for to, name in [("pgbidir", "one.pgb"), ("pgbidir", "ours"), ("tf1", "theirs")]:
+        flags = {"mode": "convert", "to": to, "output": tmp_path / name}
+        assert cli(checkpoint=shared / "legacy/coverage", **flags).status == 0
+        assert "--overwrite" in cli(checkpoint=shared / "legacy/pointer", **flags).refusal
+        assert load_checkpoint(tmp_path / name).config.coverage
+        assert cli("--overwrite", checkpoint=shared / "legacy/pointer", **flags).status == 0
+        assert not load_checkpoint(tmp_path / name).config.coverage
+
+
+def test_the_2017_code_is_given_its_vocabulary_and_flags(cli, shared, tmp_path):
+    said = cli(mode="convert", to="tf1", checkpoint=shared / "legacy/coverage", output=tmp_path).err
+    assert "--vocab_size=3000 --emb_dim=32 --hidden_dim=48 --pointer_gen=True --coverage=True" in said
+    ours, theirs = (
+        path.read_bytes().split()[:5992:2] for path in (tmp_path / "vocab", shared / "legacy/vocab")
+    )
+    assert ours == theirs
