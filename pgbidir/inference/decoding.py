@@ -40,6 +40,8 @@ _NEW_SINCE_2017 = [
     "block_unk",
     "length_penalty",
     "coverage_penalty",
+    "shortlist",
+    "precision",
 ]
 
 
