@@ -28,7 +28,7 @@ def import_tensorflow() -> ModuleType:
 
 
 def _keep_freed_memory() -> None:
-    """glibc hands each large block back to the kernel, so that every step pays to fault a gigabyte in again."""
+    """glibc hands each large block back to the kernel, and every step then faults a gigabyte in again."""
     if platform.libc_ver()[0] == "glibc" and "MALLOC_TRIM_THRESHOLD_" not in os.environ:
         trim_threshold, mmap_max = -1, -4  # from malloc.h
         libc = ctypes.CDLL(None)

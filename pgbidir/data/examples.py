@@ -66,7 +66,7 @@ def make_batch(examples: Sequence[Example], rows: int, positions: int, steps: in
 
 
 def with_shortlist(batch: Batch, size: int, vocab_size: int) -> Batch:
-    """The large-vocabulary trick: the articles' words, topped up to `size` with the commonest, and the targets."""
+    """The large-vocabulary trick: source words, topped up to `size` with the commonest, and the targets."""
     chosen = np.zeros(vocab_size + batch.source.shape[1], bool)
     chosen[: len(SPECIAL_WORDS)] = chosen[batch.source] = True
     known = chosen[:vocab_size]  # a view, without the temporary ids

@@ -34,7 +34,7 @@ def final_distribution(
     """
     generated = log_vocab + tf.math.log_sigmoid(switch)[:, None]
     table = tf.pad(generated, [[0, 0], [0, tf.shape(source)[1]]], constant_values=-float("inf"))
-    # Only the article's words leave log space, for a word's places to be added up; the rest need no exp or log.
+    # Only the article's words leave log space, for their places to be added up. The rest need no exp or log.
     at = places(source)
     table = tf.tensor_scatter_nd_update(table, at, tf.exp(tf.gather_nd(table, at)))
     table = tf.tensor_scatter_nd_add(table, at, tf.exp(log_attention + tf.math.log_sigmoid(-switch)[:, None]))

@@ -1,4 +1,4 @@
-"""The large-vocabulary trick in decoding: each article has a shortlist of its own, whatever its neighbours."""
+"""The large-vocabulary trick in decoding: each article has its own shortlist, whatever its neighbours."""
 
 import tensorflow as tf
 

@@ -14,9 +14,9 @@ def packed_sum(
 ) -> tf.Tensor:
     """The tuned twin of `sum(weights * term(shared, *rows))`, for a `term` that treats each row alone.
 
-    `shared` is a nest of tensors, `weights` is [N] and each of `rows` is [N, ...]. Rows of zero weight are moved to the end, and the others
-    go through `term` a chunk at a time. Each chunk's gradient is taken at once, so that its [CHUNK, V] logits
-    are neither kept nor computed twice.
+    `shared` is a nest of tensors, `weights` is [N] and each of `rows` is [N, ...]. Rows of zero weight are
+    moved to the end, and the others go through `term` a chunk at a time. Each chunk's gradient is taken at
+    once, so that its [CHUNK, V] logits are neither kept nor computed twice.
     """
     size = min(CHUNK, weights.shape[0])
     real = weights > 0

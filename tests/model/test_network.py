@@ -1,0 +1,72 @@
+import numpy as np
+import pytest
+import tensorflow as tf
+
+from pgbidir.config import Config
+from pgbidir.data.examples import pad_sources
+from pgbidir.model.initialization import initialize
+from pgbidir.model.network import Network
+from pgbidir.special import START
+from tests.model import samples
+from tests.model.equations import Equations
+
+
+@pytest.mark.parametrize(
+    ("preset", "count"), [("pointer_gen_cov", 21_501_265), ("bidir_rev_cov", 34_434_722)]
+)
+def test_presets_have_the_papers_parameter_counts(preset, count):
+    assert Network(Config.create(preset=preset)).count_params() == count
+
+
+def own_shortlist(source, size):
+    words = {0, 1, 2, 3} | {id for id in source if id < samples.V}
+    return [*words, *[id for id in range(samples.V) if id not in words][: max(0, size - len(words))]]
+
+
+@pytest.mark.parametrize(
+    "settings", [*samples.VARIANTS.values(), samples.VARIANTS["rev"] | {"shortlist": 9}], ids=str
+)
+def test_search_steps_follow_the_equations(settings):
+    """Two hypotheses for each of three articles, padded to more than the longest."""
+    network = samples.network(**settings)
+    config, equations = network.config, Equations(network.values(), network.config)
+    sources = [example.source for example in samples.examples(3, config.pointer_gen)]
+    rows = [(source, words) for source in sources for words in ([source[-1], 5, 6], [7, source[0], 8])]
+    starts = network.encode_for_search(*map(tf.constant, pad_sources(sources, 3, 12)))
+    for decoder, (state, memory) in zip(network.decoders, starts, strict=True):
+        state = tf.nest.map_structure(lambda array: tf.repeat(array, 2, axis=0), state)
+        lists = [own_shortlist(source, config.shortlist) if config.shortlist else None for source, _ in rows]
+        expected = [
+            list(equations.steps(decoder.name, *row, own)) for row, own in zip(rows, lists, strict=True)
+        ]
+        for t in range(3):
+            last_ids = tf.constant([[START, *words][t] for _, words in rows])
+            log_probs, state, attention, p_gen = decoder.step(network.embed(last_ids), state, memory)
+            np.testing.assert_allclose(np.exp(log_probs).sum(axis=1), 1, atol=1e-5)
+            np.testing.assert_allclose(np.sum(attention, axis=1), 1, atol=1e-5)
+            for row, steps in enumerate(expected):
+                p, a, g, _ = steps[t]
+                width = min(len(p), log_probs.shape[1])
+                np.testing.assert_allclose(np.exp(log_probs[row, :width]), p[:width], rtol=1e-4)
+                np.testing.assert_allclose(attention[row, : len(a)], a, rtol=1e-4)
+                assert float(p_gen[row]) == pytest.approx(g, rel=1e-4)
+
+
+def test_first_weights_follow_the_2017_recipe_and_the_seed():
+    def first(seed):
+        config = Config(vocab_size=500, emb_dim=64, hidden_dim=64, coverage=True, seed=seed)
+        network = Network(config)
+        initialize(network, config)
+        return network.values()
+
+    weights = first(1)
+    for name in ("encoder/backward/kernel", "forward/cell/kernel"):
+        assert 0.019 < np.abs(weights[name]).max() <= 0.02
+    for name in ("embedding/embeddings", "forward/bridge_c/kernel", "forward/projection/bias"):
+        assert 1.5e-4 < np.abs(weights[name]).max() <= 2.3e-4
+    assert np.abs(weights["forward/attention/w_h"]).max() == pytest.approx(np.sqrt(6 / 256), rel=0.01)
+    assert not weights["forward/cell/bias"].any()
+    assert not np.array_equal(weights["encoder/forward/kernel"], weights["encoder/backward/kernel"])
+    again, other = first(1), first(2)
+    assert all(np.array_equal(weights[name], again[name]) for name in weights)
+    assert not np.array_equal(weights["embedding/embeddings"], other["embedding/embeddings"])
