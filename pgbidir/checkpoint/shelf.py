@@ -80,7 +80,8 @@ class Shelf:
 
     def _first(self, read: Callable[[Path], Checkpoint]) -> tuple[Checkpoint | None, list[DamagedCheckpoint]]:
         """-> the newest that `read` manages, and what is wrong with those that are newer."""
-        paths, damage = self.paths(), []
+        paths = self.paths()
+        damage: list[DamagedCheckpoint] = []
         for path in paths:
             try:
                 return read(path), damage

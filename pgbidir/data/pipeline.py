@@ -3,7 +3,6 @@
 import weakref
 from collections.abc import Generator
 
-import numpy as np
 import tensorflow as tf
 
 from pgbidir.data.dataset import Dataset
@@ -12,19 +11,12 @@ from pgbidir.data.examples import Batch
 
 def prefetched(dataset: Dataset, first: int) -> Generator[Batch, None, None]:
     """Batch number `first` and all after it. Closing the generator ends the thread that makes them."""
-    like = dataset.batch(first)
-    types = {name: array.dtype for name, array in like._asdict().items() if array is not None}
+    types = [array.dtype for array in dataset.batch(first)]
     # TensorFlow never lets go of a Python function, so this one must not keep the data set alive.
     source = weakref.proxy(dataset)
 
-    def arrays(n: np.int64) -> list[np.ndarray]:
-        batch = source.batch(int(n))
-        return [getattr(batch, name) for name in types]
+    @tf.autograph.experimental.do_not_convert
+    def batch(n: tf.Tensor) -> Batch:
+        return Batch(*tf.numpy_function(lambda n: list(source.batch(int(n))), [n], types))
 
-    batches = tf.data.Dataset.counter(first).map(
-        tf.autograph.experimental.do_not_convert(
-            lambda n: tuple(tf.numpy_function(arrays, [n], list(types.values())))
-        )
-    )
-    for tensors in batches.prefetch(2):
-        yield like._replace(**dict(zip(types, tensors, strict=True)))
+    yield from tf.data.Dataset.counter(first).map(batch).prefetch(2)

@@ -59,7 +59,7 @@ class Mirrors(Replicas):
     def __init__(self, strategy: tf.distribute.Strategy) -> None:
         self.strategy, self.count = strategy, strategy.num_replicas_in_sync
         # A graph of its own: XLA cannot compile an exchange between devices.
-        self._add_up = self.on_each(lambda v: tf.distribute.get_replica_context().all_reduce("SUM", v))
+        self._add_up = self.on_each(_all_reduce)
 
     def __str__(self) -> str:
         return (
@@ -72,7 +72,7 @@ class Mirrors(Replicas):
     def split(self, batch: Batch) -> Batch:
         return self.strategy.experimental_distribute_values_from_function(
             lambda replica: tf.nest.map_structure(
-                _as_tensor, batch.part(replica.replica_id_in_sync_group, self.count)
+                tf.convert_to_tensor, batch.part(replica.replica_id_in_sync_group, self.count)
             )
         )
 
@@ -99,8 +99,9 @@ def find_replicas(team: Team) -> Replicas:
     return Mirrors(tf.distribute.MirroredStrategy(devices)) if len(devices) > 1 else ONE_DEVICE
 
 
-def _as_tensor(value: Any) -> tf.Tensor | None:
-    return None if value is None else tf.convert_to_tensor(value)
+def _all_reduce(values: Any) -> Any:
+    placed = tf.nest.map_structure(tf.identity, values)  # a graph's arguments have no device of their own
+    return tf.distribute.get_replica_context().all_reduce("SUM", placed)
 
 
 def _short(device: str) -> str:
