@@ -1,5 +1,6 @@
 """The command line: `pgbidir FLAGS`, or `python run_summarization.py FLAGS`."""
 
+import io
 import json
 import logging
 import os
@@ -22,6 +23,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     if "--version" in arguments:
         print(f"pgbidir {__version__}")
         return 0
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a copied word may lie outside the locale
     log = logging.getLogger("pgbidir")
     before = log.handlers, log.propagate, log.level
     log.handlers, log.propagate = [LogHandler()], False

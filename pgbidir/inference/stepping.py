@@ -1,56 +1,61 @@
-"""A network behind the `step` seam that the searches use."""
+"""A network behind the `step` seam that the searches use.
 
-from collections.abc import Callable, Sequence
-from functools import partial
+XLA compiles once for each shape, so every count is padded up to one of a few sizes. Spare rows repeat the
+last real one, and so hold nothing that could upset the arithmetic.
+"""
+
+from collections.abc import Sequence
 
 import numpy as np
 import tensorflow as tf
 
 from pgbidir.data.examples import pad_sources
 from pgbidir.model.attention import Memory
-from pgbidir.model.decoder import Decoder, DecoderState
+from pgbidir.model.decoder import Decoder, DecoderState, Readout
 from pgbidir.model.network import Network
 from pgbidir.search import Direction, State, Trace
 
 
 class Stepper:
-    """XLA compiles once for each shape, so every count is padded up to one of a few sizes."""
-
     def __init__(self, network: Network, max_positions: int, beam_size: int) -> None:
-        self.max_positions, self.beam_size = max_positions, beam_size
+        self.max_positions = max_positions
         self._encode = network.compiled(network.encode_for_search)
-        self._steps = [network.compiled(partial(flat_step, network, decoder)) for decoder in network.decoders]
+        self._decoders = [_CompiledDecoder(network, decoder, beam_size) for decoder in network.decoders]
 
     def directions(self, sources: Sequence[Sequence[int]]) -> list[Direction]:
         """Encodes a batch of articles, and binds each decoder to it."""
         positions = min(self.max_positions, max(64, _power_of_two(max(map(len, sources)))))
-        starts = self._encode(*pad_sources(sources, _padded_count(len(sources)), positions))
-        articles = np.arange(len(sources))
-        return [
-            Direction(
-                State(articles, tuple(array.numpy()[articles, None] for array in state)),
-                _BoundStep(step, memory, self.beam_size),
-            )
-            for step, (state, memory) in zip(self._steps, starts, strict=True)
-        ]
+        starts = self._encode(*pad_sources(sources, len(_padded_rows(len(sources))), positions))
+        articles, directions = np.arange(len(sources)), []
+        for decoder, (state, memory) in zip(self._decoders, starts, strict=True):
+            bound = _BoundDecoder(decoder, memory)
+            start = State(articles, tuple(array.numpy()[articles, None] for array in state))
+            directions.append(Direction(start, bound.step, bound.recall))
+        return directions
 
 
-def flat_step(
-    network: Network, decoder: Decoder, last_ids: tf.Tensor, state: DecoderState, memory: Memory
-) -> tuple[tf.Tensor, DecoderState, tf.Tensor, tf.Tensor]:
-    return decoder.step(network.embed(last_ids), state, memory)
+class _CompiledDecoder:
+    def __init__(self, network: Network, decoder: Decoder, beam_size: int) -> None:
+        def step(last_ids: tf.Tensor, state: DecoderState, memory: Memory) -> tuple:
+            state, readout = decoder.advance(network.embed(last_ids), state, memory)
+            log_probs = decoder.distribution(readout, memory.source, memory.shortlist)
+            return log_probs, state, readout, tf.sigmoid(readout.switch)
+
+        def recall(readout: Readout, articles: tf.Tensor, source: tf.Tensor, shortlist: tuple) -> tf.Tensor:
+            return decoder.distribution(readout, *_rows_of((source, shortlist), articles))
+
+        self.step, self.recall, self.beam_size = network.compiled(step), network.compiled(recall), beam_size
 
 
-class _BoundStep:
-    def __init__(self, step: Callable, memory: Memory, beam_size: int) -> None:
-        self._step, self._whole_memory, self._beam_size = step, memory, beam_size
+class _BoundDecoder:
+    def __init__(self, decoder: _CompiledDecoder, memory: Memory) -> None:
+        self._decoder, self._whole_memory = decoder, memory
         self._memory, self._articles = memory, np.arange(len(memory.mask))
 
-    def __call__(self, last_ids: np.ndarray, state: State) -> tuple[np.ndarray, State, Trace]:
+    def step(self, last_ids: np.ndarray, state: State) -> tuple[np.ndarray, State, Trace]:
         count, beams = last_ids.shape
-        # Spare rows repeat the last real one, so that they hold nothing that could upset the arithmetic.
-        rows = np.minimum(np.arange(_padded_count(count)), count - 1)
-        slots = np.minimum(np.arange(beams + -beams % self._beam_size), beams - 1)
+        rows = _padded_rows(count)
+        slots = np.minimum(np.arange(beams + -beams % self._decoder.beam_size), beams - 1)
 
         def flat(array: np.ndarray) -> np.ndarray:
             return array[rows[:, None], slots].reshape(-1, *array.shape[2:])
@@ -59,21 +64,34 @@ class _BoundStep:
             return tensor.numpy().reshape(len(rows), len(slots), *tensor.shape[1:])[:count, :beams]
 
         inputs = flat(last_ids).astype(np.int32), DecoderState(*map(flat, state.arrays))
-        outputs = self._step(*inputs, self._memory_of(state.articles[rows]))
-        log_probs, arrays, attention, p_gen = tf.nest.map_structure(real, outputs)
-        return log_probs, State(state.articles, tuple(arrays)), Trace(attention, p_gen)
+        outputs = self._decoder.step(*inputs, self._memory_of(state.articles[rows]))
+        log_probs, arrays, (output, switch, attention), p_gen = tf.nest.map_structure(real, outputs)
+        return log_probs, State(state.articles, tuple(arrays)), Trace(attention, p_gen, (output, switch))
+
+    def recall(self, articles: np.ndarray, trace: Trace) -> np.ndarray:
+        # A product with fewer rows than this takes no less time: it is bound by reading the projection.
+        rows, memory = _padded_rows(len(articles), least=16), self._whole_memory
+        readout = Readout(*(array[rows] for array in (*trace.readout, trace.attention)))
+        log_probs = self._decoder.recall(readout, articles[rows], memory.source, memory.shortlist)
+        return np.asarray(log_probs)[: len(articles)]
 
     def _memory_of(self, articles: np.ndarray) -> Memory:
         if not np.array_equal(articles, self._articles):
-            self._memory = tf.nest.map_structure(lambda part: tf.gather(part, articles), self._whole_memory)
-            self._articles = articles
+            self._memory, self._articles = _rows_of(self._whole_memory, articles), articles
         return self._memory
+
+
+def _rows_of(nest: tuple, rows: np.ndarray) -> tuple:
+    return tf.nest.map_structure(lambda tensor: tf.gather(tensor, rows), nest)
 
 
 def _power_of_two(count: int) -> int:
     return 1 << (count - 1).bit_length()
 
 
-def _padded_count(count: int) -> int:
-    """1, 2, 4, 8, and then multiples of 8."""
-    return _power_of_two(count) if count < 8 else count + -count % 8
+def _padded_rows(count: int, least: int = 1) -> np.ndarray:
+    """0 to count - 1, and then the last again, up to a length of 1, 2, 4, 8, 16, 24, 32, 48, 64, 96, ..."""
+    size = _power_of_two(max(count, least))
+    if size >= 32 and count <= size * 3 // 4:
+        size = size * 3 // 4
+    return np.minimum(np.arange(size), count - 1)

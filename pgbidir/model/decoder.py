@@ -6,7 +6,7 @@ import keras
 import tensorflow as tf
 
 from pgbidir.config import ModelConfig
-from pgbidir.model.attention import Attention, Memory
+from pgbidir.model.attention import IMPOSSIBLE, Attention, Memory
 from pgbidir.model.encoder import Reading
 from pgbidir.model.lstm import LSTM
 from pgbidir.model.pointer import Pointer, final_distribution
@@ -21,11 +21,19 @@ class DecoderState(NamedTuple):
     coverage: tf.Tensor  # [N, S] the sum of all attention so far
 
 
+class Readout(NamedTuple):
+    """All that a step's distribution follows from, in a few hundred numbers."""
+
+    output: tf.Tensor  # [N, H] what the projection reads
+    switch: tf.Tensor  # [N] the logit of p_gen
+    attention: tf.Tensor  # [N, S]
+
+
 class Taught(NamedTuple):
     """A decoder's steps when it is fed the reference."""
 
     output: tf.Tensor  # [B, T, H] what the projection reads
-    switch: tf.Tensor | None  # [B, T] the logit of p_gen, if there is a pointer
+    switch: tf.Tensor  # [B, T] the logit of p_gen
     log_attention: tf.Tensor  # [B, T, S]
 
 
@@ -85,30 +93,40 @@ class Decoder(keras.layers.Layer):
 
     def read_out(
         self, c: tf.Tensor, h: tf.Tensor, context: tf.Tensor, x: tf.Tensor
-    ) -> tuple[tf.Tensor, tf.Tensor | None]:
+    ) -> tuple[tf.Tensor, tf.Tensor]:
         """The part that can wait until after the loop -> output [..., H], the logit of p_gen [...]."""
         output = self.to_output(tf.concat([h, context], axis=-1))
-        return output, self.pointer(tf.concat([context, c, h, x], axis=-1))[..., 0] if self.pointer else None
+        if not self.pointer:
+            return output, tf.fill(tf.shape(output)[:-1], -IMPOSSIBLE)  # p_gen is 1
+        return output, self.pointer(tf.concat([context, c, h, x], axis=-1))[..., 0]
 
     def step(
         self, embedded: tf.Tensor, state: DecoderState, memory: Memory
     ) -> tuple[tf.Tensor, DecoderState, tf.Tensor, tf.Tensor]:
-        """A search's step -> log P [N, V + S] (V with no pointer), state, attention [N, S], p_gen [N]."""
-        state, x, log_attention = self.recur(embedded, state, memory, self.config.coverage)
-        output, switch = self.read_out(state.c, state.h, state.context, x)
-        log_probs = self._log_vocab(output, memory)
-        if switch is None:
-            return log_probs, state, tf.exp(log_attention), tf.ones_like(output[:, 0])
-        log_probs = final_distribution(switch, log_probs, log_attention, _for_each_row(memory.source, output))
-        return log_probs, state, tf.exp(log_attention), tf.sigmoid(switch)
+        """A search's step -> log P, state, attention [N, S], p_gen [N]."""
+        state, readout = self.advance(embedded, state, memory)
+        log_probs = self.distribution(readout, memory.source, memory.shortlist)
+        return log_probs, state, readout.attention, tf.sigmoid(readout.switch)
 
-    def _log_vocab(self, output: tf.Tensor, memory: Memory) -> tf.Tensor:
-        if not memory.shortlist:
-            return tf.nn.log_softmax(self.projection(output, self.projection.words()))
-        ids, words = memory.shortlist
-        by_article = tf.reshape(output, [tf.shape(ids)[0], -1, output.shape[-1]])
-        logits = tf.reshape(self.projection(by_article, words), [tf.shape(output)[0], -1])
-        return spread(tf.nn.log_softmax(logits), _for_each_row(ids, output), self.config.vocab_size)
+    def advance(
+        self, embedded: tf.Tensor, state: DecoderState, memory: Memory
+    ) -> tuple[DecoderState, Readout]:
+        state, x, log_attention = self.recur(embedded, state, memory, self.config.coverage)
+        return state, Readout(*self.read_out(state.c, state.h, state.context, x), tf.exp(log_attention))
+
+    def distribution(self, readout: Readout, source: tf.Tensor, shortlist: tuple) -> tf.Tensor:
+        """log P [N, V + S], or [N, V] with no pointer. `source` and `shortlist` are the memory's."""
+        output = readout.output
+        if shortlist:
+            ids, words = shortlist
+            by_article = tf.reshape(output, [tf.shape(ids)[0], -1, output.shape[-1]])
+            logits = tf.reshape(self.projection(by_article, words), [tf.shape(output)[0], -1])
+            log_vocab = spread(tf.nn.log_softmax(logits), _for_each_row(ids, output), self.config.vocab_size)
+        else:
+            log_vocab = tf.nn.log_softmax(self.projection(output, self.projection.words()))
+        if not self.pointer:
+            return log_vocab
+        return final_distribution(readout.switch, log_vocab, readout.attention, _for_each_row(source, output))
 
     def teach(
         self, embedded: tf.Tensor, steps: tf.Tensor, state: DecoderState, memory: Memory, coverage: bool

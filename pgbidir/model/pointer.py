@@ -26,9 +26,9 @@ def log_copy(log_attention: tf.Tensor, source: tf.Tensor, targets: tf.Tensor) ->
 
 
 def final_distribution(
-    switch: tf.Tensor, log_vocab: tf.Tensor, log_attention: tf.Tensor, source: tf.Tensor
+    switch: tf.Tensor, log_vocab: tf.Tensor, attention: tf.Tensor, source: tf.Tensor
 ) -> tf.Tensor:
-    """switch [N], log_vocab [N, V], log_attention and source [N, S] -> log P [N, V + S].
+    """switch [N], log_vocab [N, V], attention and source [N, S] -> log P [N, V + S].
 
     The S added columns hold any article's temporary ids; those that it does not use get -inf.
     """
@@ -37,7 +37,7 @@ def final_distribution(
     # Only the article's words leave log space, for their places to be added up. The rest need no exp or log.
     at = places(source)
     table = tf.tensor_scatter_nd_update(table, at, tf.exp(tf.gather_nd(table, at)))
-    table = tf.tensor_scatter_nd_add(table, at, tf.exp(log_attention + tf.math.log_sigmoid(-switch)[:, None]))
+    table = tf.tensor_scatter_nd_add(table, at, tf.sigmoid(-switch)[:, None] * attention)
     return tf.tensor_scatter_nd_update(table, at, tf.math.log(tf.gather_nd(table, at)))
 
 

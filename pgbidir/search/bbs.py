@@ -3,7 +3,6 @@
 Shapes as in `beam` and `drafts`, with R prefixes that have a place in some draft, and B blocks of words.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -53,12 +52,15 @@ def expand_with_drafts(
     ids, forward, _, totals = likeliest(beam, words, stop, beam_size)
     # For a prefix with no place in any draft, log p_f stands in for the backward decoder.
     terms, gains = forward.copy(), forward.copy()
-    for prefixes, term in _backward_terms(drafts, beam.state.articles, nodes, futures):
-        rows = np.ravel_multi_index(prefixes, stop.shape)
-        ids[*prefixes, :-1], forward[*prefixes, :-1] = _best_words(words, rows, term, gamma, beam_size)
-        terms[prefixes], backward = _with_stop(term, ids[prefixes], forward[prefixes])
-        gains[prefixes] = mix(gamma, forward[prefixes], backward)
-    guided = (nodes != NO_NODE).any(axis=(1, 2))  # [A]; in other articles the forward score ranks alone
+    placed = (nodes != NO_NODE).any(axis=-1)  # [A, K]
+    if placed.any():
+        term = _backward_term(drafts, beam.state.articles, nodes, futures, placed)
+        ids[placed, :-1], forward[placed, :-1] = _best_words(
+            words, np.flatnonzero(placed), term, gamma, beam_size
+        )
+        terms[placed], backward = _with_stop(term, ids[placed], forward[placed])
+        gains[placed] = mix(gamma, forward[placed], backward)
+    guided = placed.any(axis=1)  # [A]; in other articles the forward score ranks alone
     totals[guided] = mix(gamma, beam.total[..., None] + forward, terms)[guided]
     return Candidates(ids, forward, gains, totals)
 
@@ -78,27 +80,14 @@ def _consult(drafts: Drafts, beam: Beam, alignment: str) -> tuple[np.ndarray, np
     return np.where(placed, drafts.nodes[at], NO_NODE), futures
 
 
-def _backward_terms(
-    drafts: Drafts, articles: np.ndarray, nodes: np.ndarray, futures: np.ndarray
-) -> Iterator[tuple[tuple[np.ndarray, np.ndarray], BackwardTerm]]:
-    """Step the backward decoder at each distinct node; yield prefixes, as (row, slot), with their term.
-
-    Drafts that end alike share nodes. A step is as wide as its neediest article, so articles go in groups
-    of like need; aligned by position, they make one group.
-    """
-    distinct = [np.unique(row[row != NO_NODE]) for row in nodes]
-    needs = np.array([len(row) for row in distinct])
-    groups = np.ceil(needs / nodes.shape[-1])
-    for group in np.unique(groups[needs > 0]):
-        rows = np.flatnonzero(groups == group)
-        width = needs[rows].max()
-        asked = np.stack([np.resize(distinct[row], width) for row in rows])  # padded by repeating
-        pointers = np.stack(
-            [i * width + distinct[row].searchsorted(nodes[row]) for i, row in enumerate(rows)]
-        )
-        member, slot = np.nonzero((nodes[rows] != NO_NODE).any(axis=-1))
-        words = Blocks(drafts.log_probs(articles[rows], asked))
-        yield (rows[member], slot), BackwardTerm(words, pointers[member, slot], futures[rows[member], slot])
+def _backward_term(
+    drafts: Drafts, articles: np.ndarray, nodes: np.ndarray, futures: np.ndarray, placed: np.ndarray
+) -> BackwardTerm:
+    """Recalls each distinct node once: prefixes point at the same places, and drafts that end alike meet."""
+    pointed = nodes != NO_NODE
+    distinct, first = np.unique(nodes[pointed], return_index=True)
+    words = Blocks(drafts.log_probs(articles[np.nonzero(pointed)[0][first]], distinct))
+    return BackwardTerm(words, distinct.searchsorted(nodes[placed]), futures[placed])
 
 
 def _best_words(

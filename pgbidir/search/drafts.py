@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pgbidir.search.seam import State, Step
+from pgbidir.search.seam import Recall, Trace
 from pgbidir.search.tape import Path
 
 NO_WORD = -1
@@ -19,16 +19,18 @@ class Drafts(NamedTuple):
     ids: np.ndarray  # [articles, D, N], padded with NO_WORD
     means: np.ndarray  # [articles, D, N] mean log-probability of the words after a place; at the last, of all
     nodes: np.ndarray  # [articles, D, N] the node that wrote each word
-    inputs: list[np.ndarray]  # by node: the last id, then the state's arrays
-    step: Step
+    trace: Trace  # by node
+    recall: Recall
 
     def log_probs(self, articles: np.ndarray, nodes: np.ndarray) -> np.ndarray:
-        """The distributions [A, P, W] that the backward decoder had at `nodes` [A, P]."""
-        last_ids, *arrays = (array[nodes] for array in self.inputs)
-        return self.step(last_ids, State(articles, tuple(arrays)))[0]
+        """The distributions [P, W] that the backward decoder had at `nodes` [P] of `articles` [P]."""
+        attention, p_gen, readout = self.trace
+        return self.recall(
+            articles, Trace(attention[nodes], p_gen[nodes], tuple(part[nodes] for part in readout))
+        )
 
 
-def gather_drafts(paths: list[list[Path]], inputs: list[np.ndarray], step: Step) -> Drafts:
+def gather_drafts(paths: list[list[Path]], trace: Trace, recall: Recall) -> Drafts:
     longest = max(len(path.ids) for drafts in paths for path in drafts)
     shape = (len(paths), max(map(len, paths)), max(longest, 1))
     lengths, ids = np.zeros(shape[:2], np.intp), np.full(shape, NO_WORD)
@@ -41,4 +43,4 @@ def gather_drafts(paths: list[list[Path]], inputs: list[np.ndarray], step: Step)
             # A path runs from the last word to the first, so its running mean is that of what follows.
             running = np.cumsum(path.log_probs[:n]) / np.arange(1, n + 1)
             means[article, k, :n] = np.roll(running[::-1], -1)
-    return Drafts(lengths, ids, means, nodes, inputs, step)
+    return Drafts(lengths, ids, means, nodes, trace, recall)

@@ -18,11 +18,15 @@ class State(NamedTuple):
 class Trace(NamedTuple):
     attention: np.ndarray  # [A, K, S], zero on padding
     p_gen: np.ndarray  # [A, K], one without a pointer
+    readout: tuple[np.ndarray, ...]  # each [A, K, ...]: what else `recall` needs; small beside log_probs
 
 
 # step(last_ids [A, K], state) -> (log_probs [A, K, W], state, trace). It is a pure function, for any A and K.
 # A word that an article cannot produce has log-probability -inf. The caller may overwrite log_probs.
 Step = Callable[[np.ndarray, State], tuple[np.ndarray, State, Trace]]
+
+# recall(articles [N], trace of N rows) -> log_probs [N, W] of earlier steps, without running them again.
+Recall = Callable[[np.ndarray, Trace], np.ndarray]
 
 
 class Direction(NamedTuple):
@@ -30,3 +34,4 @@ class Direction(NamedTuple):
 
     start: State  # every article of the batch, with K = 1
     step: Step
+    recall: Recall

@@ -62,9 +62,9 @@ def _bbs(backward: Direction, problem: Problem, config: SearchConfig) -> Lists:
 
 
 def _draft(backward: Direction, problem: Problem, config: SearchConfig) -> tuple[Lists, Drafts]:
-    tape = Tape(backward.step, keep_inputs=True)
+    tape = Tape(backward.step, keep_readouts=True)
     paths = beam_search(backward.start, tape, problem, config)
-    return _mirrored(tape.hypotheses(paths)), gather_drafts(paths, tape.inputs(), backward.step)
+    return _mirrored(tape.hypotheses(paths)), gather_drafts(paths, tape.trace(), backward.recall)
 
 
 def _rescore(backward: Direction, problem: Problem, config: SearchConfig) -> Lists:

@@ -22,25 +22,32 @@ class Path(NamedTuple):
 
 
 class Tape:
-    def __init__(self, step: Step, keep_inputs: bool = False) -> None:
+    def __init__(self, step: Step, keep_readouts: bool = False) -> None:
         self._step = step
-        self._keep_inputs = keep_inputs
+        self._keep_readouts = keep_readouts
         self._nodes = 0
-        self._traces: list[tuple[np.ndarray, ...]] = []
-        self._inputs: list[tuple[np.ndarray, ...]] = []
+        self._steps: list[tuple[np.ndarray, ...]] = []
 
     def step(self, last_ids: np.ndarray, state: State) -> tuple[np.ndarray, State, Trace, np.ndarray]:
         """The decoder's step, and the nodes [A, K] that it was recorded as."""
         log_probs, next_state, trace = self._step(last_ids, state)
-        self._traces.append(trace)
-        if self._keep_inputs:
-            self._inputs.append((last_ids, *state.arrays))
+        self._steps.append((trace.attention, trace.p_gen, *(trace.readout if self._keep_readouts else ())))
         nodes = self._nodes + np.arange(last_ids.size).reshape(last_ids.shape)
         self._nodes += last_ids.size
         return log_probs, next_state, trace, nodes
 
+    def trace(self) -> Trace:
+        """Every step's, joined into arrays [nodes, ...]."""
+        attention, p_gen, *readout = (
+            np.concatenate(
+                [array.reshape(array.shape[0] * array.shape[1], *array.shape[2:]) for array in arrays]
+            )
+            for arrays in zip(*self._steps, strict=True)
+        )
+        return Trace(attention, p_gen, tuple(readout))
+
     def hypotheses(self, paths: list[list[Path]]) -> list[list[Hypothesis]]:
-        attention, p_gen = _by_node(self._traces)
+        attention, p_gen, _ = self.trace()
         return [
             [
                 Hypothesis(p.ids, p.stopped, p.score, p.log_probs, attention[p.nodes], p_gen[p.nodes])
@@ -48,15 +55,3 @@ class Tape:
             ]
             for ps in paths
         ]
-
-    def inputs(self) -> list[np.ndarray]:
-        """The last ids [nodes] and the state's arrays [nodes, ...] from which each node can step again."""
-        return _by_node(self._inputs)
-
-
-def _by_node(steps: list[tuple[np.ndarray, ...]]) -> list[np.ndarray]:
-    """Each step's arrays [A, K, ...], joined into arrays [nodes, ...]."""
-    return [
-        np.concatenate([array.reshape(array.shape[0] * array.shape[1], *array.shape[2:]) for array in arrays])
-        for arrays in zip(*steps, strict=True)
-    ]

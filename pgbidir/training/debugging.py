@@ -27,8 +27,7 @@ def _in_order(step: Step, batch: Batch, coverage: bool) -> Iterator[tuple[str, t
         )
     for decoder, taught in zip(network.decoders, teach(network, batch, coverage), strict=True):
         for name in ("log_attention", "output", "switch"):
-            if (tensor := getattr(taught, name)) is not None:
-                yield f"the {decoder.name} decoder's {name}", tensor
+            yield f"the {decoder.name} decoder's {name}", getattr(taught, name)
     figures, gradients = step.gradients(batch, coverage)
     yield from figures.items()
     yield from ((f"the gradient of {name}", gradient) for name, gradient in gradients.items())

@@ -31,8 +31,7 @@ def losses(network: Network, batch: Batch, config: TrainConfig, coverage: bool) 
         results["loss"] += shares[i] * loss
         if coverage:
             results["coverage_loss"] += shares[i] * tf.reduce_sum(weights * _overlap(taught.log_attention))
-        p_gen = 1.0 if taught.switch is None else tf.sigmoid(taught.switch)
-        results["p_gen"] += shares[i] * tf.reduce_sum(weights * p_gen)
+        results["p_gen"] += shares[i] * tf.reduce_sum(weights * tf.sigmoid(taught.switch))
     return results | {"total": results["loss"] + config.cov_loss_wt * results["coverage_loss"]}
 
 
@@ -70,7 +69,7 @@ def _word_loss(
         return -mix(switch, tf.where(known, generated, IMPOSSIBLE), copied)
 
     per_token = [taught.output, targets]
-    if taught.switch is not None:
+    if decoder.pointer:
         per_token += [taught.switch, log_copy(taught.log_attention, batch.source, targets)]
     rows = [tf.reshape(values, [-1, *values.shape[2:]]) for values in per_token]
     words, weights = projection.words(shortlist), tf.reshape(weights, [-1])

@@ -19,6 +19,7 @@ class Fake:
         self.seed, self.words, self.stop_bias = seed, words, stop_bias
         self.levels, self.holes, self.sharpness = levels, holes, sharpness
         self.calls = []  # each step's (articles, K)
+        self.recalls = []  # each recall's articles
         self._tables = {}
 
     def logits(self, random, article, prefix):
@@ -55,10 +56,15 @@ class Fake:
                 for article, *rows in zip(state.articles, fed, counts, strict=True)
             ]
             log_probs, *trace = (np.array([[one[i] for one in row] for row in tables]) for i in range(3))
-            return log_probs, State(state.articles, (fed, counts)), Trace(*trace)
+            return log_probs, State(state.articles, (fed, counts)), Trace(*trace, (fed, counts))
+
+        def recall(articles, trace):
+            self.recalls.append(articles.tolist())
+            rows = zip(articles, *trace.readout, strict=True)
+            return np.array([self.table(names[article], ids[1:count])[0] for article, ids, count in rows])
 
         arrays = np.zeros((len(names), 1, LONGEST), int), np.zeros((len(names), 1), int)
-        return Direction(State(np.arange(len(names)), arrays), step)
+        return Direction(State(np.arange(len(names)), arrays), step, recall)
 
 
 class Scripted(Fake):

@@ -87,10 +87,8 @@ def test_the_forward_decoder_decides_when_to_stop(stop, expected, align):
     assert best(forward, backward, bbs_align=align) == expected
 
 
-def test_prefixes_that_point_at_one_place_share_a_backward_step():
+def test_prefixes_that_point_at_one_place_share_its_distribution():
     forward = Scripted(lambda prefix: [{5: 0.5, 6: 0.3, 7: 0.2}, {4: 1}, {8: 1}, {STOP: 1}][len(prefix)])
     backward = reciting(8, 4, {5: 0.5, 6: 0.3, 7: 0.2})  # three drafts that end alike
-    search(problem(forward, backward, min_lengths=3), settings("backward"))
-    drafting = len(backward.calls)
     search(problem(forward, backward, min_lengths=3), settings("bbs", bbs_align="content"))
-    assert backward.calls[2 * drafting :] == [([0], 1)] * 3
+    assert backward.recalls == [[0]] * 3
