@@ -3,11 +3,12 @@ BIN := .venv/bin
 READY := .venv/ready
 DEMO := --log_root=runs --exp_name=demo
 
-.PHONY: demo test lint
+.PHONY: demo test lint check-addons check-gpu check-serving
 
 $(READY): setup.py
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable ".[dev]"
+	$(BIN)/pip install --quiet --no-deps tensorflow-serving-api  # its pin must not choose our TensorFlow
 	touch $@
 
 demo: $(READY)
@@ -16,7 +17,7 @@ demo: $(READY)
 		--data_path=examples/train.jsonl --val_path=examples/val.jsonl --val_every_steps=25
 	$(BIN)/pgbidir --mode=decode $(DEMO) --single_pass --data_path=examples/test.jsonl --output=runs/demo/test
 	$(BIN)/pgbidir --mode=score --predictions=lead3 --references=examples/test.jsonl
-	$(BIN)/pgbidir --mode=summarize $(DEMO) examples/article.txt
+	$(BIN)/pgbidir --mode=summarize $(DEMO) examples/article.txt --report=runs/demo/report.html
 
 test: $(READY)
 	$(BIN)/pytest
@@ -25,3 +26,22 @@ lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+# tensorflow-addons needs TensorFlow 2.15, and so Python 3.11 at the newest.
+check-addons: $(READY)
+	python3.11 -m venv .venv-addons
+	.venv-addons/bin/pip install --quiet tensorflow-cpu==2.15.1 tensorflow-addons==0.23.0
+	$(BIN)/python tools/check_addons.py write .venv-addons/ours.npz
+	.venv-addons/bin/python tools/check_addons.py check .venv-addons/ours.npz
+
+# make check-gpu DATA='cnndm/train_*' VOCAB=cnndm/vocab
+check-gpu: $(READY)
+	@test -n "$(DATA)" -a -n "$(VOCAB)" || { echo "give news to time: make check-gpu DATA='GLOB' VOCAB=FILE"; exit 2; }
+	@command -v nvidia-smi >/dev/null || { echo "no NVIDIA driver was found, so nothing was checked"; exit 2; }
+	$(BIN)/pip install --quiet --editable ".[gpu]"
+	$(BIN)/python -c "import sys, tensorflow as tf; sys.exit(0 if tf.config.list_physical_devices('GPU') else 'TensorFlow sees no GPU')"
+	$(BIN)/pytest tests/model tests/training/test_losses.py tests/training/test_tf1_parity.py
+	$(BIN)/python -m benchmarks.speed --data_path='$(DATA)' --vocab_path='$(VOCAB)'
+
+check-serving: demo
+	$(BIN)/python tools/check_serving.py runs/demo
