@@ -5,6 +5,7 @@ last real one, and so hold nothing that could upset the arithmetic.
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
@@ -81,7 +82,7 @@ class _BoundDecoder:
         return self._memory
 
 
-def _rows_of(nest: tuple, rows: np.ndarray) -> tuple:
+def _rows_of(nest: Any, rows: np.ndarray) -> Any:
     return tf.nest.map_structure(lambda tensor: tf.gather(tensor, rows), nest)
 
 

@@ -4,7 +4,7 @@ import logging
 
 from pgbidir.data.examples import Batch
 from pgbidir.training.debugging import first_non_finite
-from pgbidir.training.step import Step, are_finite
+from pgbidir.training.step import Step
 
 log = logging.getLogger(__name__)
 
@@ -39,5 +39,5 @@ class Guard:
             return
         if self._good_batch is None:
             raise NotFinite("no step had a finite loss and gradient")
-        if not are_finite(self.step.measure(self._good_batch, coverage)[0]):
+        if not self.step.is_finite_on(self._good_batch, coverage):
             raise NotFinite("the weights no longer give a finite loss and gradient")

@@ -4,13 +4,15 @@ They are written out, and tested against Keras's, because their state is part of
 names must not change with a Keras release, and TF1's accumulators must drop straight in.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import ClassVar
 
 import numpy as np
 import tensorflow as tf
 
 from pgbidir.config import TrainConfig
+
+Changes = Iterator[tuple[tf.Variable, tf.Tensor]]  # variables, each with its next value
 
 
 class Optimizer:
@@ -24,8 +26,15 @@ class Optimizer:
         """The state before the first step."""
         raise NotImplementedError
 
-    def apply(self, gradients: Mapping[str, tf.Tensor], rate: tf.Tensor) -> None:
+    def changes(self, gradients: Mapping[str, tf.Tensor], rate: tf.Tensor) -> Changes:
         raise NotImplementedError
+
+    def apply(
+        self, gradients: Mapping[str, tf.Tensor], rate: tf.Tensor, sound: tf.Tensor | bool = True
+    ) -> None:
+        """Changes nothing unless `sound`, which is decided on the device: the host need not wait for it."""
+        for variable, value in list(self.changes(gradients, rate)):
+            variable.assign(tf.where(sound, value, variable))
 
     def rate(self, step: int) -> float:
         half_life = self.config.lr_half_life
@@ -51,10 +60,12 @@ class Adagrad(Optimizer):
     def fresh(self) -> dict[str, tf.Tensor]:
         return self._slots("accumulator", float(self.config.adagrad_init_acc))
 
-    def apply(self, gradients: Mapping[str, tf.Tensor], rate: tf.Tensor) -> None:
+    def changes(self, gradients: Mapping[str, tf.Tensor], rate: tf.Tensor) -> Changes:
         for name, gradient in gradients.items():
-            accumulator = self.state[f"accumulator/{name}"].assign_add(gradient**2)
-            self.weights[name].assign_sub(rate * gradient / tf.sqrt(accumulator))
+            weight, accumulator = self.weights[name], self.state[f"accumulator/{name}"]
+            total = accumulator + gradient**2
+            yield accumulator, total
+            yield weight, weight - rate * gradient / tf.sqrt(total)
 
 
 class Adam(Optimizer):
@@ -64,14 +75,16 @@ class Adam(Optimizer):
     def fresh(self) -> dict[str, tf.Tensor]:
         return {"steps": tf.constant(0.0)} | self._slots("momentum", 0.0) | self._slots("velocity", 0.0)
 
-    def apply(self, gradients: Mapping[str, tf.Tensor], rate: tf.Tensor) -> None:
-        steps = self.state["steps"].assign_add(1.0)
+    def changes(self, gradients: Mapping[str, tf.Tensor], rate: tf.Tensor) -> Changes:
+        steps = self.state["steps"] + 1
+        yield self.state["steps"], steps
         rate *= tf.sqrt(1 - self.beta_2**steps) / (1 - self.beta_1**steps)
         for name, gradient in gradients.items():
             momentum, velocity = self.state[f"momentum/{name}"], self.state[f"velocity/{name}"]
-            momentum = momentum.assign_add((gradient - momentum) * (1 - self.beta_1))
-            velocity = velocity.assign_add((gradient**2 - velocity) * (1 - self.beta_2))
-            self.weights[name].assign_sub(rate * momentum / (tf.sqrt(velocity) + self.epsilon))
+            m = momentum + (gradient - momentum) * (1 - self.beta_1)
+            v = velocity + (gradient**2 - velocity) * (1 - self.beta_2)
+            yield from ((momentum, m), (velocity, v))
+            yield self.weights[name], self.weights[name] - rate * m / (tf.sqrt(v) + self.epsilon)
 
 
 OPTIMIZERS = {optimizer.name: optimizer for optimizer in (Adagrad, Adam)}

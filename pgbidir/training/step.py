@@ -25,20 +25,17 @@ class Step:
         self.gradients = network.compiled(self._gradients)
         self.update = replicas.on_each(network.compiled(self._update))
         self._summed = replicas.over_rows(self.gradients, config.accumulate)
-        self._norm = replicas.on_each(network.compiled(tf.linalg.global_norm))
 
     def __call__(self, batch: Batch, step: int, coverage: bool) -> dict[str, float]:
         """Trains on one batch, unless the results are not all finite: then nothing changes."""
-        results, gradients, norm = self.measure(batch, coverage)
-        if are_finite(results):
-            self.update(gradients, norm, tf.constant(np.float32(self.optimizer.rate(step))))
-        return results
-
-    def measure(self, batch: Batch, coverage: bool) -> tuple[dict[str, float], Tensors, tf.Tensor]:
-        """-> the whole batch's figures, its gradients and their norm, the same on every replica."""
         figures, gradients = self._summed(batch, coverage)
-        norm = self._norm(list(gradients.values()))
-        return self.replicas.floats({**figures, "gradient_norm": norm}), gradients, norm
+        rate = tf.constant(np.float32(self.optimizer.rate(step)))
+        return self.replicas.floats(self.update(figures, gradients, rate))
+
+    def is_finite_on(self, batch: Batch, coverage: bool) -> bool:
+        """Whether the step would be taken, without taking it."""
+        results = self.replicas.on_each(_with_norm)(*self._summed(batch, coverage))
+        return are_finite(self.replicas.floats(results))
 
     def _gradients(self, batch: Batch, coverage: bool) -> tuple[Tensors, Tensors]:
         with tf.GradientTape() as tape:
@@ -47,11 +44,18 @@ class Step:
         # Made dense, the embedding's gradient adds up a word's repeats, and so the norm is the true one.
         return figures, {name: tf.convert_to_tensor(d) for name, d in gradients.items() if d is not None}
 
-    def _update(self, gradients: Tensors, norm: tf.Tensor, rate: tf.Tensor) -> None:
+    def _update(self, figures: Tensors, gradients: Tensors, rate: tf.Tensor) -> Tensors:
+        results = _with_norm(figures, gradients)
         clipped, _ = tf.clip_by_global_norm(
-            list(gradients.values()), self.config.max_grad_norm, use_norm=norm
+            list(gradients.values()), self.config.max_grad_norm, use_norm=results["gradient_norm"]
         )
-        self.optimizer.apply(dict(zip(gradients, clipped, strict=True)), rate)
+        sound = tf.reduce_all(tf.math.is_finite(list(results.values())))
+        self.optimizer.apply(dict(zip(gradients, clipped, strict=True)), rate, sound)
+        return results
+
+
+def _with_norm(figures: Tensors, gradients: Tensors) -> Tensors:
+    return {**figures, "gradient_norm": tf.linalg.global_norm(list(gradients.values()))}
 
 
 def are_finite(results: dict[str, float]) -> bool:
