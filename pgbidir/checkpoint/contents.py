@@ -28,6 +28,7 @@ class Progress:
 class Validation:
     loss: float
     basis: str  # the data and settings behind the loss; only losses with one basis can be compared
+    data: str = ""  # the --data_path of the eval job that found it
 
 
 @dataclass(frozen=True)

@@ -25,12 +25,20 @@ from pgbidir.errors import UserError
 
 S = TypeVar("S", bound=Section)
 
-_FROM_THE_DATA = ("tokenizer", "min_dec_steps", "relax_min_dec_steps")
+Values = Mapping[str, Any]
+
+# Typing one setting of a group turns the others off.
+_VALIDATION_DATA = {"val_path": "", "val_fraction": 0.0}
+_LIMITS = {"max_steps": -1, "max_epochs": 0, "max_minutes": 0.0}
+_ONE_PHASE = {"coverage_steps": 0, "stop_coverage_loss": 0.0}
 
 
 @dataclass(frozen=True, kw_only=True)
 class Config(NetworkConfig, SearchConfig, TrainConfig, ScheduleConfig, CorpusConfig, LocalConfig):
     """Every setting. `Config.create` takes a preset too, and fits the defaults to what is given."""
+
+    # What `create` was given, so that a setting asked for at its default still beats a checkpoint's.
+    asked: Values = dataclasses.field(default_factory=dict, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -39,7 +47,7 @@ class Config(NetworkConfig, SearchConfig, TrainConfig, ScheduleConfig, CorpusCon
 
     @classmethod
     def create(cls, **settings: Any) -> Self:
-        return cls.layered(settings, {})
+        return cls.layered(settings, {}).replace(asked=settings)
 
     @classmethod
     def layered(cls, typed: Mapping[str, Any], stored: Mapping[str, Any]) -> Self:
@@ -55,9 +63,12 @@ class Config(NetworkConfig, SearchConfig, TrainConfig, ScheduleConfig, CorpusCon
         return self.values(ModelConfig, SearchConfig, TrainConfig, ScheduleConfig, CorpusConfig)
 
     def as_typed(self) -> dict[str, Any]:
-        """As flags. Those that a checkpoint or the data can supply are left out unless they were changed."""
-        defaults = Config().values(ModelConfig) | {name: getattr(Config, name) for name in _FROM_THE_DATA}
-        return {name: value for name, value in self.values(Config).items() if value != defaults.get(name)}
+        """As flags: what `create` was given, and any setting that differs from what those lead to."""
+        implied = Config.create(**self.asked)
+        changed = {
+            name: value for name, value in self.values(Config).items() if value != getattr(implied, name)
+        }
+        return {**self.asked, **changed}
 
     def replace(self, **changes: Any) -> Self:
         return dataclasses.replace(self, **changes)
@@ -108,40 +119,34 @@ def unknown_flag(name: str, known: Iterable[str]) -> str:
     return f"--{name} is not a flag: " + (f"did you mean --{close[0]}?" if close else "--help lists them")
 
 
-_SECOND_PHASE = {"coverage_steps": 0, "stop_coverage_loss": 0.0}
-
-
-def _fitted(values: Mapping[str, Any], typed: Mapping[str, Any], stored: Mapping[str, Any]) -> dict[str, Any]:
+def _fitted(values: Values, typed: Values, stored: Values) -> dict[str, Any]:
     """Settings that nobody typed give way to those that somebody did."""
     preset = with_preset({"preset": typed.get("preset")})
-    fitted: dict[str, Any] = {}
-    if values["min_dec_steps"] > values["max_dec_steps"] or _minimum_gave_way(stored):
-        fitted["min_dec_steps"] = _minimum_under(values["max_dec_steps"])
-    if "min_dec_steps" in typed:
-        fitted["relax_min_dec_steps"] = False
-    if (preset | dict(typed)).get("coverage") is False and not typed.keys() & _SECOND_PHASE:
-        fitted |= _SECOND_PHASE
-    elif values["coverage_steps"] or values["stop_coverage_loss"]:
-        fitted["coverage"] = True
+    fitted = _fitted_minimum(values, typed) | _fitted_phases(values, typed, preset)
     if typed.get("bidirectional") is False:
-        fitted["share_projection"] = False
-    if "val_path" in typed or "val_fraction" in typed:
-        fitted |= {"val_path": "", "val_target_path": "", "val_fraction": 0.0}
-    limits = {"max_steps": -1, "max_epochs": 0, "max_minutes": 0.0}
-    if limits.keys() & typed.keys():
-        fitted |= limits
+        fitted |= {"share_projection": False, "search": "greedy" if values["search"] == "greedy" else "auto"}
+    for alternatives in (_VALIDATION_DATA, _LIMITS):
+        if alternatives.keys() & typed.keys():
+            fitted |= alternatives
+    if _VALIDATION_DATA.keys() & typed.keys():
+        fitted["val_target_path"] = ""
     # A rate belongs to the optimizer that it was chosen for.
     if (preset if "lr" in preset else stored).get("optimizer", "adagrad") != values["optimizer"]:
         fitted["lr"] = ADAM_LR if values["optimizer"] == "adam" else TrainConfig.lr
     return {name: value for name, value in fitted.items() if name not in typed}
 
 
-def _minimum_under(maximum: int) -> int:
-    return SearchConfig.min_dec_steps if maximum >= SearchConfig.max_dec_steps else maximum // 3
+def _fitted_minimum(values: Values, typed: Values) -> dict[str, Any]:
+    if "min_dec_steps" in typed:
+        return {"relax_min_dec_steps": False}
+    too_high = values["min_dec_steps"] > values["max_dec_steps"]
+    return {"min_dec_steps": values["max_dec_steps"] // 3} if too_high else {}
 
 
-def _minimum_gave_way(stored: Mapping[str, Any]) -> bool:
-    """Whether a checkpoint's minimum only made room for its maximum. Runs often start short and then grow."""
-    if not stored.get("relax_min_dec_steps"):  # it was typed
-        return False
-    return stored["min_dec_steps"] == _minimum_under(stored["max_dec_steps"]) < SearchConfig.min_dec_steps
+def _fitted_phases(values: Values, typed: Values, preset: Values) -> dict[str, Any]:
+    """`--coverage` says on or off at once, unless a second phase is asked for in the same breath."""
+    asked = {**preset, **typed}
+    planned = _ONE_PHASE.keys() & (typed if typed.get("coverage") is False else asked)
+    if "coverage" in asked and not planned:
+        return dict(_ONE_PHASE)
+    return {"coverage": True} if any(values[name] for name in _ONE_PHASE) else {}

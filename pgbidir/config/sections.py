@@ -100,7 +100,9 @@ class SearchConfig(TextConfig, SharedConfig):
     relax_min_dec_steps: bool = setting(
         True, "Lower that minimum to half of a short article. Off once it is typed, and for TF1 checkpoints."
     )
-    search_gamma: float = setting(-1.0, "Its share of a search's score; -1 is --gamma.", least=-1, most=1)
+    search_gamma: float = setting(
+        -1.0, "The forward decoder's share of a search's score; -1 is --gamma.", least=-1, most=1
+    )
     bbs_align: str = setting(
         "position", "How bbs lines a prefix up with the backward drafts.", choices=("position", "content")
     )

@@ -45,21 +45,23 @@ _NEW_SINCE_2017 = [
 ]
 
 
-def folder_name(config: Config, checkpoint: Path, limit: int) -> str:
+def folder_name(config: Config, checkpoint: Checkpoint, limit: int) -> str:
     """The 2017 code's name, followed by the settings that it lacked."""
     file = Path(config.data_path).name
     splits = (
         split for text in (file, config.data_path) for split in ("train", "val", "test") if split in text
     )
     data = next(splits, re.sub(r"\W+", "", file.split(".")[0]) or "data")
-    number = checkpoint.name.removesuffix(native.SUFFIX).split("-")[-1]
+    number = checkpoint.path.name.removesuffix(native.SUFFIX).split("-")[-1]
     name = (
         f"decode_{data}_{config.max_enc_steps}maxenc_{config.beam_size}beam_"
         f"{config.min_dec_steps}mindec_{config.max_dec_steps}maxdec_ckpt-{number}"
     )
     suffixes = [config.search] if config.search != "beam" else []
-    for setting in _NEW_SINCE_2017:
-        if (value := getattr(config, setting)) != getattr(SearchConfig, setting):
+    usual = {setting: getattr(SearchConfig, setting) for setting in _NEW_SINCE_2017}
+    usual |= {setting: getattr(checkpoint.config, setting) for setting in ("gamma", "attend_first")}
+    for setting in usual:
+        if (value := getattr(config, setting)) != usual[setting]:
             suffixes.append(setting.replace("_", "") + ("" if value is True else f"-{value}"))
     return "_".join([name, *suffixes, *([f"first{limit}"] if limit else [])])
 

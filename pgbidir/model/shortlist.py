@@ -14,8 +14,10 @@ def shortlists(source: tf.Tensor, size: int, vocab_size: int) -> tf.Tensor:
     room = size - tf.reduce_sum(tf.cast(needed, tf.int32), axis=1, keepdims=True)
     chosen = needed | (tf.cumsum(tf.cast(~needed, tf.int32), axis=1) <= room)  # ids run commonest first
     width = tf.minimum(vocab_size, tf.maximum(size, positions + len(SPECIAL_WORDS)))
-    ranks = tf.broadcast_to(tf.range(1, width + 1), [articles, width])
-    return tf.searchsorted(tf.cumsum(tf.cast(chosen, tf.int32), axis=1), ranks)
+    # Each chosen id goes to its rank among the chosen, and all the others to one spare column.
+    columns = tf.where(chosen, tf.cumsum(tf.cast(chosen, tf.int32), axis=1, exclusive=True), width)
+    lacking = tf.broadcast_to(vocab_size - tf.range(vocab_size), tf.shape(columns))
+    return vocab_size - tf.scatter_nd(places(columns), lacking, [articles, width + 1])[:, :width]
 
 
 def spread(log_probs: tf.Tensor, shortlist: tf.Tensor, vocab_size: int) -> tf.Tensor:

@@ -59,13 +59,14 @@ def beam_search(
     start: State, tape: Tape, problem: Problem, config: SearchConfig, expand: Expand = likeliest
 ) -> list[list[Path]]:
     """For each article, its finished hypotheses or else its last live ones, best first."""
+    waits = expand is not likeliest  # the plain search must end where the 2017 code's does
     beam = _first_beam(start)
     results: dict[int, list[Path]] = {article: [] for article in start.articles.tolist()}
     for _ in range(config.max_dec_steps):
         stepped, candidates = _step(beam, tape, problem, config, expand)
         found = [results[article] for article in beam.state.articles.tolist()]
         room = config.beam_size - np.array([len(paths) for paths in found])  # [A]
-        order, goes_on, stops = _walk(stepped, candidates, room, config)
+        order, goes_on, stops = _walk(stepped, candidates, room, waits, config)
         for row, rank in zip(*np.nonzero(stops), strict=True):
             found[row].append(_finished(stepped, candidates, row, order[row, rank], config))
         unfinished = stops.sum(axis=1) < room
@@ -111,10 +112,11 @@ def _step(
 
 
 def _walk(
-    beam: Beam, candidates: Candidates, room: np.ndarray, config: SearchConfig
+    beam: Beam, candidates: Candidates, room: np.ndarray, waits: bool, config: SearchConfig
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Take candidates best first, until beam_size go on or an article's `room` for finished ones is full.
 
+    A search that `waits` keeps the last of that room while its best candidate goes on.
     Returns the candidates' flat indices in that order, which of them go on, and which stop: each [A, K * C].
     """
     scores = score(candidates.totals, beam.nodes.shape[-1], beam.coverage[:, :, None], config)
@@ -125,6 +127,8 @@ def _walk(
     possible = np.take_along_axis(scores, order, axis=1) > -np.inf
     is_stop = np.take_along_axis(ids, order, axis=1) == STOP
     goes_on, stops = possible & ~is_stop, possible & is_stop
+    if waits:
+        stops &= ~goes_on[:, :1] | (_count_before(stops) < room[:, None] - 1)
     reached = (_count_before(goes_on) < config.beam_size) & (_count_before(stops) < room[:, None])
     return order, goes_on & reached, stops & reached
 

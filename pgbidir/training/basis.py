@@ -7,6 +7,4 @@ def basis_of(dataset: Dataset, coverage: bool) -> str:
     """All that a loss on `dataset` depends on, other than the model. Checkpoints store this text."""
     config = dataset.config
     weighting = f"gamma {config.gamma:g}, coverage {f'{config.cov_loss_wt:g}' if coverage else 'off'}"
-    # A batch's articles share one shortlist.
-    softmax = f", shortlist {config.shortlist} for {config.batch_size}" if config.uses_shortlist else ""
-    return f"{len(dataset)} of {dataset.corpus.fingerprint}, {weighting}{softmax}"
+    return f"{len(dataset)} of {dataset.corpus.fingerprint}, {weighting}"

@@ -24,8 +24,8 @@ log = logging.getLogger(__name__)
 def train(config: Config | Mapping[str, Any]) -> dict[str, Any]:
     """Trains, or resumes, the experiment in `log_root/exp_name`, and returns what `--json` would print.
 
-    A mapping acts as typed flags, `preset` among them. A `Config` gives every setting, but where it leaves
-    the architecture at its defaults, a checkpoint's is used. Of several workers, all but the chief return {}.
+    A mapping acts as typed flags, `preset` among them. So do the settings that a `Config` was
+    created with. Of several workers, all but the chief return {}.
     """
     began = time.monotonic()
     typed = config.as_typed() if isinstance(config, Config) else config

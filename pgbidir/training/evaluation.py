@@ -1,5 +1,6 @@
 """--mode=eval: checkpoints' losses on a data set."""
 
+import logging
 import math
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
@@ -15,6 +16,8 @@ from pgbidir.data.corpus import load_corpus
 from pgbidir.data.dataset import Dataset
 from pgbidir.errors import UserError
 from pgbidir.runtime import import_tensorflow
+
+log = logging.getLogger(__name__)
 
 
 def evaluate(
@@ -43,9 +46,20 @@ def evaluate(
                 raise UserError(
                     f"{checkpoint.path}: its loss is not finite: go back with --restore_best_model"
                 )
-            # A trainer that validates keeps its own best model.
-            if followed and not (checkpoint.config.val_path or checkpoint.config.val_fraction):
+            if followed and not limit and _chooses_the_best(followed, checkpoint, config.data_path):
+                validation = replace(validation, data=config.data_path)
                 followed.offer_best(replace(checkpoint, validation=validation))
                 with closing(Board(followed.best.folder)) as board:
                     board.scalars(figures, step)
             yield figures | {"examples": len(corpus), "step": step, "checkpoint": str(checkpoint.path)}
+
+
+def _chooses_the_best(experiment: Experiment, checkpoint: Checkpoint, data: str) -> bool:
+    """Not where the trainer validates, nor on other data than before: that may well be the test set."""
+    if checkpoint.config.val_path or checkpoint.config.val_fraction:
+        return False
+    held = experiment.best.peek()
+    if held and held.validation and held.validation.data not in ("", data):
+        log.warning("%s was chosen on %s, so it stays the best", held.path, held.validation.data)
+        return False
+    return True

@@ -115,6 +115,8 @@ class Trainer:
         return progress
 
     def _start_coverage(self) -> None:
+        if self.job.validation and self.config.two_phases and not self._validation_is_due():
+            self._validate()  # or the steps since the last validation would be lost, however good
         with self.team.together():
             if self.team.is_chief:
                 self.keeper.end_first_phase(self.progress)
@@ -137,7 +139,9 @@ class Trainer:
 
     def _result(self, ending: str) -> dict[str, Any]:
         if self.schedule.awaits_coverage(self.progress):
-            log.info("Coverage has not come on yet: resume, with a --max_steps that leaves room for it")
+            log.warning("coverage has not come on yet: resume with --coverage_steps=N and N more --max_steps")
+        if self.job.resumed_from and self.progress.step == self.job.progress.step:
+            log.warning("no step was taken, because %s had been reached: raise or change that flag", ending)
         best = self.experiment.best.newest() if self.job.validation else None
         result = {
             "step": self.progress.step,

@@ -68,12 +68,12 @@ def prepare(
     cache = _Cache(experiment.folder / "cache", scratch)
     corpus, config = _training_corpus(config, vocab, cache)
     rows, held_out = _split(corpus, config)
-    vocab = vocab or Vocab.most_frequent(
-        zip(corpus.words, corpus.counts(held_out).tolist(), strict=True), config.vocab_size
-    )
+    vocab = vocab or _built_vocab(corpus, held_out, config.vocab_size)
+    if resumed and typed.get("vocab_size", 0) > len(vocab) and not config.vocab_path:
+        _refuse_more_words(resumed, _built_vocab(corpus, held_out, typed["vocab_size"]))
     config = config.replace(vocab_size=len(vocab))
-    if not resumed and "min_dec_steps" not in with_preset(typed):
-        config = config.replace(min_dec_steps=_fitting_minimum(corpus, config.min_dec_steps))
+    if config.relax_min_dec_steps and "min_dec_steps" not in with_preset(typed):
+        config = config.replace(min_dec_steps=_fitting_minimum(corpus, config.max_dec_steps))
 
     training = Dataset(corpus, vocab, config, rows)
     validation = _validation_set(corpus, held_out, vocab, config, cache)
@@ -95,7 +95,8 @@ def _settle(
         config = resumed_config(typed, resumed)
     elif init_from:
         donor = load_checkpoint(Path(init_from), vocab_path)
-        config = Config.layered(typed, donor.config.values(ModelConfig, SearchConfig, TrainConfig))
+        stored = donor.config.values(ModelConfig, SearchConfig, TrainConfig)
+        config = Config.layered({"vocab_size": len(donor.vocab), **typed}, stored)  # not a preset's size
         config = with_its_vocabulary(config, donor)
     else:
         config = Config.layered(typed, {})
@@ -128,6 +129,19 @@ class _Cache:
 
 def _named_vocab(config: Config) -> Vocab | None:
     return Vocab.read(Path(config.vocab_path).expanduser(), config.vocab_size) if config.vocab_path else None
+
+
+def _built_vocab(corpus: Corpus, held_out: np.ndarray, size: int) -> Vocab:
+    return Vocab.most_frequent(zip(corpus.words, corpus.counts(held_out).tolist(), strict=True), size)
+
+
+def _refuse_more_words(resumed: Checkpoint, asked: Vocab) -> None:
+    """A larger --vocab_size is the same vocabulary only if the data has no more words to give."""
+    if len(asked) > len(resumed.vocab):
+        raise UserError(
+            f"{resumed.path}: has {len(resumed.vocab):,} words, and a vocabulary cannot grow: "
+            "drop --vocab_size, or start a new experiment"
+        )
 
 
 def _training_corpus(config: Config, vocab: Vocab | None, cache: _Cache) -> tuple[Corpus, Config]:
@@ -182,10 +196,11 @@ def _split(corpus: Corpus, config: Config) -> tuple[np.ndarray, np.ndarray]:
     return hold_out(len(corpus), config.val_fraction)
 
 
-def _fitting_minimum(corpus: Corpus, minimum: int) -> int:
+def _fitting_minimum(corpus: Corpus, maximum: int) -> int:
     """A model that learns from short summaries is not made to write long ones."""
-    lengths = corpus.lengths[:, 1]
-    return minimum if np.median(lengths) >= minimum else int(np.percentile(lengths, 5))
+    lengths, usual = corpus.lengths[:, 1], SearchConfig.min_dec_steps
+    minimum = usual if np.median(lengths) >= usual else int(np.percentile(lengths, 5))
+    return minimum if minimum < maximum else maximum // 3
 
 
 def _from_zero(training: Dataset, donor: Checkpoint | None) -> Progress:

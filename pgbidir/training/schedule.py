@@ -1,5 +1,6 @@
 """When coverage comes on and when training ends. Both follow steps, not clocks, so a run repeats."""
 
+import math
 from dataclasses import dataclass, replace
 
 from pgbidir.checkpoint.contents import Progress, Validation
@@ -43,9 +44,11 @@ class Schedule:
             return True
         if (last := self.last_step(progress)) is None:
             return False
-        # Both papers' second phases take a tenth of the steps or less.
-        reserved = self.config.coverage_steps if 0 < self.config.coverage_steps <= last else -(-last // 10)
-        return progress.step >= last - reserved
+        if 0 < self.config.coverage_steps <= last:
+            return progress.step >= last - self.config.coverage_steps
+        # Both papers' second phases take a tenth of the steps or less. --max_steps keeps none back unasked:
+        # it is how a run is paused, and a run that is resumed must equal one that was not.
+        return last != self.config.max_steps and progress.step >= last - math.ceil(last / 10)
 
     def ending(self, progress: Progress) -> str:
         """The flag that ends training here, or nothing."""

@@ -22,7 +22,7 @@ def test_it_opens_whole():
 
 def test_it_still_copies_names_that_it_never_saw():
     articles, summaries = zip(*toys.pairs(8, seed=5), strict=True)
-    summarizer = Summarizer.load(FIXTURE, search="bbs", beam_size=1, tuned=False)  # both decoders take part
+    summarizer = Summarizer.load(FIXTURE, search="bbs", tuned=False)  # both decoders take part
     assert summarizer.summarize(articles) == list(summaries)
 
 

@@ -17,6 +17,7 @@ from pgbidir.checkpoint.experiment import Experiment, load_checkpoint
 from pgbidir.cli.flags import parse
 from pgbidir.cli.modes import eval as eval_mode
 from pgbidir.text.readers import read_corpus, write_bin
+from tests import toys
 
 DECODED = "decode_test_80maxenc_4beam_8mindec_30maxdec_ckpt-994"
 SIZES = {"vocab_size": 3000, "emb_dim": 32, "hidden_dim": 48, "max_enc_steps": 80, "max_dec_steps": 30}
@@ -60,6 +61,8 @@ def test_train_with_a_concurrent_eval_then_decode_and_restore(cli, flags, run):
     assert trainer.result()["step"] == evaluated[-1]["step"] == 4
     assert load_checkpoint(run).path == run / f"eval/bestmodel-{best}.pgb"
     assert (run / "train/vocab_metadata.tsv").is_file()
+    other = flags | {"data_path": toys.write_pairs(run / "test.jsonl", 3, seed=9), "tokenized": False}
+    assert "stays the best" in cli(mode="eval", idle_minutes=0, **other).err
 
     assert cli(mode="decode", idle_minutes=0, max_examples=2, **flags).out.count("GENERATED SUMMARY") == 2
     assert (run / "decode/attn_vis_data.json").is_file()

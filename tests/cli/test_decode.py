@@ -8,8 +8,10 @@ import numpy as np
 import pytest
 
 from pgbidir import Config
+from pgbidir.checkpoint.contents import Checkpoint
 from pgbidir.cli.flags import parse
 from pgbidir.cli.modes import decode as decode_mode
+from pgbidir.data.vocab import Vocab
 from pgbidir.evaluation import decode_folder
 from pgbidir.inference.decoding import folder_name
 from pgbidir.text.readers import write_bin
@@ -145,5 +147,6 @@ def test_the_visualizers_file_has_the_2017_shapes(cli, flags, shared):
     ],
 )
 def test_folder_names(tmp_path, settings, data, suffix):
-    name = folder_name(Config(**{"search": "beam"} | settings), tmp_path / "model.ckpt-7.pgb", 0)
+    checkpoint = Checkpoint(Config(), Vocab([]), {}, path=tmp_path / "model.ckpt-7.pgb")
+    name = folder_name(Config(**{"search": "beam"} | settings), checkpoint, 0)
     assert name == f"decode_{data}_400maxenc_4beam_35mindec_100maxdec_ckpt-7{suffix}"

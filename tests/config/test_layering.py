@@ -70,13 +70,31 @@ def test_new_validation_data_replaces_the_stored():
     assert resumed({"val_fraction": 0.1}, {"val_path": "val.bin"}).val_fraction == 0
 
 
-def test_a_run_that_starts_short_gets_the_default_minimum_back():
-    """The 2017 README advises starting with short sequences, and raising the lengths later."""
-    short = Config.create(max_dec_steps=10)
-    longer = Config.layered({"max_dec_steps": 50}, short.stored())
-    assert short.min_dec_steps < 10
-    assert Config.layered({"max_dec_steps": 100}, short.stored()).min_dec_steps == 35
-    assert Config.layered({"max_dec_steps": 100}, longer.stored()).min_dec_steps == 35
+def test_coverage_alone_means_at_once():
+    assert not resumed({"preset": "pointer_gen_cov"}, {"coverage": True}).two_phases
+    assert resumed({"preset": "pointer_gen_cov"}, {"max_steps": 9}).two_phases
+    assert Config.create(preset="pointer_gen_cov", coverage=True).two_phases
+    assert Config.create(preset="pointer_gen", coverage_steps=3).coverage
+
+
+def test_a_paper_preset_is_that_model_whatever_the_checkpoint_was():
+    config = resumed({"preset": "small"}, {"preset": "pointer_gen"})
+    assert (config.bidirectional, config.coverage, config.optimizer, config.lr) == (
+        False,
+        False,
+        "adagrad",
+        0.15,
+    )
+
+
+def test_dropping_the_backward_decoder_drops_the_presets_search():
+    assert Config.create(preset="bidir_rev_cov", bidirectional=False).search == "auto"
+
+
+def test_a_config_acts_as_the_flags_that_it_was_made_from():
+    assert Config.create(preset="small", lr=0.15).as_typed() == {"preset": "small", "lr": 0.15}
+    assert dataclasses.replace(Config.create(seed=1), beam_size=2).as_typed() == {"seed": 1, "beam_size": 2}
+    assert Config(hidden_dim=9).as_typed() == {"hidden_dim": 9}
 
 
 def test_a_typed_minimum_stays():

@@ -83,15 +83,17 @@ class Reader:
     def next_words(self, prefix):
         return [word for word in range(self.fake.words) if self.allows(prefix, word)]
 
-    def beam(self, ranks=None, final=None):
+    def beam(self, ranks=None, final=None, waits=False):
         """`ranks(live)` gives (summary, rank) for each candidate; `final(summary)` scores the results."""
         ranks = ranks or (
             lambda live: [((*y, w), self.score((*y, w))) for y in live for w in self.next_words(y)]
         )
         live, finished, size = [()], [], self.config.beam_size
         for _ in range(self.config.max_dec_steps):
-            kept = []
-            for summary, rank in best_first(ranks(live)):
+            kept, ranked = [], best_first(ranks(live))
+            for summary, rank in ranked:
+                if waits and summary[-1] == STOP != ranked[0][0][-1] and len(finished) == size - 1:
+                    continue
                 if rank > -math.inf and len(kept) < size and len(finished) < size:
                     (finished if summary[-1] == STOP else kept).append(summary)
             if len(finished) == size or not kept:
@@ -216,7 +218,7 @@ class Bidirectional:
         return self.forward.score(summary, mix(self.gamma, self.forward.total(summary), backward))
 
     def search(self):
-        found = self.forward.beam(self.ranks, self.as_seen)
+        found = self.forward.beam(self.ranks, self.as_seen, waits=self.forward.config.forward_share < 1)
         if self.config.bbs_final == "search":
             return found
         return by_joint_score(self.forward, self.backward, [summary for summary, _ in found])

@@ -92,3 +92,13 @@ def test_prefixes_that_point_at_one_place_share_its_distribution():
     backward = reciting(8, 4, {5: 0.5, 6: 0.3, 7: 0.2})  # three drafts that end alike
     search(problem(forward, backward, min_lengths=3), settings("bbs", bbs_align="content"))
     assert backward.recalls == [[0]] * 3
+
+
+def test_poor_short_summaries_do_not_end_the_search_before_the_best_has_ended():
+    def script(prefix):
+        best = (4, 5, 6, 7, STOP)
+        return {best[len(prefix)]: 0.97, 8: 0.02} if prefix == best[: len(prefix)] else {STOP: 0.99}
+
+    forward, backward = Scripted(script, rest=1e-4), reciting(7, 6, 5, 4)
+    [[best, *_]] = search(problem(forward, backward), settings("bbs", beam_size=2, max_dec_steps=8))
+    assert best.ids == (4, 5, 6, 7)

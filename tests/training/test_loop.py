@@ -14,6 +14,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from pgbidir import train
 from pgbidir.checkpoint import native
 from pgbidir.checkpoint.contents import Validation
 from pgbidir.checkpoint.experiment import Experiment, load_checkpoint
@@ -43,7 +44,7 @@ def script(monkeypatch):
         return {"total": loss}, Validation(loss, basis_of(self.dataset, coverage))
 
     monkeypatch.setattr(Step, "__call__", step)
-    monkeypatch.setattr(Step, "measure", lambda *_: ({"loss": script.probe}, None, None))
+    monkeypatch.setattr(Step, "is_finite_on", lambda *_: math.isfinite(script.probe))
     monkeypatch.setattr(Validator, "__call__", validate)
     monkeypatch.setattr(Sampler, "__call__", lambda self: {})
     return script
@@ -131,18 +132,48 @@ def test_coverage_starts_from_the_best_and_ends_by_steps(run, script, validated,
 
 def test_coverage_ends_by_its_loss(run, script):
     script.coverage_loss = lambda n: 0.2 if n == 91 else 0.0
-    # It gets the last tenth of the steps, and the running mean falls by 2% at each.
-    assert ending(run(stop_coverage_loss=0.19, max_steps=100)) == (94, "--stop_coverage_loss=0.19")
+    # It gets the last tenth of the 100 steps, and the running mean falls by 2% at each.
+    assert ending(run(stop_coverage_loss=0.19, max_epochs=50, batch_size=5)) == (
+        94,
+        "--stop_coverage_loss=0.19",
+    )
+    assert "no step was taken, because --stop_coverage_loss=0.19" in run(max_epochs=60).err
+
+
+def test_max_steps_alone_pauses_the_first_phase(run, folder):
+    assert "coverage has not come on yet" in run(preset="pointer_gen_cov", max_steps=20).err
+    assert ending(run(max_steps=25, coverage_steps=3)) == (25, "--max_steps=25")
+    assert updates_in(folder / "before_coverage.pgb") == 22
+
+
+def test_the_steps_since_the_last_validation_get_their_chance_before_coverage(run, script, validated, folder):
+    script.val_losses = [2.0, 1.0, 9.0]
+    run(max_steps=4, coverage_steps=1, **validated)
+    assert updates_in(folder / "before_coverage.pgb") == 3
+
+
+def test_a_vocabulary_cannot_grow_on_resuming(run):
+    run(max_steps=1, vocab_size=10)
+    assert "cannot grow" in run(max_steps=2, vocab_size=12).refusal
+
+
+def test_the_minimum_length_follows_the_data_as_the_maximum_is_raised(run, folder):
+    def minimum(**flags):
+        train(flags | {"data_path": folder.parent / "train.jsonl", "log_root": folder, "hidden_dim": 4})
+        return load_checkpoint(folder).config.min_dec_steps
+
+    assert minimum(max_steps=1, max_dec_steps=3) == 1
+    assert minimum(max_steps=2, max_dec_steps=100) == 3  # the toy summaries' own length
 
 
 @pytest.mark.parametrize("change", [{"val_examples": 2}, {"hidden_dim": 4}])
 def test_coverage_never_starts_from_a_best_of_another_kind(run, script, validated, folder, change):
-    script.val_losses = [1.0, 9.0]
+    script.val_losses = [1.0, 9.0, 9.0]
     run(max_steps=2, **validated)
     for path in folder.glob("train/*.pgb"):
         path.unlink()
     outcome = run(max_steps=5, coverage_steps=1, **validated | {"val_every_steps": 0} | change)
-    assert "Coverage starts from the latest weights" in outcome.err
+    assert "bestmodel-4" in outcome.err
     assert updates_in(folder) == 5
 
 

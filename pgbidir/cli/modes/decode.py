@@ -27,7 +27,7 @@ def _decode_once(command: Command, typed: Typed) -> Iterator[Result]:
     checkpoint = checkpoint_of(command, typed)
     config = config_for_use(checkpoint, typed)
     config = config.replace(search=search_name(config, config.bidirectional))
-    name = decoding.folder_name(config, checkpoint.path, command.max_examples)
+    name = decoding.folder_name(config, checkpoint, command.max_examples)
     folder = command.path("output") if command.output else experiment_of(command, typed).folder / name
     decoding.claim(folder, checkpoint, config, records, command.overwrite)
     warn_of_other_tokens(str(checkpoint.path), config.tokenizer, style_of(records, config.tokenizer))

@@ -78,7 +78,7 @@ def beam_search(
     def advance(live: Live, beam: Beam, found: Paths, tape: Tape) -> tuple[Live, Beam, Paths, Tape]:
         stepped, log_probs, tape = _step(direction.step, beam, live, tape)
         candidates = expand(stepped, live, *_constrained(log_probs, beam, live, problem, config))
-        return *_select(beam, stepped, candidates, live, found, config), tape
+        return *_select(beam, stepped, candidates, live, found, expand is not likeliest, config), tape
 
     articles = tf.size(problem.min_lengths)
     live, beam = Live(tf.range(articles), direction.memory), _first_beam(direction.start, articles)
@@ -126,11 +126,17 @@ def _constrained(
 
 
 def _select(
-    beam: Beam, stepped: Beam, candidates: Candidates, live: Live, found: Paths, config: SearchConfig
+    beam: Beam,
+    stepped: Beam,
+    candidates: Candidates,
+    live: Live,
+    found: Paths,
+    waits: bool,
+    config: SearchConfig,
 ) -> tuple[Live, Beam, Paths]:
     """Set aside the candidates that stop, and make the next beam of those that go on."""
     room = config.beam_size - _paths_of(found, live)  # [A]
-    order, goes_on, stops = _walk(stepped, candidates, room, config)
+    order, goes_on, stops = _walk(stepped, candidates, room, waits, config)
     found_now = tf.cond(
         tf.reduce_any(stops),
         lambda: _with_paths(found, _extend(stepped, candidates, order, stops), live, config, stopped=1),
@@ -153,7 +159,7 @@ def _select(
 
 
 def _walk(
-    beam: Beam, candidates: Candidates, room: tf.Tensor, config: SearchConfig
+    beam: Beam, candidates: Candidates, room: tf.Tensor, waits: bool, config: SearchConfig
 ) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
     """The best candidates' flat indices, which of them go on, and which stop: each [A, 2 * beam_size]."""
     scores = score(candidates.totals, _written(beam) + 1, beam.coverage[:, :, None], config)
@@ -164,6 +170,8 @@ def _walk(
     possible = slots_of(scores, order) > NEVER
     is_stop = slots_of(_side_by_side(candidates.ids), order) == STOP
     goes_on, stops = possible & ~is_stop, possible & is_stop
+    if waits:
+        stops &= ~goes_on[:, :1] | (count_before(stops) < room[:, None] - 1)
     reached = (count_before(goes_on) < config.beam_size) & (count_before(stops) < room[:, None])
     return order, goes_on & reached, stops & reached
 
