@@ -97,7 +97,9 @@ class Rows:
         result = self.bench.decode_peer(peer)
         theirs = rates(result["batch_size"], result["seconds"])
         yield Line(f"beam search articles, {peer.name}", theirs, "/s", _search_note(result))
-        speed = ratios(self._articles_a_second, theirs)
+        # Timed again here, because a shared machine's speed drifts within minutes.
+        ours = self.bench.decode({_BASE: {}})
+        speed = ratios(rates(ours["batch_size"], ours["seconds"][_BASE]), theirs)
         yield Line(f"beam search speed against {peer.name}", speed, "x", least=peer.decoding_bar)
 
     def shortlist_decoding(self) -> Lines:

@@ -62,7 +62,8 @@ class _BoundDecoder:
             return array[rows[:, None], slots].reshape(-1, *array.shape[2:])
 
         def real(tensor: tf.Tensor) -> np.ndarray:
-            return tensor.numpy().reshape(len(rows), len(slots), *tensor.shape[1:])[:count, :beams]
+            # `numpy()` would copy, and nothing else holds these tensors.
+            return tensor._numpy().reshape(len(rows), len(slots), *tensor.shape[1:])[:count, :beams]
 
         inputs = flat(last_ids).astype(np.int32), DecoderState(*map(flat, state.arrays))
         outputs = self._decoder.step(*inputs, self._memory_of(state.articles[rows]))

@@ -92,7 +92,24 @@ def score_tuned(
             gradients += [d_scores * tf.tensordot(slope, v * w_c, 1), d_w_c]
         return gradients
 
-    return score_plain(features, query, v, *covered), gradient
+    return _score_in_pairs(features, query, v, *covered), gradient
+
+
+def _score_in_pairs(features: tf.Tensor, query: tf.Tensor, v: tf.Tensor, *covered: tf.Tensor) -> tf.Tensor:
+    """A search's whole [B, K, S, A] is far larger than a CPU's cache; two articles' share of it is not."""
+    articles, hypotheses, _ = query.shape
+    if hypotheses == 1 or articles <= 2 or articles % 2 or tf.config.list_logical_devices("GPU"):
+        return score_plain(features, query, v, *covered)
+
+    def score(pair: tf.Tensor) -> tf.Tensor:
+        own_features, own_query, *coverage = (
+            tf.reshape(tensor, [-1, 2, *tensor.shape[1:]])[pair] for tensor in (features, query, *covered[:1])
+        )
+        return score_plain(own_features, own_query, v, *coverage, *covered[1:])
+
+    shape = [hypotheses, features.shape[1]]
+    scores = tf.map_fn(score, tf.range(articles // 2), fn_output_signature=tf.TensorSpec([2, *shape]))
+    return tf.reshape(scores, [articles, *shape])
 
 
 def _computed_once(tensor: tf.Tensor) -> tf.Tensor:

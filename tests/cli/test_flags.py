@@ -40,7 +40,7 @@ DEFAULTS_OF_2017 = {
 
 def settings(*arguments):
     command, typed = parse(arguments)
-    return vars(command) | vars(Config.create(**typed))
+    return vars(command) | Config.create(**typed).values(Config)
 
 
 def test_every_2017_flag_keeps_its_name_and_default():

@@ -77,5 +77,5 @@ def test_another_encoding(tmp_path):
 
 def test_a_file_in_place_of_the_folder(tmp_path):
     (tmp_path / "file").touch()
-    with pytest.raises(UserError, match="Cannot write"):
+    with pytest.raises(UserError, match="cannot be written"):
         write_summary(tmp_path / "file", 0, "a", ["b"])

@@ -55,10 +55,12 @@ def test_the_plain_lstm_is_keras_with_its_gates_in_another_order(lstm):
     np.testing.assert_allclose(lstm.scan_plain(inputs)[1], expected, atol=1e-6)
 
 
-@pytest.mark.parametrize("coverage", [False, True])
-def test_attention_score(coverage):
-    covered = [normal(3, 2, 5), normal(4) + 1] if coverage else []
-    assert_twins(score_plain, score_tuned, [normal(3, 5, 4), normal(3, 2, 4), normal(4), *covered])
+@pytest.mark.parametrize(("coverage", "articles"), [(False, 4), (True, 3), (True, 6)])
+def test_attention_score(coverage, articles):
+    covered = [normal(articles, 2, 5), normal(4) + 1] if coverage else []
+    assert_twins(
+        score_plain, score_tuned, [normal(articles, 5, 4), normal(articles, 2, 4), normal(4), *covered]
+    )
 
 
 def test_target_log_probability():

@@ -99,6 +99,6 @@ def test_poor_short_summaries_do_not_end_the_search_before_the_best_has_ended():
         best = (4, 5, 6, 7, STOP)
         return {best[len(prefix)]: 0.97, 8: 0.02} if prefix == best[: len(prefix)] else {STOP: 0.99}
 
-    forward, backward = Scripted(script, rest=1e-4), reciting(7, 6, 5, 4)
+    forward, backward = Scripted(script, rest=1e-4), reciting({7: 0.9, 9: 0.1}, 6, 5, 4)
     [[best, *_]] = search(problem(forward, backward), settings("bbs", beam_size=2, max_dec_steps=8))
     assert best.ids == (4, 5, 6, 7)
