@@ -123,10 +123,18 @@ class Decoder(keras.layers.Layer):
             logits = tf.reshape(self.projection(by_article, words), [tf.shape(output)[0], -1])
             log_vocab = spread(tf.nn.log_softmax(logits), _for_each_row(ids, output), self.config.vocab_size)
         else:
-            log_vocab = tf.nn.log_softmax(self.projection(output, self.projection.words()))
+            log_vocab = self._log_softmax(self.projection(output, self.projection.words()))
         if not self.pointer:
             return log_vocab
         return final_distribution(readout.switch, log_vocab, readout.attention, _for_each_row(source, output))
+
+    def _log_softmax(self, logits: tf.Tensor) -> tf.Tensor:
+        # XLA would fuse the op into the product before it, and so slow that product down by a third.
+        return (
+            logits - tf.reduce_logsumexp(logits, 1, keepdims=True)
+            if self.tuned
+            else tf.nn.log_softmax(logits)
+        )
 
     def teach(
         self, embedded: tf.Tensor, steps: tf.Tensor, state: DecoderState, memory: Memory, coverage: bool
