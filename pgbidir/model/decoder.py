@@ -129,12 +129,10 @@ class Decoder(keras.layers.Layer):
         return final_distribution(readout.switch, log_vocab, readout.attention, _for_each_row(source, output))
 
     def _log_softmax(self, logits: tf.Tensor) -> tf.Tensor:
-        # XLA would fuse the op into the product before it, and so slow that product down by a third.
-        return (
-            logits - tf.reduce_logsumexp(logits, 1, keepdims=True)
-            if self.tuned
-            else tf.nn.log_softmax(logits)
-        )
+        if not self.tuned:
+            return tf.nn.log_softmax(logits)
+        # XLA would fuse that op into the product before it, and so slow the product down.
+        return logits - tf.reduce_logsumexp(logits, axis=1, keepdims=True)
 
     def teach(
         self, embedded: tf.Tensor, steps: tf.Tensor, state: DecoderState, memory: Memory, coverage: bool
