@@ -53,6 +53,7 @@ class Decoder(keras.layers.Layer):
             config.emb_dim if config.tie_embedding else config.hidden_dim, name="output"
         )
         self.projection = projection
+        self.final_distribution = final_distribution  # an export puts a twin here
 
     def build(self, input_shape: None = None) -> None:
         E, H, A = self.config.emb_dim, self.config.hidden_dim, self.memory_dim
@@ -126,7 +127,9 @@ class Decoder(keras.layers.Layer):
             log_vocab = self._log_softmax(self.projection(output, self.projection.words()))
         if not self.pointer:
             return log_vocab
-        return final_distribution(readout.switch, log_vocab, readout.attention, _for_each_row(source, output))
+        return self.final_distribution(
+            readout.switch, log_vocab, readout.attention, _for_each_row(source, output)
+        )
 
     def _log_softmax(self, logits: tf.Tensor) -> tf.Tensor:
         if not self.tuned:

@@ -1,6 +1,7 @@
 """The output projection onto the vocabulary, or onto a shortlist of it."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import keras
@@ -20,6 +21,7 @@ class Projection(keras.layers.Layer):
     def __init__(self, vocab_size: int, tied_to: keras.layers.Embedding | None, precision: str) -> None:
         super().__init__(name="projection")
         self.vocab_size, self.tied_to, self.precision = vocab_size, tied_to, precision
+        self.against_rows = against_rows  # an export puts a twin here
 
     def build(self, output_shape: tuple) -> None:
         if self.tied_to is None:
@@ -37,7 +39,7 @@ class Projection(keras.layers.Layer):
 
     def call(self, output: tf.Tensor, words: Words) -> tf.Tensor:
         """output [..., N, H] -> logits [..., N, V]."""
-        return self._product(output, words.kernel, transpose_b=True) + words.bias[..., None, :]
+        return self._product(output, words.kernel, self.against_rows) + words.bias[..., None, :]
 
     def log_prob_plain(self, output: tf.Tensor, words: Words, targets: tf.Tensor) -> tf.Tensor:
         """log P_vocab of the targets alone: output [N, H], targets [N] -> [N]."""
@@ -57,7 +59,7 @@ class Projection(keras.layers.Layer):
                 # d logits = d * (one_hot(targets) - odds / total), a term at a time.
                 scale, rows = (-d / total)[:, None], targets[:, None]
                 d_output = scale * self._product(odds, kernel) + d[:, None] * tf.gather(kernel, targets)
-                d_kernel = self._product(odds, scale * output, transpose_a=True)
+                d_kernel = self._product(odds, scale * output, partial(tf.matmul, transpose_a=True))
                 d_bias = tf.tensordot(scale[:, 0], odds, 1)
                 return (
                     d_output,
@@ -69,6 +71,11 @@ class Projection(keras.layers.Layer):
 
         return run(output, *words)
 
-    def _product(self, a: tf.Tensor, b: tf.Tensor, **transposes: bool) -> tf.Tensor:
+    def _product(self, a: tf.Tensor, b: tf.Tensor, multiply: Callable = tf.matmul) -> tf.Tensor:
         a, b = tf.cast(a, self.precision), tf.cast(b, self.precision)
-        return tf.cast(tf.matmul(a, b, **transposes), tf.float32)
+        return tf.cast(multiply(a, b), tf.float32)
+
+
+def against_rows(output: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
+    """[..., N, H], [..., V, H] -> [..., N, V]"""
+    return tf.matmul(output, kernel, transpose_b=True)

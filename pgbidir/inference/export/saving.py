@@ -36,14 +36,13 @@ def _check(checkpoint: Checkpoint, config: Config) -> None:
 def _save(checkpoint: Checkpoint, config: Config, folder: Path) -> None:
     tf = import_tensorflow()
     from pgbidir.checkpoint.restore import restore_network
-    from pgbidir.inference.export.attention import score_by_article
+    from pgbidir.inference.export import kernels
     from pgbidir.inference.export.signatures import Served
     from pgbidir.inference.export.warmup import write_warmup
 
     # The plain path has only stock ops, and takes any shape. A server has no XLA to run the tuned one.
     network = restore_network(checkpoint, config.replace(tuned=False))
-    for decoder in network.decoders:
-        decoder.attention.score = score_by_article
+    kernels.use_in(network)
     served = Served(network, checkpoint.vocab, config)
     with tempfile.TemporaryDirectory() as scratch:
         words = Path(scratch) / "vocab.txt"
