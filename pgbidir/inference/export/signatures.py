@@ -10,9 +10,9 @@ from pgbidir.data.vocab import Vocab
 from pgbidir.inference import graph_text
 from pgbidir.inference.export.search.seam import Direction, Nest, Problem
 from pgbidir.inference.export.search.searches import search
-from pgbidir.inference.export.search.tensors import by_article, flat, nonzero
+from pgbidir.inference.export.search.tensors import by_article, flat, nonzero, rows_of
 from pgbidir.inference.export.words import Words
-from pgbidir.model.decoder import Decoder
+from pgbidir.model.decoder import Decoder, Readout
 from pgbidir.model.network import Network
 from pgbidir.special import PAD, UNK
 from pgbidir.text.readers.decoding import BLANKS
@@ -118,13 +118,29 @@ class Served:
         return summaries, tf.cast(paths.score[:, 0], tf.float32)
 
     def _direction(self, decoder: Decoder, start: tuple[Nest, Nest]) -> Direction:
+        """The search's state is the decoder's, and the readout of the step that led to it."""
+        first, whole_memory = start
+
         def step(last_ids: tf.Tensor, state: Nest, memory: Nest) -> tuple[tf.Tensor, Nest, tf.Tensor]:
             embedded = self.network.embed(flat(last_ids))
-            outputs = decoder.step(embedded, tf.nest.map_structure(flat, state), memory)[:3]
+            after, readout = decoder.advance(embedded, tf.nest.map_structure(flat, state[0]), memory)
+            outputs = (
+                decoder.distribution(readout, memory.source, memory.shortlist),
+                (after, readout),
+                readout.attention,
+            )
             return tf.nest.map_structure(lambda tensor: by_article(tensor, last_ids), outputs)
 
-        state, memory = start
-        return Direction(tf.nest.map_structure(lambda tensor: tensor[:, None], state), memory, step)
+        def recall(articles: tf.Tensor, state: Nest) -> tf.Tensor:
+            return decoder.distribution(
+                state[1], *rows_of((whole_memory.source, whole_memory.shortlist), articles)
+            )
+
+        output = tf.zeros([tf.shape(first.h)[0], decoder.to_output.units])
+        state = first, Readout(output, output[:, 0], tf.zeros_like(first.coverage))
+        return Direction(
+            tf.nest.map_structure(lambda tensor: tensor[:, None], state), whole_memory, step, recall
+        )
 
     def _min_lengths(self, lengths: tf.Tensor) -> tf.Tensor:
         config = self.config

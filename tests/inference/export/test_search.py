@@ -7,7 +7,7 @@ import tensorflow as tf
 from pgbidir.inference.export.search import top_k
 from pgbidir.inference.export.search.seam import Direction, Problem
 from pgbidir.inference.export.search.searches import search
-from pgbidir.search import State
+from pgbidir.search import State, Trace
 from pgbidir.search import search as numpy_search
 from pgbidir.special import STOP, UNK
 from tests.search.fake import LONGEST, Fake, Scripted, problem
@@ -54,8 +54,15 @@ class Twin:
                 output.set_shape([None, None, *rest])
             return outputs[0], tuple(outputs[1:3]), outputs[3]
 
+        def recalled(articles, *readout):
+            recall = self._fakes[index].direction(range(articles.max() + 1)).recall
+            return recall(articles, Trace(None, None, readout))
+
+        def recall(articles, state):
+            return tf.ensure_shape(tf.numpy_function(recalled, [articles, *state], tf.float32), [None, None])
+
         start = tf.zeros([count, 1, LONGEST], tf.int64), tf.zeros([count, 1], tf.int64)
-        return Direction(start, tf.range(count), step)
+        return Direction(start, tf.range(count), step, recall)
 
     def __call__(self, forward, backward, min_lengths):
         """For each article, its (summary, score) pairs."""

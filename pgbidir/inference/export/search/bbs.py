@@ -12,7 +12,6 @@ from pgbidir.inference.export.search.alignment import ALIGNMENTS
 from pgbidir.inference.export.search.beam import Beam, Candidates, Live, likeliest
 from pgbidir.inference.export.search.drafts import Drafts
 from pgbidir.inference.export.search.scoring import NEVER, double, mix
-from pgbidir.inference.export.search.seam import Nest
 from pgbidir.inference.export.search.tensors import append, by_article, flat, rows_of
 from pgbidir.inference.export.search.top_k import Blocks
 from pgbidir.search.bbs import NO_NODE
@@ -51,14 +50,13 @@ def expand_with_drafts(
     stop: tf.Tensor,
     beam_size: int,
 ) -> Candidates:
-    """`live.memory` is the pair of the forward and the backward decoder's."""
     gamma = config.forward_share
     nodes, futures = _consult(drafts, beam.ids, live.articles, config.bbs_align)
     placed = tf.reduce_any(nodes != NO_NODE, axis=-1, keepdims=True)  # [A, K, 1]
     plain = likeliest(beam, live, words, stop, beam_size)
 
     def consulted() -> Candidates:
-        term = _backward_term(drafts, live.articles, live.memory[1], nodes, futures)
+        term = _backward_term(drafts, live.articles, nodes, futures)
         ids, forward = (by_article(part, stop) for part in _best_words(words, term, gamma, beam_size))
         ids = tf.where(placed, append(ids, tf.fill(tf.shape(stop), STOP)), plain.ids)
         forward = tf.where(placed, append(forward, stop), plain.log_probs)
@@ -89,21 +87,16 @@ def _consult(
     return tf.where(placed, nodes, NO_NODE), futures
 
 
-def _backward_term(
-    drafts: Drafts, articles: tf.Tensor, memory: Nest, nodes: tf.Tensor, futures: tf.Tensor
-) -> BackwardTerm:
-    """Step the backward decoder once at each distinct node. The step is as wide as its neediest article."""
+def _backward_term(drafts: Drafts, articles: tf.Tensor, nodes: tf.Tensor, futures: tf.Tensor) -> BackwardTerm:
+    """Recalls each distinct node once."""
     # Any node of the same article can stand in for a missing one, since its future is -inf.
     spare = tf.maximum(tf.reduce_max(nodes, axis=[1, 2]), articles)[:, None, None]
     distinct, numbers = tf.unique(tf.reshape(tf.where(nodes == NO_NODE, spare, nodes), [-1]))
-    numbers = tf.reshape(numbers, tf.shape(nodes))  # each article's are a run, since no two share a node
-    first, last = numbers[:, 0, :1], tf.reduce_max(numbers, axis=[1, 2])[:, None]  # [A, 1]
-    width = tf.reduce_max(last - first) + 1
-    asked = tf.gather(distinct, tf.minimum(first + tf.range(width), last))  # [A, width]
-    last_ids, state = rows_of(drafts.inputs, asked)
-    log_probs, _, _ = drafts.step(last_ids, state, memory)
-    pointers = numbers + (tf.range(tf.size(articles))[:, None] * width - first)[:, :, None]
-    return BackwardTerm(Blocks(flat(log_probs)), flat(pointers), flat(futures))
+    pointers = tf.reshape(numbers, tf.shape(nodes))
+    owners = tf.broadcast_to(articles[:, None, None], tf.shape(nodes))
+    owners = tf.math.unsorted_segment_max(owners, pointers, tf.size(distinct))
+    log_probs = drafts.recall(owners, rows_of(drafts.states, distinct))
+    return BackwardTerm(Blocks(log_probs), flat(pointers), flat(futures))
 
 
 def _best_words(

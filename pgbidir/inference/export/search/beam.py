@@ -68,7 +68,7 @@ def beam_search(
     problem: Problem,
     config: SearchConfig,
     expand: Expand = likeliest,
-    keep_inputs: bool = False,
+    keep_states: bool = False,
 ) -> tuple[Paths, Tape]:
     """For each article, its finished hypotheses or else its last live ones, best first."""
 
@@ -82,7 +82,7 @@ def beam_search(
 
     articles = tf.size(problem.min_lengths)
     live, beam = Live(tf.range(articles), direction.memory), _first_beam(direction.start, articles)
-    found, tape = _no_paths(articles, config), Tape.blank(direction.start, keep_inputs)
+    found, tape = _no_paths(articles, config), Tape.blank(direction.start, keep_states)
     shapes = (
         varying(live, 1),
         varying(beam, 3)._replace(state=varying(beam.state, 2)),
@@ -109,8 +109,8 @@ def _no_paths(articles: tf.Tensor, config: SearchConfig) -> Paths:
 def _step(step: Step, beam: Beam, live: Live, tape: Tape) -> tuple[Beam, tf.Tensor, Tape]:
     """Run the decoder. The beam that comes back has the new state, node and coverage, but no new word."""
     last_ids = tf.pad(beam.ids[:, :, -1:], [[0, 0], [0, 0], [1, 0]], constant_values=START)[:, :, -1]
-    tape, nodes = tape.record(last_ids, beam.state)
     log_probs, state, attention = step(last_ids, beam.state, live.memory)
+    tape, nodes = tape.record(last_ids, state)
     coverage = beam.coverage + double(attention)
     return beam._replace(state=state, nodes=append(beam.nodes, nodes), coverage=coverage), log_probs, tape
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from pgbidir.inference.export.search.scoring import double
-from pgbidir.inference.export.search.seam import Nest, Paths, Step
+from pgbidir.inference.export.search.seam import Nest, Paths, Recall
 from pgbidir.search.drafts import NO_WORD
 
 
@@ -14,11 +14,11 @@ class Drafts(NamedTuple):
     ids: tf.Tensor  # [B, D, N] in reading order, padded with NO_WORD
     means: tf.Tensor  # [B, D, N] mean log-probability of the words after a place; at the last, of all
     nodes: tf.Tensor  # [B, D, N] the node that wrote each word
-    inputs: tuple[tf.Tensor, Nest]  # by node: the last id and the state
-    step: Step
+    states: Nest  # by node
+    recall: Recall
 
 
-def gather_drafts(paths: Paths, inputs: tuple[tf.Tensor, Nest], step: Step) -> Drafts:
+def gather_drafts(paths: Paths, states: Nest, recall: Recall) -> Drafts:
     places = tf.range(tf.maximum(tf.reduce_max(paths.lengths), 1))
     lengths = paths.lengths[:, :, None]
 
@@ -29,4 +29,4 @@ def gather_drafts(paths: Paths, inputs: tuple[tf.Tensor, Nest], step: Step) -> D
     running = tf.cumsum(paths.log_probs, axis=-1) / double(tf.range(tf.shape(paths.ids)[-1]) + 1)
     ids = tf.where(places < lengths, back_from(lengths - 1, paths.ids), NO_WORD)
     means, nodes = back_from(lengths - 2, running), back_from(lengths - 1, paths.nodes)
-    return Drafts(paths.lengths, ids, means, nodes, inputs, step)
+    return Drafts(paths.lengths, ids, means, nodes, states, recall)

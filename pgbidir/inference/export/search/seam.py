@@ -10,11 +10,15 @@ Nest = Any  # tensors in tuples; a search moves their rows about but never looks
 # step(last_ids [A, K], state [A, K, ...], memory [A, ...]) -> log_probs [A, K, W], state, attention [A, K, S]
 Step = Callable[[tf.Tensor, Nest, Nest], tuple[tf.Tensor, Nest, tf.Tensor]]
 
+# recall(articles [N], the state after a step [N, ...]) -> that step's log_probs [N, W]
+Recall = Callable[[tf.Tensor, Nest], tf.Tensor]
+
 
 class Direction(NamedTuple):
     start: Nest  # [B, 1, ...]
     memory: Nest  # [B, ...]
     step: Step
+    recall: Recall
 
 
 class Problem(NamedTuple):

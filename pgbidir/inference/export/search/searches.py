@@ -31,12 +31,6 @@ def _bbs(backward: Direction, problem: Problem, config: SearchConfig) -> Paths:
     forward = problem.forward
     if config.forward_share == 1:
         return beam_search(forward, problem, config)[0]
-    paths, tape = beam_search(backward, problem, config, keep_inputs=True)
-    drafts = gather_drafts(paths, tape.inputs(like=backward.start), backward.step)
-    # The search carries both memories, so that a finished article leaves both.
-    both = Direction(
-        forward.start,
-        (forward.memory, backward.memory),
-        lambda last_ids, state, memories: forward.step(last_ids, state, memories[0]),
-    )
-    return beam_search(both, problem, config, partial(expand_with_drafts, drafts, config))[0]
+    paths, tape = beam_search(backward, problem, config, keep_states=True)
+    drafts = gather_drafts(paths, tape.states(like=backward.start), backward.recall)
+    return beam_search(forward, problem, config, partial(expand_with_drafts, drafts, config))[0]
