@@ -13,6 +13,7 @@ $(READY): setup.py
 
 demo: $(READY)
 	rm -rf runs/demo
+	@echo "The vocabulary is tiny so that forty pairs can teach copying: expect warnings about unknown words."
 	$(BIN)/pgbidir --mode=train $(DEMO) --preset=small --max_steps=150 --batch_size=8 --vocab_size=150 \
 		--data_path=examples/train.jsonl --val_path=examples/val.jsonl --val_every_steps=25
 	$(BIN)/pgbidir --mode=decode $(DEMO) --single_pass --data_path=examples/test.jsonl --output=runs/demo/test
