@@ -125,11 +125,10 @@ def _fitted(values: Values, typed: Values, stored: Values) -> dict[str, Any]:
     fitted = _fitted_minimum(values, typed) | _fitted_phases(values, typed, preset)
     if typed.get("bidirectional") is False:
         fitted |= {"share_projection": False, "search": "greedy" if values["search"] == "greedy" else "auto"}
-    for alternatives in (_VALIDATION_DATA, _LIMITS):
-        if alternatives.keys() & typed.keys():
-            fitted |= alternatives
     if _VALIDATION_DATA.keys() & typed.keys():
-        fitted["val_target_path"] = ""
+        fitted |= _VALIDATION_DATA | {"val_target_path": ""}
+    if _LIMITS.keys() & typed.keys():
+        fitted |= _LIMITS
     # A rate belongs to the optimizer that it was chosen for.
     if (preset if "lr" in preset else stored).get("optimizer", "adagrad") != values["optimizer"]:
         fitted["lr"] = ADAM_LR if values["optimizer"] == "adam" else TrainConfig.lr

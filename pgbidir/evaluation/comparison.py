@@ -1,7 +1,6 @@
 """Several systems on one data set: their scores, and whether they really differ from the first."""
 
 import json
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,14 +13,12 @@ from pgbidir.evaluation.measures import describe
 from pgbidir.evaluation.scoring import Scores, score_summaries
 from pgbidir.files import write_text
 from pgbidir.text.rouge import METRICS
+from pgbidir.text.tokenizer import split_tokens
 
 __all__ = ["PAGE_FILE", "SCORES_FILE", "Article", "Comparison", "align", "compare"]
 
 SCORES_FILE = "scores.jsonl"
 PAGE_FILE = "comparison.html"
-
-# A no-break space stays inside its token, as it does in the article.
-_TOKEN = re.compile(r"\S+", re.ASCII)
 
 
 class System(NamedTuple):
@@ -64,7 +61,7 @@ def compare(
     results: list[System] = []
     for name, summaries in systems.items():
         scores = score_summaries(summaries, references, perl_folder)
-        figures = scores.as_json() | describe([_TOKEN.findall(summary) for summary in summaries], sources)
+        figures = scores.as_json() | describe([split_tokens(summary) for summary in summaries], sources)
         if results:
             figures |= _against(results[0], scores)
         results.append(System(name, summaries, scores, figures))

@@ -27,14 +27,14 @@ def read_records(config: CorpusConfig, limit: int) -> list[Record]:
 
 
 def as_articles(records: Sequence[Record], style: str) -> list[Article]:
-    # Interned, a test set's ten million tokens take a pointer each.
     return [
-        Article(
-            list(map(sys.intern, tokens_of(record.article, record.tokenized, style))),
-            references_of(record, style) or [""],
-        )
-        for record in records
+        Article(article_tokens(record, style), references_of(record, style) or [""]) for record in records
     ]
+
+
+def article_tokens(record: Record, style: str) -> list[str]:
+    # Interned, a test set's ten million tokens take a pointer each.
+    return list(map(sys.intern, tokens_of(record.article, record.tokenized, style)))
 
 
 def read_predictions(pattern: str, config: ReadConfig, field: str) -> list[str]:

@@ -1,13 +1,12 @@
 """The comparison as one HTML file. page.html draws it from embedded JSON, a few articles at a time."""
 
-import json
 from collections.abc import Sequence
-from importlib import resources
 from typing import Any, NamedTuple
 
 from pgbidir.evaluation.alignment import Article
 from pgbidir.evaluation.scoring import LABELS, Scores
 from pgbidir.evaluation.tables import Table
+from pgbidir.evaluation.templates import filled
 
 
 class Column(NamedTuple):
@@ -25,10 +24,7 @@ def render(tables: Sequence[Table], articles: Sequence[Article], columns: Sequen
         "systems": [column.name for column in columns],
         "articles": [_entry(index, article, columns) for index, article in enumerate(articles)],
     }
-    # Without a "<", no text can end the script element that holds it.
-    embedded = json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
-    template = resources.files("pgbidir.evaluation").joinpath("page.html").read_text(encoding="utf-8")
-    return template.replace("{{data}}", embedded)
+    return filled("page.html", data)
 
 
 def _entry(index: int, article: Article, columns: Sequence[Column]) -> dict[str, Any]:

@@ -1,12 +1,10 @@
 """--report: summaries with their attention, as one HTML file. report.html draws it from embedded JSON."""
 
-import json
 import logging
 import os
 import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
-from importlib import resources
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +12,7 @@ import numpy as np
 
 from pgbidir.config import SearchConfig
 from pgbidir.errors import UserError
+from pgbidir.evaluation.templates import filled
 from pgbidir.files import make_folder, write_text
 from pgbidir.text.detokenizer import detokenize
 from pgbidir.text.joining import UNMARK
@@ -53,10 +52,7 @@ class Report:
     def write(self, path: Path) -> None:
         settings = {"search": self._config.search, "beamSize": self._config.beam_size}
         data = settings | {"total": self._total, "articles": self._articles}
-        # Without a "<", no text can end the script element that holds it.
-        embedded = json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
-        template = resources.files("pgbidir.evaluation").joinpath("report.html").read_text(encoding="utf-8")
-        write_text(path, template.replace("{{data}}", embedded))
+        write_text(path, filled("report.html", data))
         log.info(f"{path}: shows {len(self._articles):,} of {self._total:,} articles")
 
     def _entry(self, record: Record, summary: "Summary") -> dict[str, Any]:

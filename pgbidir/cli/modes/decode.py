@@ -7,7 +7,7 @@ from pgbidir.cli.command import Command
 from pgbidir.cli.result import Result, listed
 from pgbidir.cli.sources import Typed, checkpoint_of, checkpoints_of, data_config, experiment_of, perl_folder
 from pgbidir.evaluation import decode_folder
-from pgbidir.evaluation.inputs import as_articles, read_records
+from pgbidir.evaluation.inputs import article_tokens, read_records
 from pgbidir.evaluation.measures import describe
 from pgbidir.evaluation.scoring import score_summaries
 from pgbidir.inference import decoding
@@ -42,7 +42,7 @@ def _decode_once(command: Command, typed: Typed) -> Iterator[Result]:
     summaries, references = decode_folder.read_folder(folder)
     scores = score_summaries(summaries, references, perl)
     decode_folder.write_results(folder, scores)
-    articles = [article.tokens for article in as_articles(records, config.tokenizer)]
+    articles = [article_tokens(record, config.tokenizer) for record in records]
     figures = describe(list(map(split_tokens, summaries)), articles) | figures
     yield Result(scores.as_json() | figures, f"{scores.as_text()}\n{listed(figures)}")
 
