@@ -36,6 +36,7 @@ setup(
     extras_require={
         "gpu": ["tensorflow[and-cuda]>=2.22"],
         "parquet": ["pyarrow>=16"],
+        "tagger": ["spacy>=3.8"],
         "dev": ["build", "hypothesis", "mypy", "pyarrow>=16", "pytest", "ruff"],
     },
     entry_points={"console_scripts": ["pgbidir = pgbidir.cli:main"]},

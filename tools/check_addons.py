@@ -41,7 +41,7 @@ def our_side(model: str) -> dict[str, np.ndarray]:
     for last_ids in [np.full(len(sources), START, np.int32), *targets.T[:-1]]:
         coverage = state.coverage
         log_probs, state, attention, _ = network.decoders[0].step(network.embed(last_ids), state, memory)
-        steps.append((np.hstack([state.c, state.h]), coverage, attention, state.context, log_probs))
+        steps.append((np.hstack(state.cell), coverage, attention, state.context, log_probs))
     names = ("state", "coverage", "attention", "context", "log_probs")
     loss = network.compiled(lambda batch: losses(network, batch, config, config.coverage)["loss"])(batch)
     return {

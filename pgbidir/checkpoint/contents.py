@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pgbidir.config import Config, ModelConfig
+from pgbidir.config import Config
 from pgbidir.data.vocab import Vocab
 
 
@@ -44,6 +44,6 @@ class Checkpoint:
     def is_same_model(self, other: "Checkpoint") -> bool:
         """Whether both could be of one run, in the course of which coverage may be added."""
         ours, theirs = (
-            one.config.values(ModelConfig) | {"coverage": None, "attend_first": None} for one in (self, other)
+            one.config.architecture() | {"coverage": None, "attend_first": None} for one in (self, other)
         )
         return ours == theirs and self.vocab.words == other.vocab.words

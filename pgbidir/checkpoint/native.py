@@ -23,7 +23,7 @@ from pgbidir.config import Config
 from pgbidir.data.vocab import Vocab
 from pgbidir.errors import UserError
 from pgbidir.files import replacing
-from pgbidir.special import SPECIAL_WORDS
+from pgbidir.special import MAX_TAGS, SPECIAL_WORDS
 
 FORMAT_VERSION = 1
 SUFFIX = ".pgb"
@@ -49,6 +49,8 @@ def write(checkpoint: Checkpoint, path: Path) -> None:
         # A bare ZipInfo has a fixed date, so that equal checkpoints are equal files.
         archive.writestr(zipfile.ZipInfo("manifest.json"), json.dumps(manifest, indent=1))
         archive.writestr(zipfile.ZipInfo("vocab.json"), json.dumps(checkpoint.vocab.words))
+        if checkpoint.vocab.tags:
+            archive.writestr(zipfile.ZipInfo("tags.json"), json.dumps(checkpoint.vocab.tags))
         for group, arrays in groups.items():
             for name, array in arrays.items():
                 with archive.open(zipfile.ZipInfo(f"{group}/{name}.npy"), "w", force_zip64=True) as member:
@@ -63,9 +65,10 @@ def read(path: Path, weights: bool = True, optimizer: bool = True) -> Checkpoint
         with path.open("rb") as file, zipfile.ZipFile(file) as archive:
             _check_sizes(archive, os.fstat(file.fileno()).st_size)
             manifest = json.loads(archive.read("manifest.json"))
+            config = _config(manifest, path)
             return Checkpoint(
-                _config(manifest, path),
-                _vocab(json.loads(archive.read("vocab.json"))),
+                config,
+                _vocab(archive, config.tag_kinds),
                 _arrays(archive, "weights", manifest) if weights else {},
                 _arrays(archive, "optimizer", manifest) if optimizer else {},
                 _record(Progress, manifest["progress"]),
@@ -103,11 +106,14 @@ def _config(manifest: dict[str, Any], path: Path) -> Config:
         raise UserError(f"{path}: has a setting that is refused here ({error}): upgrade pgbidir") from None
 
 
-def _vocab(words: list[str]) -> Vocab:
-    specials = len(SPECIAL_WORDS)
+def _vocab(archive: zipfile.ZipFile, tag_kinds: list[str]) -> Vocab:
+    words, specials = json.loads(archive.read("vocab.json")), len(SPECIAL_WORDS)
     if words[:specials] != list(SPECIAL_WORDS) or not all(isinstance(word, str) for word in words):
         raise ValueError("vocab.json is not a vocabulary")
-    return Vocab(words[specials:])
+    tags = {kind: json.loads(archive.read("tags.json"))[kind] for kind in tag_kinds}
+    if any(len(listed) > MAX_TAGS for listed in tags.values()):
+        raise ValueError("tags.json has too many tags")
+    return Vocab(words[specials:], tags)
 
 
 def _record(kind: type[Record], values: dict[str, Any]) -> Record:

@@ -20,9 +20,12 @@ def config_for_use(checkpoint: Checkpoint, typed: Mapping[str, Any]) -> Config:
 def agreeing(config: Config, checkpoint: Checkpoint) -> Config:
     """`config`, once it is known to describe this checkpoint's model. Coverage may be added."""
     config = with_its_vocabulary(config, checkpoint)
-    ours, theirs = config.values(ModelConfig), checkpoint.config.values(ModelConfig)
+    ours, theirs = config.architecture(), checkpoint.config.architecture()
     free = ("attend_first", "coverage") if config.coverage else ("attend_first",)
-    if differing := [name for name in ours if ours[name] != theirs[name] and name not in free]:
+    differing = [name for name in ours if ours[name] != theirs[name] and name not in free]
+    if "pointer_gen" in differing:  # it and --pointer say the same, so name the one that was used
+        differing.remove("pointer" if config.pointer == "auto" else "pointer_gen")
+    if differing:
         listed = ", ".join(f"--{name}={theirs[name]} (not {ours[name]})" for name in differing)
         raise UserError(
             f"{checkpoint.path}: was trained with {listed}: leave out the flag or preset that differs, "

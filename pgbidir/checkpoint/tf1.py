@@ -197,6 +197,10 @@ def _check_expressible(checkpoint: Checkpoint) -> None:
         "a backward decoder (--bidirectional)": config.bidirectional,
         f"--wiring={config.wiring}": config.wiring != "both",
         "a tied projection (--tie_embedding)": config.tie_embedding,
+        f"--cell={config.cell}": config.cell != "lstm",
+        f"--attention={config.attention}": config.attention != "global",
+        "--pointer=switch": config.pointer == "switch",
+        f"--features={config.features}": bool(config.features),
     }
     if found := [name for name, present in obstacles.items() if present]:
         raise UserError(

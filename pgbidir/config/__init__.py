@@ -6,6 +6,8 @@ A part of the program asks for the section that it needs, such as `ModelConfig`;
 from pgbidir.config.layering import Config, parse_settings, section_of, unknown_flag, with_preset
 from pgbidir.config.sections import (
     DEFAULT_EPOCHS,
+    FEATURE_DIMS,
+    TAG_KINDS,
     CorpusConfig,
     LocalConfig,
     ModelConfig,
@@ -20,6 +22,8 @@ from pgbidir.config.setting import Section, setting, settings_of
 
 __all__ = [
     "DEFAULT_EPOCHS",
+    "FEATURE_DIMS",
+    "TAG_KINDS",
     "Config",
     "CorpusConfig",
     "LocalConfig",

@@ -11,7 +11,7 @@ from absl import flags
 
 from pgbidir.config.presets import read_preset
 from pgbidir.config.sections import (
-    ADAM_LR,
+    USUAL_LR,
     CorpusConfig,
     LocalConfig,
     ModelConfig,
@@ -31,6 +31,8 @@ Values = Mapping[str, Any]
 _VALIDATION_DATA = {"val_path": "", "val_fraction": 0.0}
 _LIMITS = {"max_steps": -1, "max_epochs": 0, "max_minutes": 0.0}
 _ONE_PHASE = {"coverage_steps": 0, "stop_coverage_loss": 0.0}
+_NO_POINTER = {"pointer": "auto", "pointer_gen": False}
+_NO_COVERAGE = {"coverage": False, "coverage_penalty": 0.0, **_ONE_PHASE}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,6 +46,7 @@ class Config(NetworkConfig, SearchConfig, TrainConfig, ScheduleConfig, CorpusCon
         super().__post_init__()
         if self.two_phases and not self.coverage:
             raise UserError("--coverage_steps and --stop_coverage_loss need --coverage: add it, or drop them")
+        self._needs_attention("--coverage_penalty", self.coverage_penalty > 0)
 
     @classmethod
     def create(cls, **settings: Any) -> Self:
@@ -58,6 +61,10 @@ class Config(NetworkConfig, SearchConfig, TrainConfig, ScheduleConfig, CorpusCon
 
     def values(self, *sections: type[Section]) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for part in sections for field in settings_of(part)}
+
+    def architecture(self) -> dict[str, Any]:
+        """Equal for equal models, whichever flag chose the pointer."""
+        return self.values(ModelConfig) | {"pointer": self.pointer_kind}
 
     def stored(self) -> dict[str, Any]:
         return self.values(ModelConfig, SearchConfig, TrainConfig, ScheduleConfig, CorpusConfig)
@@ -123,6 +130,12 @@ def _fitted(values: Values, typed: Values, stored: Values) -> dict[str, Any]:
     """Settings that nobody typed give way to those that somebody did."""
     preset = with_preset({"preset": typed.get("preset")})
     fitted = _fitted_minimum(values, typed) | _fitted_phases(values, typed, preset)
+    if "pointer_gen" in typed and typed["pointer_gen"] != (values["pointer"] != "none"):
+        fitted["pointer"] = "auto"
+    if typed.get("attention") == "none":
+        fitted |= _NO_POINTER | {"attend_first": False}
+        if not any(typed.get(name) for name in _NO_COVERAGE):
+            fitted |= _NO_COVERAGE
     if typed.get("bidirectional") is False:
         fitted |= {"share_projection": False, "search": "greedy" if values["search"] == "greedy" else "auto"}
     if _VALIDATION_DATA.keys() & typed.keys():
@@ -131,7 +144,7 @@ def _fitted(values: Values, typed: Values, stored: Values) -> dict[str, Any]:
         fitted |= _LIMITS
     # A rate belongs to the optimizer that it was chosen for.
     if (preset if "lr" in preset else stored).get("optimizer", "adagrad") != values["optimizer"]:
-        fitted["lr"] = ADAM_LR if values["optimizer"] == "adam" else TrainConfig.lr
+        fitted["lr"] = USUAL_LR[values["optimizer"]]
     return {name: value for name, value in fitted.items() if name not in typed}
 
 

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from pgbidir.config.setting import Section, setting
 from pgbidir.errors import UserError
 
-ADAM_LR = 0.001
+USUAL_LR = {"adagrad": 0.15, "adam": 0.001, "adadelta": 1.0}
 DEFAULT_EPOCHS = 33  # as many as See et al. trained their slowest model for
+FEATURE_DIMS = {"pos": 15, "ner": 10, "tf": 15, "idf": 15}  # Nallapati et al.'s four add 55 in all
+TAG_KINDS = ("pos", "ner")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,8 +17,23 @@ class ModelConfig(Section):
 
     vocab_size: int = setting(50000, "Words in the vocabulary, with the 4 special ones; 0 is all.", least=0)
     emb_dim: int = setting(128, "Width of a word embedding.", least=1)
-    hidden_dim: int = setting(256, "Width of an LSTM state.", least=1)
+    hidden_dim: int = setting(256, "Width of a recurrent state.", least=1)
+    cell: str = setting("lstm", "The recurrent cell.", choices=("lstm", "gru"))
+    attention: str = setting(
+        "global",
+        "What a decoder attends to: every word, a window of them, words weighted by their sentences, or "
+        "nothing, as in the plain encoder-decoder.",
+        choices=("global", "local", "hierarchical", "none"),
+    )
+    local_radius: int = setting(10, "Words on each side of local attention's centre.", least=1, most=1000)
     pointer_gen: bool = setting(True, "Copy words from the article as well as generate them.")
+    pointer: str = setting(
+        "auto",
+        "How words are copied: by See et al.'s soft mix or Nallapati et al.'s switch. It overrides "
+        "--pointer_gen, which auto follows.",
+        choices=("auto", "soft", "switch", "none"),
+    )
+    features: str = setting("", "What joins each source word's embedding: any of pos,ner,tf,idf.")
     coverage: bool = setting(False, "Attend with coverage, and add the coverage loss.")
     bidirectional: bool = setting(False, "Add a backward decoder.")
     wiring: str = setting(
@@ -37,6 +54,38 @@ class ModelConfig(Section):
             raise UserError(f"--vocab_size={self.vocab_size} leaves no room for a word: use 5 or more, or 0")
         if self.share_projection and not self.bidirectional:
             raise UserError("--share_projection needs two decoders: add --bidirectional, or leave it out")
+        asked = set(self.features.replace(",", " ").split())
+        if unknown := sorted(asked - FEATURE_DIMS.keys()):
+            raise UserError(f"--features has no {unknown[0]}: list some of {','.join(FEATURE_DIMS)}")
+        # One spelling for each model, so that two configs can be compared.
+        object.__setattr__(self, "features", ",".join(name for name in FEATURE_DIMS if name in asked))
+        if self.pointer != "auto":
+            object.__setattr__(self, "pointer_gen", self.pointer != "none")
+        self._needs_attention(f"--pointer={self.pointer_kind}", self.pointer_gen)
+        self._needs_attention("--coverage", self.coverage)
+        self._needs_attention("--attend_first", self.attend_first)
+
+    def _needs_attention(self, flag: str, is_on: bool) -> None:
+        if is_on and self.attention == "none":
+            raise UserError(f"{flag} needs attention, so not --attention=none: drop one of them")
+
+    @property
+    def pointer_kind(self) -> str:
+        """soft, switch or none."""
+        return self.pointer if self.pointer != "auto" else "soft" if self.pointer_gen else "none"
+
+    @property
+    def feature_names(self) -> list[str]:
+        return self.features.split(",") if self.features else []
+
+    @property
+    def tag_kinds(self) -> list[str]:
+        return [name for name in self.feature_names if name in TAG_KINDS]
+
+    @property
+    def marks(self) -> list[str]:
+        """What the model is told of each source word, beside its id: the columns of a `marks` array."""
+        return ["sentence"] * (self.attention == "hierarchical") + self.tag_kinds
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,6 +94,8 @@ class ReadConfig(Section):
 
     source_field: str = setting("", "The field that holds the article, if it has no usual name.")
     target_field: str = setting("", "The field that holds the summary, if it has no usual name.")
+    pos_field: str = setting("", "The field that holds part-of-speech tags, if it has no usual name.")
+    ner_field: str = setting("", "The field that holds entity tags, if it has no usual name.")
     tokenized: bool = setting(False, "The text is already split into tokens. A .bin file always is.")
     encoding: str = setting("", "The files' text encoding, if it cannot be told from their bytes.")
     line_per_article: bool = setting(False, "Each line of a plain text file or of stdin is an article.")
@@ -61,7 +112,14 @@ class TextConfig(Section):
         choices=("auto", "ptb", "split_hyphens", "whitespace", "characters"),
     )
     max_enc_steps: int = setting(400, "Articles are cut to this many tokens.", least=1, most=100_000)
+    max_enc_sentences: int = setting(0, "Articles are cut to this many sentences too; 0 is all.", least=0)
     max_dec_steps: int = setting(100, "Summaries are cut to this many tokens.", least=1, most=10_000)
+
+    @property
+    def source_limit(self) -> str:
+        """For messages."""
+        sentences = f" or {self.max_enc_sentences} sentence(s)" if self.max_enc_sentences else ""
+        return f"{self.max_enc_steps} tokens{sentences}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -143,12 +201,16 @@ class TrainConfig(SharedConfig):
 
     batch_size: int = setting(16, "Examples in a step.", least=1)
     accumulate: int = setting(1, "Take a step's batch in this many parts, to save memory.", least=1)
-    optimizer: str = setting("adagrad", "The optimizer.", choices=("adagrad", "adam"))
-    lr: float = setting(0.15, f"The learning rate; {ADAM_LR} by default with Adam.", above=0)
+    optimizer: str = setting("adagrad", "The optimizer.", choices=tuple(USUAL_LR))
+    lr: float = setting(
+        USUAL_LR["adagrad"],
+        "The learning rate; by default {adam} with Adam and {adadelta} with Adadelta.".format(**USUAL_LR),
+        above=0,
+    )
     lr_half_life: int = setting(0, "Steps in which the rate halves; 0 keeps it constant.", least=0)
     adagrad_init_acc: float = setting(0.1, "First value of Adagrad's accumulators.", above=0)
     max_grad_norm: float = setting(2.0, "Gradients are clipped to this global norm.", above=0)
-    rand_unif_init_mag: float = setting(0.02, "LSTM kernels start uniform within this.", least=0)
+    rand_unif_init_mag: float = setting(0.02, "Recurrent kernels start uniform within this.", least=0)
     trunc_norm_init_std: float = setting(
         1e-4, "The embedding, bridge and projection start with this deviation.", least=0
     )
@@ -204,5 +266,6 @@ class LocalConfig(Section):
     vocab_path: str = setting("", "A vocabulary file. Without one, the checkpoint's or a new one is used.")
     init_from: str = setting("", "Start a new experiment from this checkpoint's weights.")
     word_vectors: str = setting("", "Start the embedding from this GloVe or word2vec text file.")
+    tagger: str = setting("en_core_web_sm", "The spaCy pipeline, or its folder, that tags untagged text.")
     tuned: bool = setting(True, "Use the tuned code path; off, its plain twin gives the same results.")
     debug: bool = setting(False, "Stop at the first tensor that is not finite, and name it.")

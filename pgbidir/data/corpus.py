@@ -20,15 +20,17 @@ from pgbidir import __version__
 from pgbidir.config import Config, ReadConfig
 from pgbidir.errors import UserError
 from pgbidir.files import remove_partials, replacing, write_text, writing_to
+from pgbidir.special import MAX_TAGS
 from pgbidir.terminal import ProgressBar
 from pgbidir.text.documents import tokens_of
+from pgbidir.text.passages import Passage, with_passages
 from pgbidir.text.readers import Record, find_files, read_corpus
 from pgbidir.text.tokenizer import guess_style
 
 log = logging.getLogger(__name__)
 
 _TOKENS, _LENGTHS, _NOTES = "tokens.int32", "lengths.npy", "notes.json"
-_BLOCK = 1 << 20  # tokens read at once
+_BLOCK = 2000  # examples read at once
 _RECORDS_A_REPORT = 10_000
 
 
@@ -36,11 +38,14 @@ _RECORDS_A_REPORT = 10_000
 class Corpus:
     folder: Path
     lengths: np.ndarray  # [examples, 2] of the cut article and the cut summary
-    starts: np.ndarray  # [examples] in the file of tokens
+    # [examples] in the file of tokens, where each has its article, its summary, and its article's marks
+    starts: np.ndarray
+    mark_count: int  # for each word of an article
     words: list[str]
+    tags: dict[str, list[str]]  # by kind
     tokenizer: str  # that split the raw text; empty if all the text came tokenized
     empty: int  # records left out for want of an article or a summary
-    cut: int  # articles longer than max_enc_steps
+    cut: int  # articles longer than the model reads
     fingerprint: str
 
     def __len__(self) -> int:
@@ -51,18 +56,30 @@ class Corpus:
         tokens = self._read(self.starts[row], self.lengths[row].sum())
         return tokens[: self.lengths[row, 0]], tokens[self.lengths[row, 0] :]
 
+    def marks(self, row: int) -> np.ndarray:
+        """[article's length, mark_count], with tags as places in `tags`."""
+        start, words = self.starts[row] + self.lengths[row].sum(), self.lengths[row, 0]
+        return self._read(start, words * self.mark_count).reshape(self.mark_count, words).T
+
     def counts(self, without: Iterable[int] = ()) -> np.ndarray:
         """How often each of `words` occurs, outside the rows `without`."""
         counts = np.zeros(len(self.words), np.int64)
-        for start in range(0, self.lengths.sum(), _BLOCK):
-            counts += np.bincount(self._read(start, _BLOCK), minlength=len(counts))
+        for tokens in self._blocks():
+            counts += np.bincount(tokens, minlength=len(counts))
         for row in without:
             np.subtract.at(counts, np.concatenate(self.pair(row)), 1)
         return counts
 
     def style(self) -> str:
         """The tokenizer that its text looks to have been through."""
-        return guess_style(self.words[number] for number in self._read(0, _BLOCK))
+        return guess_style(self.words[number] for number in next(self._blocks()))
+
+    def _blocks(self) -> Iterator[np.ndarray]:
+        """All the articles and summaries, without the marks between them."""
+        for first in range(0, len(self), _BLOCK):
+            starts, lengths = self.starts[first : first + _BLOCK], self.lengths[first : first + _BLOCK]
+            runs = np.stack([lengths.sum(axis=1), self.mark_count * lengths[:, 0]], axis=1).ravel()
+            yield self._read(starts[0], runs.sum())[np.repeat(np.resize([True, False], len(runs)), runs)]
 
     def _read(self, start: int, count: int) -> np.ndarray:
         # Not a memory map: its pages would count as the process's memory, and grow with the corpus.
@@ -87,7 +104,7 @@ def load_corpus(
     if not corpus:
         raise UserError(f"{pattern}: no record has both an article and a summary: check the files and fields")
     log.info(
-        f"{pattern}: {len(corpus):,} examples; {corpus.cut:,} articles cut to {config.max_enc_steps} tokens, "
+        f"{pattern}: {len(corpus):,} examples; {corpus.cut:,} articles cut to {config.source_limit}, "
         f"{corpus.empty:,} empty records skipped"
     )
     return corpus
@@ -101,7 +118,8 @@ def _key(pattern: str, summaries: str, config: Config, limit: int) -> str | None
     if not all(file.is_file() for file in files):
         return None
     stamps = [(file.resolve(), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
-    settings = config.values(ReadConfig), config.max_enc_steps, config.max_dec_steps, limit, __version__
+    limits = config.max_enc_steps, config.max_enc_sentences, config.max_dec_steps, limit
+    settings = config.values(ReadConfig), limits, config.marks, config.tagger, __version__
     return hashlib.sha256(repr((stamps, settings)).encode()).hexdigest()
 
 
@@ -109,7 +127,7 @@ def _open(folder: Path, key: str | None) -> Corpus | None:
     try:
         notes = json.loads((folder / _NOTES).read_bytes())
         lengths = np.load(folder / _LENGTHS)
-        sizes = lengths.sum(axis=1)
+        sizes = lengths.sum(axis=1) + notes["mark_count"] * lengths[:, 0]
         if notes.pop("key") == key and (folder / _TOKENS).stat().st_size == 4 * sizes.sum():
             return Corpus(folder, lengths, np.cumsum(sizes) - sizes, **notes)
     except (OSError, ValueError, EOFError, KeyError, TypeError):
@@ -126,29 +144,49 @@ def _reported(records: Iterable[Record], bar: ProgressBar) -> Iterator[Record]:
 
 def _write(records: Iterable[Record], config: Config, folder: Path, key: str | None, limit: int) -> None:
     numbers: dict[str, int] = defaultdict(itertools.count().__next__)
+    tags: dict[str, dict[str, int]] = {kind: {} for kind in config.tag_kinds}
     lengths, digest = array("i"), hashlib.sha256()
     empty, cut, tokenizer = 0, 0, ""
     remove_partials(folder)
     (folder / _NOTES).unlink(missing_ok=True)  # it is written last, and vouches for the rest
     with replacing(folder / _TOKENS, durable=True) as file:
-        for record in records:
+        for record, passage in with_passages(records, config):
             summary = next(iter(record.references), "")
-            source = tokens_of(record.article, record.tokenized, config.tokenizer, config.max_enc_steps + 1)
             target = tokens_of(summary, record.tokenized, config.tokenizer, config.max_dec_steps)
-            if not (source and target):
+            if not (passage.tokens and target):
                 empty += 1
                 continue
-            cut += len(source) > config.max_enc_steps
+            cut += passage.cut
             tokenizer = tokenizer if record.tokenized else config.tokenizer
-            del source[config.max_enc_steps :]
-            tokens = array("i", map(numbers.__getitem__, source + target))
+            tokens = array("i", map(numbers.__getitem__, passage.tokens + target))
+            for name in config.marks:
+                tokens.extend(
+                    _numbered(passage, name, tags[name], record) if name in tags else passage.marks[name]
+                )
             file.write(tokens)
             digest.update(tokens)
-            lengths.extend((len(source), len(target)))
+            lengths.extend((len(passage.tokens), len(target)))
             if len(lengths) == 2 * limit:
                 break
     with replacing(folder / _LENGTHS, durable=True) as file:
         np.save(file, np.array(lengths, np.int32).reshape(-1, 2))
     digest.update(lengths.tobytes() + " ".join(numbers).encode())
-    notes = {"key": key, "words": list(numbers), "tokenizer": tokenizer, "empty": empty, "cut": cut}
+    notes: dict[str, object] = {
+        "key": key,
+        "words": list(numbers),
+        "tokenizer": tokenizer,
+        "empty": empty,
+        "cut": cut,
+    }
+    notes |= {"mark_count": len(config.marks), "tags": {kind: list(seen) for kind, seen in tags.items()}}
     write_text(folder / _NOTES, json.dumps(notes | {"fingerprint": digest.hexdigest()[:16]}))
+
+
+def _numbered(passage: Passage, kind: str, numbers: dict[str, int], record: Record) -> list[int]:
+    numbered = [numbers.setdefault(tag, len(numbers)) for tag in passage.marks[kind]]
+    if len(numbers) > MAX_TAGS:
+        raise UserError(
+            f"{record.place}: by here there are over {MAX_TAGS} different {kind} tags: check --{kind}_field, "
+            "or use a coarser set"
+        )
+    return numbered

@@ -22,6 +22,7 @@ class Dataset:
         self.corpus, self.config, self.vocab_size = corpus, config, len(vocab)
         self.rows = np.arange(len(corpus)) if rows is None else rows
         self.ids = np.array(vocab.ids(corpus.words), np.int32)
+        self._tag_ids = {kind: np.array(vocab.tag_ids(kind, tags)) for kind, tags in corpus.tags.items()}
         self.buckets = source_buckets(corpus.lengths[self.rows, 0])
         self.target_lengths = np.minimum(corpus.lengths[:, 1] + 1, config.max_dec_steps)  # with [STOP]
         self.steps = int(self.target_lengths[self.rows].max())
@@ -35,11 +36,21 @@ class Dataset:
     def example(self, row: int) -> Example:
         source, target = self.corpus.pair(row)
         source_ids, target_ids = self.ids[source].tolist(), self.ids[target].tolist()
-        if not self.config.pointer_gen:
-            return Example(source_ids, target_ids)
-        source_ids, temporary = number_source(source.tolist(), source_ids, self.vocab_size)
-        pairs = zip(target.tolist(), target_ids, strict=True)
-        return Example(source_ids, [temporary.get(word, id) for word, id in pairs])
+        if self.config.pointer_gen or "tf" in self.config.feature_names:
+            source_ids, temporary = number_source(source.tolist(), source_ids, self.vocab_size)
+        if self.config.pointer_gen:
+            pairs = zip(target.tolist(), target_ids, strict=True)
+            target_ids = [temporary.get(word, id) for word, id in pairs]
+        return Example(source_ids, target_ids, self.marks(row))
+
+    def marks(self, row: int) -> np.ndarray | None:
+        if not self.config.marks:
+            return None
+        marks = self.corpus.marks(row)
+        for column, name in enumerate(self.config.marks):
+            if name in self._tag_ids:
+                marks[:, column] = self._tag_ids[name][marks[:, column]]
+        return marks
 
     def batch(self, n: int) -> Batch:
         epoch, place = divmod(n, self.batches_per_epoch)

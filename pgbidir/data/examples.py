@@ -15,6 +15,7 @@ class Example(NamedTuple):
 
     source: list[int]
     target: list[int]  # no [STOP]
+    marks: np.ndarray | None = None  # [len(source), marks], if the model has any
 
 
 class Batch(NamedTuple):
@@ -22,6 +23,7 @@ class Batch(NamedTuple):
 
     source: Any  # [B, S]
     source_lengths: Any  # [B] at least 1
+    marks: Any  # [B, S, marks] each word's sentence and tag ids, as `ModelConfig.marks` lists them
     targets: Any  # [B, 2, T] for the forward and the backward decoder
     target_lengths: Any  # [B] 0 in a row that only pads the batch
     examples: Any  # [] what the losses divide by: real rows, and their target tokens
@@ -54,15 +56,25 @@ def pad_sources(sources: Sequence[Sequence[int]], rows: int, positions: int) -> 
     return ids, lengths
 
 
+def pad_marks(marks: Sequence[np.ndarray | None], rows: int, positions: int) -> np.ndarray:
+    """-> [rows, positions, marks]"""
+    padded = np.zeros((rows, positions, 0 if marks[0] is None else marks[0].shape[1]), np.int32)
+    for row, own in enumerate(marks):
+        if own is not None:
+            padded[row, : len(own)] = own
+    return padded
+
+
 def make_batch(examples: Sequence[Example], rows: int, positions: int, steps: int) -> Batch:
     """A summary of `steps` words or more gets no [STOP] forward, and loses a word backward."""
     targets, lengths = np.full((rows, 2, steps), PAD, np.int32), np.zeros(rows, np.int32)
-    for row, (_, words) in enumerate(examples):
+    for row, (_, words, _) in enumerate(examples):
         forward, backward = [*words, STOP][:steps], [*reversed(words[: steps - 1]), STOP]
         targets[row, :, : len(forward)], lengths[row] = (forward, backward), len(forward)
     sources = pad_sources([example.source for example in examples], rows, positions)
+    marks = pad_marks([example.marks for example in examples], rows, positions)
     counts = np.float32(len(examples)), np.float32(lengths.sum())
-    return Batch(*sources, targets, lengths, *counts, shortlist=np.zeros(0, np.int32))
+    return Batch(*sources, marks, targets, lengths, *counts, shortlist=np.zeros(0, np.int32))
 
 
 def with_shortlist(batch: Batch, size: int, vocab_size: int) -> Batch:

@@ -3,7 +3,7 @@
 import csv
 import io
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import repeat
 from pathlib import Path
 from typing import Self
@@ -20,8 +20,10 @@ _RESERVED = frozenset((*SPECIAL_WORDS, "<s>", "</s>"))
 
 
 class Vocab:
-    def __init__(self, words: Iterable[str]) -> None:
-        """`words` take the ids after the special ones."""
+    def __init__(self, words: Iterable[str], tags: Mapping[str, Iterable[str]] | None = None) -> None:
+        """`words` take the ids after the special ones, and the `tags` of each kind those from 1."""
+        self.tags = {kind: tuple(listed) for kind, listed in (tags or {}).items()}
+        self._tag_ids = {kind: {tag: id for id, tag in enumerate(self.tags[kind], 1)} for kind in self.tags}
         self.words = (*SPECIAL_WORDS, *words)
         # The special words are left out, so that a "[STOP]" in an article is just an unknown word.
         self._ids = {word: id for id, word in enumerate(self.words) if id >= len(SPECIAL_WORDS)}
@@ -34,6 +36,15 @@ class Vocab:
 
     def ids(self, words: Iterable[str]) -> list[int]:
         return list(map(self._ids.get, words, repeat(UNK)))
+
+    def tag_ids(self, kind: str, tags: Iterable[str]) -> list[int]:
+        return list(map(self._tag_ids[kind].get, tags, repeat(0)))
+
+    def with_tags(self, tags: Mapping[str, Iterable[str]]) -> "Vocab":
+        """With just these kinds of tags. A kind that it has already stays as it is."""
+        return Vocab(
+            self.words[len(SPECIAL_WORDS) :], {kind: self.tags.get(kind, tags[kind]) for kind in tags}
+        )
 
     def difference(self, other: "Vocab") -> str:
         """Where this first departs from `other`, in words; empty if it does not."""

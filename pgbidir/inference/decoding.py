@@ -33,6 +33,7 @@ _LOCK_FILE = ".lock"
 # In the order of removal: once the settings are gone, what is left cannot pass for unfinished work.
 _CONTENTS = (SETTINGS_FILE, decode_folder.RESULTS_FILE, "decoded", "reference")
 _NEW_SINCE_2017 = [
+    "max_enc_sentences",
     "search_gamma",
     "bbs_align",
     "bbs_final",
@@ -93,6 +94,8 @@ def _settings(checkpoint: Checkpoint, config: Config, records: Sequence[Record])
         checksum = zlib.crc32(checkpoint.weights[name].tobytes(), checksum)
     settings = config.values(SearchConfig) | {"attend_first": config.attend_first}
     del settings["decode_batch_size"]
+    if not config.max_enc_sentences:  # so that a folder begun before there was that setting is continued
+        del settings["max_enc_sentences"]
     return json.dumps(settings | {"weights": f"{checksum:08x}", "data": fingerprint(records)}, indent=1)
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from pgbidir.data.examples import pad_sources
+from pgbidir.data.examples import pad_marks, pad_sources
 from pgbidir.model.attention import Memory
 from pgbidir.model.decoder import Decoder, DecoderState, Readout
 from pgbidir.model.network import Network
@@ -23,14 +23,17 @@ class Stepper:
         self._encode = network.compiled(network.encode_for_search)
         self._decoders = [_CompiledDecoder(network, decoder, beam_size) for decoder in network.decoders]
 
-    def directions(self, sources: Sequence[Sequence[int]]) -> list[Direction]:
+    def directions(
+        self, sources: Sequence[Sequence[int]], marks: Sequence[np.ndarray | None] = (None,)
+    ) -> list[Direction]:
         """Encodes a batch of articles, and binds each decoder to it."""
         positions = min(self.max_positions, max(64, _power_of_two(max(map(len, sources)))))
-        starts = self._encode(*pad_sources(sources, len(_padded_rows(len(sources))), positions))
+        shape = len(_padded_rows(len(sources))), positions
+        starts = self._encode(*pad_sources(sources, *shape), pad_marks(marks, *shape))
         articles, directions = np.arange(len(sources)), []
         for decoder, (state, memory) in zip(self._decoders, starts, strict=True):
-            bound = _BoundDecoder(decoder, memory)
-            start = State(articles, tuple(array.numpy()[articles, None] for array in state))
+            bound = _BoundDecoder(decoder, state, memory)
+            start = State(articles, tuple(array.numpy()[articles, None] for array in tf.nest.flatten(state)))
             directions.append(Direction(start, bound.step, bound.recall))
         return directions
 
@@ -49,8 +52,8 @@ class _CompiledDecoder:
 
 
 class _BoundDecoder:
-    def __init__(self, decoder: _CompiledDecoder, memory: Memory) -> None:
-        self._decoder, self._whole_memory = decoder, memory
+    def __init__(self, decoder: _CompiledDecoder, first: DecoderState, memory: Memory) -> None:
+        self._decoder, self._first, self._whole_memory = decoder, first, memory
         self._memory, self._articles = memory, np.arange(len(memory.mask))
 
     def step(self, last_ids: np.ndarray, state: State) -> tuple[np.ndarray, State, Trace]:
@@ -65,9 +68,10 @@ class _BoundDecoder:
             # `numpy()` would copy, and nothing else holds these tensors.
             return tensor._numpy().reshape(len(rows), len(slots), *tensor.shape[1:])[:count, :beams]
 
-        inputs = flat(last_ids).astype(np.int32), DecoderState(*map(flat, state.arrays))
-        outputs = self._decoder.step(*inputs, self._memory_of(state.articles[rows]))
-        log_probs, arrays, (output, switch, attention), p_gen = tf.nest.map_structure(real, outputs)
+        before = tf.nest.pack_sequence_as(self._first, list(map(flat, state.arrays)))
+        memory = self._memory_of(state.articles[rows])
+        outputs = self._decoder.step(flat(last_ids).astype(np.int32), before, memory)
+        log_probs, *arrays, output, switch, attention, p_gen = map(real, tf.nest.flatten(outputs))
         return log_probs, State(state.articles, tuple(arrays)), Trace(attention, p_gen, (output, switch))
 
     def recall(self, articles: np.ndarray, trace: Trace) -> np.ndarray:

@@ -15,11 +15,11 @@ from pgbidir.config import Config
 from pgbidir.data.examples import number_source
 from pgbidir.errors import UserError
 from pgbidir.inference.summary import Summary
-from pgbidir.inference.tally import Tally
+from pgbidir.inference.tally import TagCheck, Tally
 from pgbidir.runtime import import_tensorflow
 from pgbidir.search import Hypothesis, Problem, search, search_name
 from pgbidir.text.detokenizer import detokenize
-from pgbidir.text.documents import tokens_of
+from pgbidir.text.passages import Passage, with_passages
 from pgbidir.text.readers import Record, clean, in_batches
 from pgbidir.text.tokenizer import window
 
@@ -31,6 +31,7 @@ class Summarizer:
         """Use `load`."""
         self.config = config.replace(search=search_name(config, config.bidirectional))
         self.vocab = checkpoint.vocab
+        self._tag_check = TagCheck(self.vocab)
         import_tensorflow()
         from pgbidir.checkpoint.restore import restore_network
         from pgbidir.inference.stepping import Stepper
@@ -71,16 +72,14 @@ class Summarizer:
             yield from zip(batch, self._summaries(batch), strict=True)
 
     def _summaries(self, records: Sequence[Record]) -> list[Summary]:
-        limit = self.config.max_enc_steps
-        # One token more than the model reads shows whether the article is cut.
-        articles = [tokens_of(r.article, r.tokenized, self.config.tokenizer, limit + 1) for r in records]
-        filled = [i for i, tokens in enumerate(articles) if tokens]
+        passages = [passage for _, passage in with_passages(records, self.config)]
+        filled = [i for i, passage in enumerate(passages) if passage.tokens]
         summaries = [Summary()] * len(records)
-        for i, found in zip(filled, self._search([articles[i] for i in filled]), strict=True):
+        for i, found in zip(filled, self._search([passages[i] for i in filled]), strict=True):
             record = records[i]
             # Very long tokens can fill the tokenizer's window before the limit is reached.
-            cut = len(articles[i]) > limit or (
-                not record.tokenized and len(record.article) > window(limit + 1)
+            cut = passages[i].cut or (
+                not record.tokenized and len(record.article) > window(self.config.max_enc_steps + 1)
             )
             best, *others = (
                 replace(one, summary=self._readable(one.tokens, record), cut=cut) for one in found
@@ -88,35 +87,41 @@ class Summarizer:
             summaries[i] = replace(best, alternatives=tuple(others))
         return summaries
 
-    def _search(self, articles: Sequence[list[str]]) -> list[list[Summary]]:
-        if not articles:
+    def _search(self, passages: Sequence[Passage]) -> list[list[Summary]]:
+        if not passages:
             return []
         config, vocab = self.config, self.vocab
-        cut = [tokens[: config.max_enc_steps] for tokens in articles]
         sources, unknown = zip(
-            *(number_source(words, vocab.ids(words), len(vocab)) for words in cut), strict=True
+            *(number_source(one.tokens, vocab.ids(one.tokens), len(vocab)) for one in passages), strict=True
         )
-        forward, *backward = self._stepper.directions(sources)
-        minimums = np.array([self._minimum_length(tokens) for tokens in articles])
+        forward, *backward = self._stepper.directions(sources, list(map(self._marks, passages)))
+        minimums = np.array(list(map(self._minimum_length, passages)))
         full_stop = vocab.ids(".")[0] if "." in vocab else -1
         results = search(Problem(forward, next(iter(backward), None), minimums, full_stop), config)
         return [
-            [self._in_words(hypothesis, tokens, tuple(own_words)) for hypothesis in found]
-            for found, tokens, own_words in zip(results, articles, unknown, strict=True)
+            [self._in_words(hypothesis, tuple(passage.tokens), tuple(own_words)) for hypothesis in found]
+            for found, passage, own_words in zip(results, passages, unknown, strict=True)
         ]
 
-    def _minimum_length(self, article: list[str]) -> int:
-        config = self.config
-        is_whole = len(article) <= config.max_enc_steps
-        relaxed = config.relax_min_dec_steps and is_whole
-        return min(config.min_dec_steps, len(article) // 2) if relaxed else config.min_dec_steps
+    def _marks(self, passage: Passage) -> np.ndarray | None:
+        columns = {name: passage.marks[name] for name in self.config.marks}
+        for kind in self.config.tag_kinds:
+            columns[kind] = self.vocab.tag_ids(kind, columns[kind])
+            self._tag_check.add(kind, columns[kind])
+        return np.transpose(list(columns.values())) if columns else None
 
-    def _in_words(self, hypothesis: Hypothesis, article: list[str], own_words: tuple[str, ...]) -> Summary:
+    def _minimum_length(self, passage: Passage) -> int:
+        least = self.config.min_dec_steps
+        relaxed = self.config.relax_min_dec_steps and not passage.cut
+        return min(least, len(passage.tokens) // 2) if relaxed else least
+
+    def _in_words(
+        self, hypothesis: Hypothesis, source: tuple[str, ...], own_words: tuple[str, ...]
+    ) -> Summary:
         def words(ids: Sequence[int]) -> tuple[str, ...]:
             known = self.vocab.words
             return tuple(known[id] if id < len(known) else own_words[id - len(known)] for id in ids)
 
-        source = tuple(article[: self.config.max_enc_steps])
         return Summary(
             tokens=words(hypothesis.ids),
             score=hypothesis.score,
@@ -125,6 +130,7 @@ class Summarizer:
             attention=hypothesis.attention[:, : len(source)],
             p_gen=hypothesis.p_gen,
             draft=None if hypothesis.draft is None else words(hypothesis.draft),
+            switched=self.config.pointer == "switch",
         )
 
     def _readable(self, tokens: Sequence[str], record: Record) -> str:

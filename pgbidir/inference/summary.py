@@ -21,12 +21,15 @@ class Summary:
     p_gen: np.ndarray = field(default_factory=lambda: np.zeros(0), compare=False)  # [steps]
     draft: tuple[str, ...] | None = None  # the backward decoder's best summary, if the search made one
     alternatives: tuple["Summary", ...] = ()  # the other results, best first
+    switched: bool = False  # whether the pointer is a switch, so that a token took one route alone
 
     @property
     def copied(self) -> np.ndarray:
         """[tokens] the share of each token's probability that came from copying (See et al., Eq. 9)."""
         words = len(self.tokens)
         places = np.array(self.tokens, object)[:, None] == np.array(self.source, object)
-        by_copying = (1 - self.p_gen[:words]) * (self.attention[:words] * places).sum(axis=1)
+        routes = (1 - self.p_gen[:words, None]) * self.attention[:words] * places
         probabilities = np.maximum(np.exp(self.log_probs[:words]), np.finfo(np.float32).tiny)
-        return np.minimum(by_copying / probabilities, 1)
+        if self.switched:
+            return np.where(routes.max(axis=1, initial=0) > 0.999 * probabilities, 1.0, 0.0)
+        return np.minimum(routes.sum(axis=1) / probabilities, 1)

@@ -41,9 +41,10 @@ class Tally:
     def report(self) -> None:
         counts = self._counts
         if counts["cut"]:
+            by_sentences = self.config.max_enc_sentences > 0
             log.info(
                 f"{counts['cut']:,} of {counts['articles']:,} articles were cut to their first "
-                f"{self.config.max_enc_steps} tokens (--max_enc_steps)"
+                f"{self.config.source_limit} (--max_enc_steps{', --max_enc_sentences' * by_sentences})"
             )
         if counts["unknown"] > 0.3 * counts["read"] >= 15:
             log.warning(
@@ -57,6 +58,21 @@ class Tally:
             log.warning(
                 "most articles got the same summary, so the model has not learned to read them yet: "
                 "train for longer, or start from --preset=small"
+            )
+
+
+class TagCheck:
+    """Says once, for each kind, that the tags are of another set than the model learned."""
+
+    def __init__(self, vocab: Vocab) -> None:
+        self._unsaid = dict(vocab.tags)
+
+    def add(self, kind: str, ids: Sequence[int]) -> None:
+        if kind in self._unsaid and 2 * ids.count(0) > len(ids) >= 5:
+            log.warning(
+                f"most {kind} tags of an article are new to the model, which learned "
+                f"{', '.join(map(repr, self._unsaid.pop(kind)[:3]))} and the like: "
+                "give tags of that set, or name the --tagger that it was trained with"
             )
 
 

@@ -1,14 +1,20 @@
-"""Additive attention with coverage (See et al., Eq. 1-3 and 11). It keeps no state of its own."""
+"""Additive attention with coverage (See et al., Eq. 1-3 and 11), and its variants. None keeps any state."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import keras
 import tensorflow as tf
-from tensorflow.compiler.tf2xla.python import xla
+
+from pgbidir.config import ModelConfig
+from pgbidir.model.encoder import Reading
+from pgbidir.model.rows import for_each_row, places
+from pgbidir.model.scores import score_plain, score_tuned
+from pgbidir.model.sentences import POSITION_DIM, Sentences
 
 # log 0, but finite: its exp is exactly 0, and no gradient meets inf - inf.
 IMPOSSIBLE = -1e30
+
+Attended = tuple[tf.Tensor, tf.Tensor]  # log attention [N, S], context [N, A]
 
 
 class Memory(NamedTuple):
@@ -19,99 +25,146 @@ class Memory(NamedTuple):
     mask: tf.Tensor  # [B, S] true on words
     source: tf.Tensor  # [B, S] their ids, temporary ones included
     shortlist: tuple = ()  # in a search that has one: its ids [B, L], and the projection's rows for them
+    sentences: tuple = ()  # for hierarchical attention: their features [B, M, A], and each word's [B, S]
 
 
 class Attention(keras.layers.Layer):
-    def __init__(self, width: int, coverage: bool, tuned: bool) -> None:
+    """Global attention: over every word."""
+
+    def __init__(self, config: ModelConfig, width: int, tuned: bool) -> None:
         super().__init__(name="attention")
-        self.width = width
-        self.has_coverage = coverage
+        self.config, self.width = config, width
         self.score = score_tuned if tuned else score_plain
-        self.query = keras.layers.Dense(width, name="query")
 
     def build(self, state_shape: tuple) -> None:
+        self.query = keras.layers.Dense(self.width, name="query")
         self.query.build(state_shape)
         self.w_h = self.add_weight((self.width, self.width), "zeros", name="w_h")
         self.v = self.add_weight((self.width,), "zeros", name="v")
-        if self.has_coverage:
+        if self.config.coverage:
             self.w_c = self.add_weight((self.width,), "zeros", name="w_c")
 
-    def remember(self, values: tf.Tensor, mask: tf.Tensor, source: tf.Tensor) -> Memory:
-        return Memory(values, tf.tensordot(values, self.w_h, 1), mask, source)
+    def remember(
+        self, reading: Reading, mask: tf.Tensor, source: tf.Tensor, sentences: Sentences | None
+    ) -> Memory:
+        return Memory(reading.outputs, tf.tensordot(reading.outputs, self.w_h, 1), mask, source)
 
-    def call(
-        self, state: tf.Tensor, coverage: tf.Tensor | None, memory: Memory
-    ) -> tuple[tf.Tensor, tf.Tensor]:
-        """state [N, 2H], coverage [N, S] or None to ignore it -> log attention [N, S], context [N, A]."""
+    def call(self, state: tuple, coverage: tf.Tensor | None, memory: Memory) -> Attended:
+        """The cell's state, and coverage [N, S] or None to ignore it."""
+        scores = self.scores(tf.concat(list(state), axis=1), coverage, memory)
+        log_attention = tf.nn.log_softmax(tf.where(memory.mask[:, None], scores, IMPOSSIBLE))
+        context = tf.exp(log_attention) @ memory.values
+        return tf.reshape(log_attention, [-1, tf.shape(scores)[2]]), tf.reshape(context, [-1, self.width])
+
+    def scores(self, state: tf.Tensor, coverage: tf.Tensor | None, memory: Memory) -> tf.Tensor:
+        """e [B, K, S]"""
         articles, positions = tf.unstack(tf.shape(memory.mask))
         query = tf.reshape(self.query(state), [articles, -1, self.width])
         covered = (
             () if coverage is None else (tf.reshape(coverage, [articles, -1, positions]), self.w_c.value)
         )
-        scores = self.score(memory.features, query, self.v.value, *covered)
-        log_attention = tf.nn.log_softmax(tf.where(memory.mask[:, None], scores, IMPOSSIBLE))
-        context = tf.exp(log_attention) @ memory.values
-        return tf.reshape(log_attention, [-1, positions]), tf.reshape(context, [-1, self.width])
+        return self.score(memory.features, query, self.v.value, *covered)
+
+    def copyable(self, attention: tf.Tensor, source: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        """attention [N, S] and source [B, S] -> both [N, W], on positions that hold all the attention."""
+        return attention, for_each_row(source, attention)
 
 
-def _hidden(
-    features: tf.Tensor, query: tf.Tensor, coverage: tf.Tensor | None = None, w_c: tf.Tensor | None = None
-) -> tf.Tensor:
-    """features [B, S, A], query [B, K, A], coverage [B, K, S], w_c [A] -> [B, K, S, A]."""
-    total = features[:, None] + query[:, :, None]
-    return tf.tanh(total if coverage is None else total + coverage[..., None] * w_c)
+class HierarchicalAttention(Attention):
+    """a_j is proportional to P_word(j) P_sentence(sentence of j) (Nallapati et al.)."""
 
+    def build(self, state_shape: tuple) -> None:
+        super().build(state_shape)
+        self.sentence_query = keras.layers.Dense(self.width, name="sentence_query")
+        self.sentence_query.build(state_shape)
+        self.w_s = self.add_weight((self.width + POSITION_DIM, self.width), "zeros", name="w_s")
+        self.v_s = self.add_weight((self.width,), "zeros", name="v_s")
 
-def score_plain(features: tf.Tensor, query: tf.Tensor, v: tf.Tensor, *covered: tf.Tensor) -> tf.Tensor:
-    """e = v . tanh(W_h m + query + w_c coverage) -> [B, K, S]. `covered` is (coverage, w_c) or nothing."""
-    return tf.tensordot(_hidden(features, query, *covered), v, 1)
+    def remember(
+        self, reading: Reading, mask: tf.Tensor, source: tf.Tensor, sentences: Sentences | None
+    ) -> Memory:
+        assert sentences
+        memory = super().remember(reading, mask, source, None)
+        return memory._replace(sentences=(tf.tensordot(sentences.outputs, self.w_s, 1), sentences.of_words))
 
-
-@tf.custom_gradient
-def score_tuned(
-    features: tf.Tensor, query: tf.Tensor, v: tf.Tensor, *covered: tf.Tensor
-) -> tuple[tf.Tensor, Callable]:
-    """`score_plain`, whose gradient computes the tanh again: keeping it would store [B, S, A] a step."""
-
-    def gradient(d_scores: tf.Tensor) -> list[tf.Tensor]:
-        hidden = _computed_once(_hidden(features, query, *covered))
-        slope = _computed_once(1 - hidden**2)
-
-        def over_positions(weights: tf.Tensor, values: tf.Tensor) -> tf.Tensor:
-            # [B, K, S], [B, K, S, A] -> [B, K, A]. XLA runs a product several times faster than the same sum.
-            return (weights[..., None, :] @ values)[..., 0, :]
-
-        gradients = [
-            tf.reduce_sum(d_scores[..., None] * slope * v, axis=1),
-            over_positions(d_scores, slope) * v,
-            tf.reduce_sum(over_positions(d_scores, hidden), axis=[0, 1]),
-        ]
-        if covered:
-            coverage, w_c = covered
-            d_w_c = tf.reduce_sum(over_positions(d_scores * coverage, slope), axis=[0, 1]) * v
-            gradients += [d_scores * tf.tensordot(slope, v * w_c, 1), d_w_c]
-        return gradients
-
-    return _score_in_pairs(features, query, v, *covered), gradient
-
-
-def _score_in_pairs(features: tf.Tensor, query: tf.Tensor, v: tf.Tensor, *covered: tf.Tensor) -> tf.Tensor:
-    """A search's whole [B, K, S, A] is far larger than a CPU's cache; two articles' share of it is not."""
-    articles, hypotheses, _ = query.shape
-    if hypotheses == 1 or articles <= 2 or articles % 2 or tf.config.list_logical_devices("GPU"):
-        return score_plain(features, query, v, *covered)
-
-    def score(pair: tf.Tensor) -> tf.Tensor:
-        own_features, own_query, *coverage = (
-            tf.reshape(tensor, [-1, 2, *tensor.shape[1:]])[pair] for tensor in (features, query, *covered[:1])
+    def scores(self, state: tf.Tensor, coverage: tf.Tensor | None, memory: Memory) -> tf.Tensor:
+        """Both softmaxes' divisors cancel in the last one, so it is enough to add the scores."""
+        features, of_words = memory.sentences
+        query = tf.reshape(self.sentence_query(state), [tf.shape(features)[0], -1, self.width])
+        by_sentence = self.score(features, query, self.v_s.value)  # [B, K, M]
+        # A client of an export may send any number.
+        of_words = tf.clip_by_value(of_words, 0, tf.shape(features)[1] - 1)
+        return super().scores(state, coverage, memory) + tf.gather(
+            by_sentence, of_words, axis=2, batch_dims=1
         )
-        return score_plain(own_features, own_query, v, *coverage, *covered[1:])
-
-    shape = [hypotheses, features.shape[1]]
-    scores = tf.map_fn(score, tf.range(articles // 2), fn_output_signature=tf.TensorSpec([2, *shape]))
-    return tf.reshape(scores, [articles, *shape])
 
 
-def _computed_once(tensor: tf.Tensor) -> tf.Tensor:
-    """Keeps XLA from working a tensor out afresh inside each op that reads it."""
-    return xla.optimization_barrier(tensor)[0]
+class LocalAttention(Attention):
+    """Within D words of a centre p that the decoder predicts, times a Gaussian of sigma D / 2 (Luong et al.).
+
+    Unlike theirs it is normalized again, because copying needs a distribution.
+    """
+
+    def build(self, state_shape: tuple) -> None:
+        super().build(state_shape)
+        self.w_p = self.add_weight((self.config.hidden_dim, self.config.hidden_dim), "zeros", name="w_p")
+        self.v_p = self.add_weight((self.config.hidden_dim,), "zeros", name="v_p")
+
+    def call(self, state: tuple, coverage: tf.Tensor | None, memory: Memory) -> Attended:
+        radius, h, positions = self.config.local_radius, state[-1], tf.shape(memory.mask)[1]
+        lengths = for_each_row(tf.reduce_sum(tf.cast(memory.mask, tf.int32), axis=1, keepdims=True), h)
+        centre = tf.cast(lengths, tf.float32) * tf.sigmoid(tf.tanh(h @ self.w_p) @ self.v_p[:, None])
+        window = self._window(tf.cast(centre, tf.int32) - radius, positions)  # [N, W]
+        distance = tf.cast(window, tf.float32) - centre
+
+        covered = () if coverage is None else (tf.gather(coverage, window, batch_dims=1)[:, None], self.w_c)
+        query = self.query(tf.concat(list(state), axis=1))[:, None]
+        scores = score_plain(_at(memory.features, window), query, self.v, *covered)[:, 0]
+        scores -= distance**2 / (2 * (radius / 2) ** 2)
+        inside = (tf.abs(distance) <= radius) & (window < lengths)
+        log_weights = tf.nn.log_softmax(tf.where(inside, scores, IMPOSSIBLE))
+
+        context = (tf.exp(log_weights)[:, None] @ _at(memory.values, window))[:, 0]
+        nowhere = tf.fill([tf.shape(h)[0], positions], IMPOSSIBLE)
+        return tf.tensor_scatter_nd_update(nowhere, places(window), log_weights), context
+
+    def copyable(self, attention: tf.Tensor, source: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        positions = tf.shape(source)[1]
+        first = tf.reduce_min(tf.where(attention > 0, tf.range(positions), positions), axis=1, keepdims=True)
+        window = self._window(first, positions)
+        return tf.gather(attention, window, batch_dims=1), _at(source, window)
+
+    def _window(self, first: tf.Tensor, positions: tf.Tensor) -> tf.Tensor:
+        """The W positions from `first` [N, 1] on, moved if need be to lie within the S that there are."""
+        width = tf.minimum(2 * self.config.local_radius + 1, positions)
+        return tf.clip_by_value(first, 0, positions - width) + tf.range(width)
+
+
+class NoAttention(Attention):
+    """The plain encoder-decoder: every step's context is the encoder's final output."""
+
+    def build(self, state_shape: tuple) -> None:
+        """It has no weights."""
+
+    def remember(
+        self, reading: Reading, mask: tf.Tensor, source: tf.Tensor, sentences: Sentences | None
+    ) -> Memory:
+        return Memory(reading.final.h[:, None], (), mask, source)
+
+    def call(self, state: tuple, coverage: tf.Tensor | None, memory: Memory) -> Attended:
+        nowhere = tf.fill([tf.shape(state[0])[0], tf.shape(memory.mask)[1]], IMPOSSIBLE)
+        return nowhere, for_each_row(memory.values[:, 0], nowhere)
+
+
+ATTENTIONS: dict[str, type[Attention]] = {
+    "global": Attention,
+    "local": LocalAttention,
+    "hierarchical": HierarchicalAttention,
+    "none": NoAttention,
+}
+
+
+def _at(by_article: tf.Tensor, window: tf.Tensor) -> tf.Tensor:
+    """[B, S, ...] at each row's window [N, W] -> [N, W, ...]"""
+    articles = for_each_row(tf.range(tf.shape(by_article)[0])[:, None], window)
+    return tf.gather_nd(by_article, tf.stack([tf.broadcast_to(articles, tf.shape(window)), window], axis=-1))

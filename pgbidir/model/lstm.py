@@ -4,9 +4,15 @@ One kernel has the rows [input, h], the gates run i, j, f, o, and f gets its bia
 """
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import keras
 import tensorflow as tf
+
+
+class LSTMState(NamedTuple):
+    c: tf.Tensor  # [..., H]
+    h: tf.Tensor  # [..., H]
 
 
 def activate(gates: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor, tf.Tensor]:
@@ -14,14 +20,16 @@ def activate(gates: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor, tf.Tens
     return tf.sigmoid(i), tf.tanh(j), tf.sigmoid(f + 1.0), tf.sigmoid(o)
 
 
-def advance(gates: tf.Tensor, c: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+def advance(gates: tf.Tensor, c: tf.Tensor) -> LSTMState:
     """gates [N, 4H] before their activations, c [N, H] -> the next c and h."""
     i, j, f, o = activate(gates)
     c = f * c + i * j
-    return c, o * tf.tanh(c)
+    return LSTMState(c, o * tf.tanh(c))
 
 
 class LSTM(keras.layers.Layer):
+    State = LSTMState
+
     def __init__(self, units: int, name: str) -> None:
         super().__init__(name=name)
         self.units = units
@@ -30,19 +38,19 @@ class LSTM(keras.layers.Layer):
         self.kernel = self.add_weight((input_shape[-1] + self.units, 4 * self.units), "zeros", name="kernel")
         self.bias = self.add_weight((4 * self.units,), "zeros", name="bias")
 
-    def call(self, x: tf.Tensor, c: tf.Tensor, h: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        """One step: x [N, E], c and h [N, H] -> c, h."""
-        return advance(tf.concat([x, h], axis=1) @ self.kernel + self.bias, c)
+    def call(self, x: tf.Tensor, state: LSTMState) -> LSTMState:
+        """One step, for x [N, E]."""
+        return advance(tf.concat([x, state.h], axis=1) @ self.kernel + self.bias, state.c)
 
-    def scan_plain(self, inputs: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    def scan_plain(self, inputs: tf.Tensor) -> LSTMState:
         """Every step from a zero state: inputs [S, B, E] -> c and h [S, B, H]."""
         zeros = tf.zeros([tf.shape(inputs)[1], self.units])
-        return tf.scan(lambda state, x: self(x, *state), inputs, (zeros, zeros))
+        return tf.scan(lambda state, x: self(x, state), inputs, LSTMState(zeros, zeros))
 
-    def scan_tuned(self, inputs: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    def scan_tuned(self, inputs: tf.Tensor) -> LSTMState:
         """`scan_plain` with every product that can leave the loop taken out of it."""
         from_input, from_h = tf.split(self.kernel, [inputs.shape[-1], self.units])
-        return _recur(tf.tensordot(inputs, from_input, 1) + self.bias, from_h)
+        return LSTMState(*_recur(tf.tensordot(inputs, from_input, 1) + self.bias, from_h))
 
 
 @tf.custom_gradient

@@ -10,10 +10,14 @@ import tensorflow as tf
 from pgbidir.config import NetworkConfig
 from pgbidir.model.attention import Memory
 from pgbidir.model.decoder import Decoder, DecoderState
-from pgbidir.model.encoder import Encoder, Reading
+from pgbidir.model.encoder import Encoder, Reading, wired
+from pgbidir.model.features import Features
 from pgbidir.model.projection import Projection
+from pgbidir.model.sentences import SentenceEncoder
 from pgbidir.model.shortlist import shortlists
 from pgbidir.special import UNK
+
+Starts = list[tuple[DecoderState, Memory]]  # for each decoder
 
 
 class Network(keras.layers.Layer):
@@ -24,7 +28,9 @@ class Network(keras.layers.Layer):
         self.config = config
         self.tuned = tuned
         self.embedding = keras.layers.Embedding(config.vocab_size, config.emb_dim, "zeros", name="embedding")
-        self.encoder = Encoder(config.hidden_dim, tuned)
+        self.features = Features(config) if config.features else None
+        self.encoder = Encoder(config.cell, config.hidden_dim, tuned)
+        self.sentence_encoder = SentenceEncoder(config, tuned) if "sentence" in config.marks else None
         tied_to = self.embedding if config.tie_embedding else None
         projection = partial(Projection, config.vocab_size, tied_to, config.precision)
         shared = projection() if config.share_projection else None
@@ -36,27 +42,37 @@ class Network(keras.layers.Layer):
 
     def build(self, input_shape: None) -> None:
         self.embedding.build(None)
-        self.encoder.build((None, None, self.config.emb_dim))
-        for decoder in self.decoders:
-            decoder.build(None)
+        self.encoder.build((None, None, self.config.emb_dim + (self.features.width if self.features else 0)))
+        for layer in filter(None, (self.features, self.sentence_encoder, *self.decoders)):
+            layer.build(None)
 
     def embed(self, ids: tf.Tensor) -> tf.Tensor:
         """A copied word that the vocabulary lacks embeds as [UNK]."""
         return tf.gather(self.embedding.embeddings.value, tf.where(ids < self.config.vocab_size, ids, UNK))
 
-    def encode(self, source: tf.Tensor, lengths: tf.Tensor) -> list[tuple[DecoderState, Memory]]:
-        """source [B, S], lengths [B] -> each decoder's first state and memory."""
-        forward, backward = self.encoder(self.embed(source), lengths)
-        if self.config.wiring == "both":
-            both = Reading(*(tf.concat(pair, axis=-1) for pair in zip(forward, backward, strict=True)))
-            readings = both, both
-        else:
-            readings = (backward, forward) if self.config.wiring == "rev" else (forward, backward)
-        mask = tf.sequence_mask(lengths, tf.shape(source)[1])
-        return [decoder.start(readings[i], mask, source) for i, decoder in enumerate(self.decoders)]
+    def read(
+        self, source: tf.Tensor, lengths: tf.Tensor, marks: tf.Tensor | None = None
+    ) -> tuple[Reading, Reading]:
+        """source [B, S], lengths [B], and marks [B, S, ...] if the config has any -> both directions."""
+        embedded = self.embed(source)
+        if self.features:
+            features = self.features.embed(source, _mask(source, lengths), self._by_name(marks))
+            embedded = tf.concat([embedded, features], axis=-1)
+        return self.encoder(embedded, lengths)
 
-    def encode_for_search(self, source: tf.Tensor, lengths: tf.Tensor) -> list[tuple[DecoderState, Memory]]:
-        starts = self.encode(source, lengths)
+    def encode(self, source: tf.Tensor, lengths: tf.Tensor, marks: tf.Tensor | None = None) -> Starts:
+        both, mask, marked = self.read(source, lengths, marks), _mask(source, lengths), self._by_name(marks)
+        readings = wired(self.config.wiring, *both)
+        sentences = self.sentence_encoder and self.sentence_encoder.read(*both, marked["sentence"], mask)
+        return [
+            decoder.start(readings[i], mask, source, sentences[i] if sentences else None)
+            for i, decoder in enumerate(self.decoders)
+        ]
+
+    def encode_for_search(
+        self, source: tf.Tensor, lengths: tf.Tensor, marks: tf.Tensor | None = None
+    ) -> Starts:
+        starts = self.encode(source, lengths, marks)
         if self.config.attend_first:
             state, memory = starts[0]
             starts[0] = self.decoders[0].attend(state, memory, coverage=False)[0], memory
@@ -67,6 +83,9 @@ class Network(keras.layers.Layer):
                 for decoder, (state, memory) in zip(self.decoders, starts, strict=True)
             ]
         return starts
+
+    def _by_name(self, marks: tf.Tensor | None) -> dict[str, tf.Tensor]:
+        return {} if marks is None else {name: marks[..., i] for i, name in enumerate(self.config.marks)}
 
     def compiled(self, function: Callable) -> Callable:
         """`function` as a graph; on the tuned path, XLA compiles it once for each shape of its arguments."""
@@ -83,3 +102,7 @@ class Network(keras.layers.Layer):
         weights = self.named_weights()
         for name, value in values.items():
             weights[name].assign(value)
+
+
+def _mask(source: tf.Tensor, lengths: tf.Tensor) -> tf.Tensor:
+    return tf.sequence_mask(lengths, tf.shape(source)[1])

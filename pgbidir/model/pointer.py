@@ -1,16 +1,76 @@
-"""The soft switch between generating and copying (See et al., Eq. 8 and 9), in log space."""
+"""The two ways to choose between generating and copying, in log space. Each is a layer for logit(p_gen)."""
+
+from typing import TypeVar
 
 import keras
 import tensorflow as tf
 
 from pgbidir.model.attention import IMPOSSIBLE
+from pgbidir.model.rows import places
+
+T = TypeVar("T")
 
 
-class Pointer(keras.layers.Dense):
-    """[ctx, c, h, x] -> [N, 1], the logit of p_gen."""
+class SoftPointer(keras.layers.Dense):
+    """A word's probability is the sum of all its routes (See et al., Eq. 8 and 9)."""
 
     def __init__(self) -> None:
         super().__init__(1, name="pointer")
+        self.merge = add_routes  # an export puts a twin here
+
+    def inputs(self, state: tuple[T, ...], context: T, x: T, embedded: T) -> list[T]:
+        """What p_gen is computed from: tensors, or their widths."""
+        return [context, *state, x]
+
+    def taught_places(self, matches: tf.Tensor, known: tf.Tensor) -> tf.Tensor:
+        """Of the places [B, T, S] that hold each target, those that the loss credits. `known` is [B, T]."""
+        return matches
+
+    def log_copy(
+        self, log_attention: tf.Tensor, source: tf.Tensor, targets: tf.Tensor, known: tf.Tensor
+    ) -> tf.Tensor:
+        """The attention on each target: [B, T, S], [B, S], [B, T] and [B, T] -> [B, T]."""
+        credited = self.taught_places(
+            (source[:, None, :] == targets[:, :, None]) & is_possible(log_attention), known
+        )
+        return tf.reduce_logsumexp(tf.where(credited, log_attention, IMPOSSIBLE), axis=-1)
+
+    def distribution(
+        self, switch: tf.Tensor, log_vocab: tf.Tensor, attention: tf.Tensor, source: tf.Tensor, own: tf.Tensor
+    ) -> tf.Tensor:
+        """switch [N], log_vocab [N, V], attention and source [N, W] -> log P [N, V + own].
+
+        The added columns hold any article's temporary ids; those that it does not use get -inf.
+        """
+        generated = log_vocab + tf.math.log_sigmoid(switch)[:, None]
+        table = tf.concat([generated, tf.fill([tf.shape(source)[0], own], -float("inf"))], axis=1)
+        return self.merge(table, tf.sigmoid(-switch)[:, None] * attention, source)
+
+
+class SwitchingPointer(SoftPointer):
+    """It learns to point only at words outside the vocabulary, and a word takes its likeliest route alone.
+
+    So its probabilities may sum to less than 1 (Nallapati et al.).
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.merge = best_route
+
+    def inputs(self, state: tuple[T, ...], context: T, x: T, embedded: T) -> list[T]:
+        return [state[-1], context, embedded]
+
+    def taught_places(self, matches: tf.Tensor, known: tf.Tensor) -> tf.Tensor:
+        columns = tf.range(tf.shape(matches)[-1])
+        first = tf.reduce_min(tf.where(matches, columns, tf.size(columns)), axis=-1, keepdims=True)
+        return (columns == first) & ~known[..., None]
+
+
+POINTERS = {"soft": SoftPointer, "switch": SwitchingPointer}
+
+
+def is_possible(log_probs: tf.Tensor) -> tf.Tensor:
+    return log_probs > IMPOSSIBLE / 2
 
 
 def mix(switch: tf.Tensor, log_generate: tf.Tensor, log_copy: tf.Tensor) -> tf.Tensor:
@@ -19,29 +79,14 @@ def mix(switch: tf.Tensor, log_generate: tf.Tensor, log_copy: tf.Tensor) -> tf.T
     return tf.reduce_logsumexp(tf.stack(routes), axis=0)
 
 
-def log_copy(log_attention: tf.Tensor, source: tf.Tensor, targets: tf.Tensor) -> tf.Tensor:
-    """The attention on each target's places in its article: [B, T, S], [B, S], [B, T] -> [B, T]."""
-    matches = source[:, None, :] == targets[:, :, None]
-    return tf.reduce_logsumexp(tf.where(matches, log_attention, IMPOSSIBLE), axis=-1)
-
-
-def final_distribution(
-    switch: tf.Tensor, log_vocab: tf.Tensor, attention: tf.Tensor, source: tf.Tensor
-) -> tf.Tensor:
-    """switch [N], log_vocab [N, V], attention and source [N, S] -> log P [N, V + S].
-
-    The S added columns hold any article's temporary ids; those that it does not use get -inf.
-    """
-    generated = log_vocab + tf.math.log_sigmoid(switch)[:, None]
-    table = tf.pad(generated, [[0, 0], [0, tf.shape(source)[1]]], constant_values=-float("inf"))
+def add_routes(table: tf.Tensor, copied: tf.Tensor, source: tf.Tensor) -> tf.Tensor:
+    """The log-probabilities `table`, with the probabilities `copied` [N, W] added at `source` [N, W]."""
     # Only the article's words leave log space, for their places to be added up. The rest need no exp or log.
     at = places(source)
     table = tf.tensor_scatter_nd_update(table, at, tf.exp(tf.gather_nd(table, at)))
-    table = tf.tensor_scatter_nd_add(table, at, tf.sigmoid(-switch)[:, None] * attention)
+    table = tf.tensor_scatter_nd_add(table, at, copied)
     return tf.tensor_scatter_nd_update(table, at, tf.math.log(tf.gather_nd(table, at)))
 
 
-def places(columns: tf.Tensor) -> tf.Tensor:
-    """Each row's columns [N, S] -> the (row, column) pairs [N, S, 2] that scatter and gather take."""
-    rows = tf.broadcast_to(tf.range(tf.shape(columns)[0])[:, None], tf.shape(columns))
-    return tf.stack([rows, columns], axis=-1)
+def best_route(table: tf.Tensor, copied: tf.Tensor, source: tf.Tensor) -> tf.Tensor:
+    return tf.tensor_scatter_nd_max(table, places(source), tf.math.log(copied))

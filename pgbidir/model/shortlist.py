@@ -2,7 +2,7 @@
 
 import tensorflow as tf
 
-from pgbidir.model.pointer import places
+from pgbidir.model.rows import places
 from pgbidir.special import SPECIAL_WORDS
 
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from pgbidir.text import english
 
-_STOP = re.compile(r"\.|[!?]+|[。！？｡؟।]+")
-_CLOSERS = frozenset(["''", "-rrb-", "-rsb-", "-rcb-", "-RRB-", "-RSB-", "-RCB-", *")]}’”»」』）》】"])
+STOP_MARK = re.compile(r"\.|[!?]+|[。！？｡؟।]+")
+CLOSERS = frozenset(["''", "-rrb-", "-rsb-", "-rcb-", "-RRB-", "-RSB-", "-RCB-", *")]}’”»」』）》】"])
 _STRAIGHT_QUOTES = ('"', "'")
 
 
@@ -20,6 +20,11 @@ def split_sentences(tokens: Sequence[str]) -> list[list[str]]:
     return _cut(tokens, _sentence_ends(tokens))
 
 
+def sentence_numbers(tokens: Sequence[str]) -> list[int]:
+    """Each token's sentence, from 0. `inference/graph_sentences.py` does the same inside a graph."""
+    return [number for number, sentence in enumerate(split_sentences(tokens)) for _ in sentence]
+
+
 def _cut(tokens: Sequence[str], ends: list[int]) -> list[list[str]]:
     spans = zip([0, *ends], [*ends, len(tokens)], strict=True)
     return [list(tokens[start:end]) for start, end in spans if start < end]
@@ -30,8 +35,8 @@ def _sentence_ends(tokens: Sequence[str]) -> list[int]:
     stopped = False
     quoting = dict.fromkeys(_STRAIGHT_QUOTES, False)  # a straight quote closes only what is open
     for index, token in enumerate(tokens):
-        closes = token in _CLOSERS or quoting.get(token, False)
-        if _STOP.fullmatch(token):
+        closes = token in CLOSERS or quoting.get(token, False)
+        if STOP_MARK.fullmatch(token):
             stopped = True
         elif stopped and not closes:
             ends.append(index)
@@ -66,7 +71,9 @@ def one_sentence_a_line(text: str) -> str:
 def _break_tokenized(text: str) -> str:
     """Only a free-standing full stop counts, as in the 2017 code's output."""
     words = list(_WORD.finditer(text))
-    ends = _sentence_ends(["" if word[0] != "." and _STOP.fullmatch(word[0]) else word[0] for word in words])
+    ends = _sentence_ends(
+        ["" if word[0] != "." and STOP_MARK.fullmatch(word[0]) else word[0] for word in words]
+    )
     starts = [0, *(words[end].start() for end in ends)]
     stops = [*(words[end - 1].end() for end in ends), len(text)]
     return "\n".join(text[start:stop] for start, stop in zip(starts, stops, strict=True))

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from pgbidir.special import SPECIAL_WORDS
-from pgbidir.text.rewrites import ASCII_SPACE, lower, rewrite
+from pgbidir.text.rewrites import ASCII_SPACE, GLUE, lower, rewrite
 from pgbidir.text.styles import STYLES
 
 _TOKEN = re.compile(f"[^{ASCII_SPACE}]+")
@@ -31,6 +31,12 @@ def tokenize(text: str, style: str, limit: int | None = None) -> list[str]:
     """The tokens of raw text; with a limit, the first so many in its first `window(limit)` characters."""
     start = text if limit is None else text[: window(limit)]
     return split_tokens(spell(split_pieces(start, style), style), limit)
+
+
+def cased_tokens(text: str, style: str, limit: int) -> list[str]:
+    """`tokenize`'s tokens, spelled as the text has them."""
+    pieces = split_tokens(split_pieces(text[: window(limit)], style), limit)
+    return [piece.removeprefix(GLUE) or piece for piece in pieces]
 
 
 def split_pieces(text: str, style: str) -> str:

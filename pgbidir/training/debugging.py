@@ -20,11 +20,10 @@ def _in_order(step: Step, batch: Batch, coverage: bool) -> Iterator[tuple[str, t
     network = step.network
     for name, weight in step.weights.items():
         yield f"the weight {name}", weight
-    readings = network.encoder(network.embed(batch.source), batch.source_lengths)
+    readings = network.read(batch.source, batch.source_lengths, batch.marks)
     for direction, reading in zip(("forward", "backward"), readings, strict=True):
-        yield from (
-            (f"the {direction} encoder's {name}", tensor) for name, tensor in reading._asdict().items()
-        )
+        for name, tensor in {"outputs": reading.outputs, **reading.final._asdict()}.items():
+            yield f"the {direction} encoder's {name}", tensor
     for decoder, taught in zip(network.decoders, teach(network, batch, coverage), strict=True):
         for name in ("log_attention", "output", "switch"):
             yield f"the {decoder.name} decoder's {name}", getattr(taught, name)

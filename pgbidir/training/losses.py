@@ -7,7 +7,7 @@ from pgbidir.data.examples import Batch
 from pgbidir.model.attention import IMPOSSIBLE
 from pgbidir.model.decoder import Decoder, Taught
 from pgbidir.model.network import Network
-from pgbidir.model.pointer import log_copy, mix
+from pgbidir.model.pointer import is_possible, mix
 from pgbidir.model.projection import Words
 from pgbidir.special import START, UNK
 from pgbidir.training.packing import packed_sum
@@ -41,7 +41,7 @@ def teach(network: Network, batch: Batch, coverage: bool) -> list[Taught]:
     steps = tf.reduce_max(batch.target_lengths)
     return [
         network.decoders[i].teach(network.embed(inputs[:, i]), steps, state, memory, coverage)
-        for i, (state, memory) in enumerate(network.encode(batch.source, batch.source_lengths))
+        for i, (state, memory) in enumerate(network.encode(batch.source, batch.source_lengths, batch.marks))
     ]
 
 
@@ -60,17 +60,19 @@ def _word_loss(
     shortlist = batch.shortlist if batch.shortlist.shape[0] else None
 
     def term(words: Words, output: tf.Tensor, targets: tf.Tensor, *pointing: tf.Tensor) -> tf.Tensor:
-        known = targets < vocab_size
-        ids = tf.where(known, targets, UNK)
+        ids = tf.where(targets < vocab_size, targets, UNK)
         generated = log_prob(output, words, ids if shortlist is None else tf.searchsorted(shortlist, ids))
         if not pointing:
             return -generated
         switch, copied = pointing
-        return -mix(switch, tf.where(known, generated, IMPOSSIBLE), copied)
+        # A word that can be neither generated nor copied, being outside a local window, counts as [UNK].
+        only_copied = (targets >= vocab_size) & is_possible(copied)
+        return -mix(switch, tf.where(only_copied, IMPOSSIBLE, generated), copied)
 
     per_token = [taught.output, targets]
     if decoder.pointer:
-        per_token += [taught.switch, log_copy(taught.log_attention, batch.source, targets)]
+        copied = decoder.pointer.log_copy(taught.log_attention, batch.source, targets, targets < vocab_size)
+        per_token += [taught.switch, copied]
     rows = [tf.reshape(values, [-1, *values.shape[2:]]) for values in per_token]
     words, weights = projection.words(shortlist), tf.reshape(weights, [-1])
     return (

@@ -87,4 +87,20 @@ class Adam(Optimizer):
             yield self.weights[name], self.weights[name] - rate * m / (tf.sqrt(v) + self.epsilon)
 
 
-OPTIMIZERS = {optimizer.name: optimizer for optimizer in (Adagrad, Adam)}
+class Adadelta(Optimizer):
+    name = "adadelta"
+    rho, epsilon = 0.95, 1e-7
+
+    def fresh(self) -> dict[str, tf.Tensor]:
+        return self._slots("gradients", 0.0) | self._slots("deltas", 0.0)  # running means of their squares
+
+    def changes(self, gradients: Mapping[str, tf.Tensor], rate: tf.Tensor) -> Changes:
+        for name, gradient in gradients.items():
+            squares, deltas = self.state[f"gradients/{name}"], self.state[f"deltas/{name}"]
+            mean = self.rho * squares + (1 - self.rho) * gradient**2
+            delta = gradient * tf.sqrt((deltas + self.epsilon) / (mean + self.epsilon))
+            yield from ((squares, mean), (deltas, self.rho * deltas + (1 - self.rho) * delta**2))
+            yield self.weights[name], self.weights[name] - rate * delta
+
+
+OPTIMIZERS = {optimizer.name: optimizer for optimizer in (Adagrad, Adam, Adadelta)}

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from pgbidir.checkpoint.settings import agreeing, with_its_vocabulary
 from pgbidir.config import Config, ModelConfig, ReadConfig, SearchConfig, TrainConfig, with_preset
 from pgbidir.data.corpus import Corpus, load_corpus
 from pgbidir.data.dataset import Dataset, hold_out
+from pgbidir.data.frequencies import frequency_tables
 from pgbidir.data.vocab import Vocab
 from pgbidir.data.word_vectors import read_word_vectors
 from pgbidir.errors import UserError
@@ -54,8 +55,9 @@ class Origin:
     """Where the first weights come from. It is kept apart from the job, to be dropped once they are set."""
 
     resumed: Checkpoint | None  # the experiment's latest
-    donor: Checkpoint | None  # --init_from
-    vectors: dict[int, np.ndarray]  # --word_vectors, by id
+    donor: Checkpoint | None = None  # --init_from
+    vectors: dict[int, np.ndarray] = field(default_factory=dict)  # --word_vectors, by id
+    tables: dict[str, np.ndarray] = field(default_factory=dict)  # for the TF and IDF features, by name
 
 
 def prepare(
@@ -71,13 +73,17 @@ def prepare(
     vocab = vocab or _built_vocab(corpus, held_out, config.vocab_size)
     if resumed and typed.get("vocab_size", 0) > len(vocab) and not config.vocab_path:
         _refuse_more_words(resumed, _built_vocab(corpus, held_out, typed["vocab_size"]))
-    config = config.replace(vocab_size=len(vocab))
+    vocab, config = vocab.with_tags(corpus.tags), config.replace(vocab_size=len(vocab))
     if config.relax_min_dec_steps and "min_dec_steps" not in with_preset(typed):
         config = config.replace(min_dec_steps=_fitting_minimum(corpus, config.max_dec_steps))
 
     training = Dataset(corpus, vocab, config, rows)
     validation = _validation_set(corpus, held_out, vocab, config, cache)
-    origin = Origin(resumed, donor, {} if resumed else _word_vectors(config, vocab))
+    origin = (
+        Origin(resumed)
+        if resumed
+        else Origin(None, donor, _word_vectors(config, vocab), frequency_tables(training))
+    )
     _warn_of_unknown_words(training)
     if resumed:
         _log_changes(resumed, config)

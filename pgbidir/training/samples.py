@@ -5,7 +5,7 @@ import html
 import numpy as np
 
 from pgbidir.data.dataset import Dataset
-from pgbidir.data.examples import number_source, pad_sources
+from pgbidir.data.examples import number_source, pad_marks, pad_sources
 from pgbidir.data.vocab import Vocab
 from pgbidir.model.network import Network
 from pgbidir.special import START, STOP
@@ -26,7 +26,9 @@ class Sampler:
             *(number_source(article, vocab.ids(article), len(vocab)) for article, _ in self._pairs),
             strict=True,
         )
-        self._sources = pad_sources(sources, len(sources), max(map(len, sources)))
+        shape = len(sources), max(map(len, sources))
+        marks = [dataset.marks(row) for row in dataset.rows[:_ARTICLES]]
+        self._sources = *pad_sources(sources, *shape), pad_marks(marks, *shape)
         self._start = network.compiled(lambda *sources: network.encode_for_search(*sources)[0])
         self._step = network.compiled(
             lambda ids, *rest: network.decoders[0].step(network.embed(ids), *rest)[:2]

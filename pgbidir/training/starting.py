@@ -24,7 +24,8 @@ def first_step(origin: Origin, config: Config, replicas: Replicas, team: Team) -
 def _new_network(origin: Origin, config: Config) -> Network:
     network = Network(config, config.tuned)
     initialize(network, config)
-    if origin.donor:
+    network.assign(origin.tables)
+    if origin.donor:  # its own tables, if it has any, are the ones that its weights know
         warm_start(network, origin.donor)
     if origin.vectors:
         table = network.embedding.embeddings.numpy()

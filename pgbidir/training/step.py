@@ -20,7 +20,7 @@ class Step:
 
     def __init__(self, network: Network, config: TrainConfig, replicas: Replicas = ONE_DEVICE) -> None:
         self.network, self.config, self.replicas = network, config, replicas
-        self.weights = {name: weight.value for name, weight in network.named_weights().items()}
+        self.weights = {name: one.value for name, one in network.named_weights().items() if one.trainable}
         self.optimizer = OPTIMIZERS[config.optimizer](self.weights, config)
         self.gradients = network.compiled(self._gradients)
         self.update = replicas.on_each(network.compiled(self._update))

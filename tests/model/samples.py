@@ -1,9 +1,10 @@
 """Small networks with random weights, and random examples for them."""
 
 import numpy as np
+import tensorflow as tf
 
 from pgbidir.config import Config
-from pgbidir.data.examples import Example, number_source
+from pgbidir.data.examples import Example, make_batch, number_source
 from pgbidir.model.network import Network
 from pgbidir.special import UNK
 
@@ -15,6 +16,24 @@ VARIANTS = {
     "rev": {"bidirectional": True, "wiring": "rev", "coverage": True},
     "norev_shared": {"bidirectional": True, "wiring": "norev", "share_projection": True},
     "both_tied": {"bidirectional": True, "tie_embedding": True, "coverage": True, "gamma": 0.4},
+    "gru_no_attention": {"cell": "gru", "attention": "none", "bidirectional": True},
+    "local": {
+        "attention": "local",
+        "local_radius": 2,
+        "coverage": True,
+        "bidirectional": True,
+        "wiring": "rev",
+    },
+    "local_switch": {"attention": "local", "local_radius": 3, "pointer": "switch", "features": "idf,ner"},
+    "hierarchical": {"attention": "hierarchical", "bidirectional": True, "wiring": "rev", "features": "tf"},
+    "all_parts": {
+        "cell": "gru",
+        "attention": "hierarchical",
+        "pointer": "switch",
+        "features": "pos,ner,tf,idf",
+        "coverage": True,
+        "bidirectional": True,
+    },
 }
 
 
@@ -25,6 +44,8 @@ def network(tuned=False, **settings):
     built.assign(
         {name: random.normal(0, 0.5, weight.shape) for name, weight in built.named_weights().items()}
     )
+    tables = {"features/tf_edges": np.linspace(0.01, 0.9, 49), "features/idf_buckets": np.arange(V) * 7 % 50}
+    built.assign({name: tables[name] for name in tables if name in built.named_weights()})
     return built
 
 
@@ -41,3 +62,25 @@ def examples(count, pointer=True, seed=0):
             )
         )
     return made
+
+
+def examples_for(config, count):
+    """With the marks that this model reads."""
+    random = np.random.default_rng(1)
+
+    def marks(name, words):
+        begins = random.random(words) < 0.4
+        return np.cumsum(begins) - begins[0] if name == "sentence" else random.integers(0, 9, words)
+
+    return [
+        one._replace(marks=np.transpose([marks(name, len(one.source)) for name in config.marks]))
+        if config.marks
+        else one
+        for one in examples(count, config.pointer_gen)
+    ]
+
+
+def padded(examples, positions):
+    """What a network encodes."""
+    batch = make_batch(examples, len(examples), positions, T)
+    return map(tf.constant, (batch.source, batch.source_lengths, batch.marks))

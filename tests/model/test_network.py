@@ -3,7 +3,7 @@ import pytest
 import tensorflow as tf
 
 from pgbidir.config import Config
-from pgbidir.data.examples import pad_sources
+from pgbidir.data.examples import Example
 from pgbidir.model.initialization import initialize
 from pgbidir.model.network import Network
 from pgbidir.special import START
@@ -18,34 +18,58 @@ def test_presets_have_the_papers_parameter_counts(preset, count):
     assert Network(Config.create(preset=preset)).count_params() == count
 
 
+def test_features_widen_a_source_word_from_100_to_155():
+    network = Network(Config.create(preset="feats_lvt2k_2sent", vocab_size=9))
+    assert network.encoder.forward.kernel.shape == (155 + 200, 3 * 200)
+
+
+def test_sentences_past_the_limit_count_as_the_last():
+    network = samples.network(attention="hierarchical")
+    source, numbers = np.arange(70) % 20 + 4, np.arange(70)[:, None]
+    [(state, memory)] = network.encode(*samples.padded([Example(source, [], numbers)], 70))
+    attention = network.decoders[0].step(network.embed(tf.constant([START])), state, memory)[2]
+    equations = Equations(network.values(), network.config)
+    (step,) = equations.steps("forward", source, [5], marks=np.minimum(numbers, 63))
+    np.testing.assert_allclose(attention[0], step.attention, rtol=1e-4)
+
+
 def own_shortlist(source, size):
     words = {0, 1, 2, 3} | {id for id in source if id < samples.V}
     return [*words, *[id for id in range(samples.V) if id not in words][: max(0, size - len(words))]]
 
 
 @pytest.mark.parametrize(
-    "settings", [*samples.VARIANTS.values(), samples.VARIANTS["rev"] | {"shortlist": 9}], ids=str
+    "settings",
+    [
+        *samples.VARIANTS.values(),
+        *(samples.VARIANTS[name] | {"shortlist": 9} for name in ("rev", "local_switch")),
+    ],
+    ids=str,
 )
 def test_search_steps_follow_the_equations(settings):
     """Two hypotheses for each of three articles, padded to more than the longest."""
     network = samples.network(**settings)
     config, equations = network.config, Equations(network.values(), network.config)
-    sources = [example.source for example in samples.examples(3, config.pointer_gen)]
-    rows = [(source, words) for source in sources for words in ([source[-1], 5, 6], [7, source[0], 8])]
-    starts = network.encode_for_search(*map(tf.constant, pad_sources(sources, 3, 12)))
+    examples = samples.examples_for(config, 3)
+    rows = [(one, words) for one in examples for words in ([one.source[-1], 5, 6], [7, one.source[0], 8])]
+    starts = network.encode_for_search(*samples.padded(examples, 12))
     for decoder, (state, memory) in zip(network.decoders, starts, strict=True):
         state = tf.nest.map_structure(lambda array: tf.repeat(array, 2, axis=0), state)
-        lists = [own_shortlist(source, config.shortlist) if config.shortlist else None for source, _ in rows]
+        lists = [own_shortlist(one.source, config.shortlist) if config.shortlist else None for one, _ in rows]
         expected = [
-            list(equations.steps(decoder.name, *row, own)) for row, own in zip(rows, lists, strict=True)
+            list(equations.steps(decoder.name, one.source, words, own, one.marks))
+            for (one, words), own in zip(rows, lists, strict=True)
         ]
         for t in range(3):
             last_ids = tf.constant([[START, *words][t] for _, words in rows])
             log_probs, state, attention, p_gen = decoder.step(network.embed(last_ids), state, memory)
-            np.testing.assert_allclose(np.exp(log_probs).sum(axis=1), 1, atol=1e-5)
-            np.testing.assert_allclose(np.sum(attention, axis=1), 1, atol=1e-5)
+            if config.pointer != "switch":
+                np.testing.assert_allclose(np.exp(log_probs).sum(axis=1), 1, atol=1e-5)
+            np.testing.assert_allclose(
+                np.sum(attention, axis=1), float(config.attention != "none"), atol=1e-5
+            )
             for row, steps in enumerate(expected):
-                p, a, g, _ = steps[t]
+                p, a, g, *_ = steps[t]
                 width = min(len(p), log_probs.shape[1])
                 np.testing.assert_allclose(np.exp(log_probs[row, :width]), p[:width], rtol=1e-4)
                 np.testing.assert_allclose(attention[row, : len(a)], a, rtol=1e-4)

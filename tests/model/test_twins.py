@@ -5,9 +5,10 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from pgbidir.model.attention import score_plain, score_tuned
+from pgbidir.model.gru import GRU
 from pgbidir.model.lstm import LSTM
 from pgbidir.model.projection import Projection, Words
+from pgbidir.model.scores import score_plain, score_tuned
 from pgbidir.training import packing
 
 
@@ -53,6 +54,18 @@ def test_the_plain_lstm_is_keras_with_its_gates_in_another_order(lstm):
     inputs = normal(9, 2, 3)
     expected = tf.transpose(theirs(tf.transpose(inputs, [1, 0, 2])), [1, 0, 2])
     np.testing.assert_allclose(lstm.scan_plain(inputs)[1], expected, atol=1e-6)
+
+
+def test_the_gru_is_keras_and_its_tuned_twin():
+    gru, inputs = GRU(4, name="gru"), normal(9, 2, 3)
+    gru.build((None, 3))
+    gru.set_weights([normal(7, 12), normal(12)])
+    theirs = keras.layers.GRU(4, return_sequences=True, reset_after=False)
+    theirs.build((None, None, 3))
+    theirs.set_weights([*np.split(gru.kernel.numpy(), [3]), gru.bias.numpy()])
+    expected = tf.transpose(theirs(tf.transpose(inputs, [1, 0, 2])), [1, 0, 2])
+    np.testing.assert_allclose(gru.scan_plain(inputs).h, expected, atol=1e-6)
+    assert_twins(gru.scan_plain, gru.scan_tuned, [inputs], [weight.value for weight in gru.weights])
 
 
 @pytest.mark.parametrize(("coverage", "articles"), [(False, 4), (True, 3), (True, 6)])

@@ -11,7 +11,7 @@ from tests.model.samples import VARIANTS, T, V
 
 def run(network, batch):
     """-> the losses, and the gradients by weight."""
-    weights = {name: weight.value for name, weight in network.named_weights().items()}
+    weights = {name: one.value for name, one in network.named_weights().items() if one.trainable}
 
     def both(batch):
         with tf.GradientTape() as tape:
@@ -44,7 +44,7 @@ def expected_losses(network, examples, shortlist=None):
 @pytest.mark.parametrize(("rows", "positions"), [(5, 11), (8, 16)])
 def test_losses_follow_the_equations_however_the_batch_is_padded(variant, rows, positions):
     network = samples.network(cov_loss_wt=0.6, **VARIANTS[variant])
-    examples = samples.examples(5, network.config.pointer_gen)
+    examples = samples.examples_for(network.config, 5)
     figures = forward_only(network, make_batch(examples, rows, positions, T))
     for name, value in expected_losses(network, examples).items():
         assert figures[name] == pytest.approx(value, rel=1e-5)
@@ -59,12 +59,15 @@ def test_a_shortlist_takes_the_softmax_over_its_words_alone():
     assert expected < expected_losses(network, examples)["loss"]
 
 
-@pytest.mark.parametrize(("variant", "shortlist"), [("rev", 0), ("both_tied", 12)])
+@pytest.mark.parametrize(
+    ("variant", "shortlist"), [("rev", 0), ("both_tied", 12), ("all_parts", 12), ("local", 0)]
+)
 def test_the_tuned_path_gives_the_plain_ones_losses_and_gradients(variant, shortlist):
     # 37 examples fill two of the three chunks that the batch has room for.
-    batch = make_batch(samples.examples(3 if shortlist else 37), 40, 11, T + 1)
+    networks = [samples.network(tuned, **VARIANTS[variant]) for tuned in (False, True)]
+    batch = make_batch(samples.examples_for(networks[0].config, 3 if shortlist else 37), 40, 11, T + 1)
     batch = with_shortlist(batch, shortlist, V) if shortlist else batch
-    plain, tuned = (run(samples.network(tuned, **VARIANTS[variant]), batch) for tuned in (False, True))
+    plain, tuned = (run(network, batch) for network in networks)
     for expected, ours in zip(plain, tuned, strict=True):
         for name in expected:
             assert np.abs(expected[name]).max() > 0

@@ -3,13 +3,15 @@
 import tensorflow as tf
 
 from pgbidir.model.network import Network
+from pgbidir.model.pointer import add_routes
 
 
 def use_in(network: Network) -> None:
     for decoder in network.decoders:
         decoder.attention.score = score_by_article
         decoder.projection.against_rows = rows_first
-        decoder.final_distribution = final_distribution_by_word
+        if decoder.pointer and decoder.pointer.merge is add_routes:
+            decoder.pointer.merge = add_routes_by_word
 
 
 def rows_first(output: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
@@ -17,17 +19,11 @@ def rows_first(output: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
     return tf.linalg.matrix_transpose(tf.matmul(kernel, output, transpose_b=True))
 
 
-def final_distribution_by_word(
-    switch: tf.Tensor, log_vocab: tf.Tensor, attention: tf.Tensor, source: tf.Tensor
-) -> tf.Tensor:
-    """`final_distribution` with one scatter, over each row's distinct words, where that has three."""
-    rows, positions = tf.unstack(tf.shape(source))
-    generated = log_vocab + tf.math.log_sigmoid(switch)[:, None]
-    table = tf.concat([generated, tf.fill([rows, positions], -float("inf"))], axis=1)
+def add_routes_by_word(table: tf.Tensor, copied: tf.Tensor, source: tf.Tensor) -> tf.Tensor:
+    """`add_routes` with one scatter, over each row's distinct words, where that has three."""
     shape = tf.shape(table)
-    at, word = tf.unique(tf.reshape(source + shape[1] * tf.range(rows)[:, None], [-1]))
-    copied = tf.reshape(tf.sigmoid(-switch)[:, None] * attention, [-1])
-    table = tf.reshape(table, [-1])
+    at, word = tf.unique(tf.reshape(source + shape[1] * tf.range(shape[0])[:, None], [-1]))
+    table, copied = tf.reshape(table, [-1]), tf.reshape(copied, [-1])
     mixed = tf.exp(tf.gather(table, at)) + tf.math.unsorted_segment_sum(copied, word, tf.size(at))
     return tf.reshape(tf.tensor_scatter_nd_update(table, at[:, None], tf.math.log(mixed)), shape)
 

@@ -25,6 +25,11 @@ def export(checkpoint: Checkpoint, config: Config, base: Path) -> Path:
 def _check(checkpoint: Checkpoint, config: Config) -> None:
     if search_name(config, config.bidirectional) not in SEARCHES:
         raise UserError(f"an export cannot do --search={config.search}: use one of {', '.join(SEARCHES)}")
+    if config.tag_kinds:
+        raise UserError(
+            f"{checkpoint.path}: reads {' and '.join(config.tag_kinds)} tags, and an export has no tagger to "
+            "make them: serve it from Python, or train with --features=tf,idf"
+        )
     if config.tokenized:
         raise UserError("an export reads raw text: drop --tokenized, or use --tokenizer=whitespace for it")
     # The graph must not fail a request, so it has no check of its own for a model that diverged.

@@ -11,9 +11,10 @@ from pgbidir.inference import graph_text
 from pgbidir.inference.export.search.seam import Direction, Nest, Problem
 from pgbidir.inference.export.search.searches import search
 from pgbidir.inference.export.search.tensors import by_article, flat, nonzero, rows_of
-from pgbidir.inference.export.words import Words
+from pgbidir.inference.export.words import Sources, Words
+from pgbidir.inference.graph_sentences import sentence_numbers
 from pgbidir.model.decoder import Decoder, Readout
-from pgbidir.model.network import Network
+from pgbidir.model.network import Network, Starts
 from pgbidir.special import PAD, UNK
 from pgbidir.text.readers.decoding import BLANKS
 from pgbidir.text.tokenizer import window
@@ -21,7 +22,11 @@ from pgbidir.text.tokenizer import window
 Named = dict[str, tf.Tensor]
 
 _ARTICLE = tf.TensorSpec([None], tf.string, "article")
-_SOURCES = tf.TensorSpec([None, None], tf.int32), tf.TensorSpec([None], tf.int32)
+_SOURCES = (
+    tf.TensorSpec([None, None], tf.int32),
+    tf.TensorSpec([None], tf.int32),
+    tf.TensorSpec([None, None, None], tf.int32),
+)
 _CLEANING = (r"\r\n?", "\n"), (r"\x00", " "), (f"^[{BLANKS}]+", ""), (f"[{BLANKS}]+$", "")
 _graph = partial(tf.function, autograph=False)
 
@@ -35,7 +40,8 @@ class Served:
         self._tokenize = _graph(self._tokens, input_signature=[_ARTICLE])
         self._encode = _graph(lambda *sources: network.encode_for_search(*sources), input_signature=_SOURCES)
         # Only a run tells every size of a state and a memory, and a client should see them in the signature.
-        self._examples = self._encode(tf.fill([1, config.max_enc_steps], PAD), tf.constant([1]))
+        blank = tf.fill([1, config.max_enc_steps], PAD)
+        self._examples = self._encode(blank, tf.constant([1]), tf.zeros_like(blank)[..., None])
 
     def signatures(self) -> dict[str, Callable]:
         signatures = {"serving_default": _graph(self.summarize).get_concrete_function(_ARTICLE)}
@@ -73,10 +79,8 @@ class Served:
         """Always `max_enc_steps` positions wide, so that a server can batch any two `decode_step` calls."""
         # A spare row keeps the model's reshapes defined for a request that has none.
         article = self._clean(tf.concat([article, [""]], axis=0))
-        sources = self.words.number(self._tokenize(article), self.config.max_enc_steps)
-        # An empty article holds one [PAD], for attention to rest on.
-        start = self._encode(sources.ids, tf.maximum(sources.lengths, 1))[index]
-        state, memory = tf.nest.map_structure(_shaped_like, start, self._examples[index])
+        sources, starts = self._read(self._tokenize(article), self.config.max_enc_steps)
+        state, memory = tf.nest.map_structure(_shaped_like, starts[index], self._examples[index])
         outputs = {"length": sources.lengths, "own_words": sources.own_words}
         outputs |= _named("state", state) | _named("memory", memory)
         return {name: tensor[:-1] for name, tensor in outputs.items()}
@@ -104,13 +108,26 @@ class Served:
         # One token more than the model reads shows whether the article is cut.
         return graph_text.tokenize(article, self.config.tokenizer, self.config.max_enc_steps + 1)
 
+    def _read(self, tokens: tf.RaggedTensor, positions: int | tf.Tensor) -> tuple[Sources, Starts]:
+        """The twin of `text.passages`, and the encoder."""
+        config = self.config
+        numbers = tf.zeros([tf.cast(tokens.nrows(), tf.int32), positions], tf.int32)
+        if config.max_enc_sentences or "sentence" in config.marks:
+            numbers = sentence_numbers(tokens.to_tensor("", shape=tf.shape(numbers)))
+        if config.max_enc_sentences:
+            read = tf.math.count_nonzero(numbers < config.max_enc_sentences, axis=1)
+            tokens = tf.RaggedTensor.from_tensor(tokens.to_tensor(""), tf.minimum(read, tokens.row_lengths()))
+        sources = self.words.number(tokens, positions)
+        # An empty article holds one [PAD], for attention to rest on.
+        return sources, self._encode(sources.ids, tf.maximum(sources.lengths, 1), numbers[..., None])
+
     def _summaries(self, tokens: tf.RaggedTensor, articles: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         """The best summary [B] and its score [B], of articles that are not empty."""
         config, lengths = self.config, tf.cast(tokens.row_lengths(), tf.int32)
-        sources = self.words.number(tokens, tf.minimum(tf.reduce_max(lengths), config.max_enc_steps))
-        starts = self._encode(sources.ids, sources.lengths)
+        sources, starts = self._read(tokens, tf.minimum(tf.reduce_max(lengths), config.max_enc_steps))
         forward, *backward = map(self._direction, self.network.decoders, starts)
-        problem = Problem(forward, next(iter(backward), None), self._min_lengths(lengths), self._full_stop)
+        minimums = self._min_lengths(lengths, sources.lengths)
+        problem = Problem(forward, next(iter(backward), None), minimums, self._full_stop)
         paths = search(problem, config)
         words = self.words.spell(paths.ids[:, 0], sources.own_words)
         words = tf.RaggedTensor.from_tensor(words, tf.cast(paths.lengths[:, 0], tf.int64))
@@ -136,15 +153,15 @@ class Served:
                 state[1], *rows_of((whole_memory.source, whole_memory.shortlist), articles)
             )
 
-        output = tf.zeros([tf.shape(first.h)[0], decoder.to_output.units])
+        output = tf.zeros([tf.shape(first.context)[0], decoder.to_output.units])
         state = first, Readout(output, output[:, 0], tf.zeros_like(first.coverage))
         return Direction(
             tf.nest.map_structure(lambda tensor: tensor[:, None], state), whole_memory, step, recall
         )
 
-    def _min_lengths(self, lengths: tf.Tensor) -> tf.Tensor:
+    def _min_lengths(self, lengths: tf.Tensor, read: tf.Tensor) -> tf.Tensor:
         config = self.config
-        relaxed = (lengths <= config.max_enc_steps) & config.relax_min_dec_steps
+        relaxed = (lengths == read) & config.relax_min_dec_steps
         return tf.where(relaxed, tf.minimum(config.min_dec_steps, lengths // 2), config.min_dec_steps)
 
     def _in_range(self, name: str, tensor: tf.Tensor) -> tf.Tensor:
@@ -161,7 +178,9 @@ def _named(prefix: str, parts: Nest) -> Named:
     if not isinstance(parts, tuple):
         return {prefix: parts}
     fields = zip(getattr(parts, "_fields", range(len(parts))), parts, strict=True)
-    return {name: one for field, part in fields for name, one in _named(f"{prefix}_{field}", part).items()}
+    # The cell's parts go straight under the state's name, which is how clients know them.
+    paths = ((prefix if field == "cell" else f"{prefix}_{field}", part) for field, part in fields)
+    return {name: one for path, part in paths for name, one in _named(path, part).items()}
 
 
 def _like(model: Nest, prefix: str, tensors: Named) -> Nest:

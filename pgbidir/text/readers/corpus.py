@@ -7,7 +7,15 @@ from pathlib import Path
 
 from pgbidir.config import ReadConfig
 from pgbidir.errors import UserError
-from pgbidir.text.readers.fields import ARTICLE_NAMES, SUMMARY_NAMES, USUAL_NAMES, Field, asked_names, name_of
+from pgbidir.text.readers.fields import (
+    ARTICLE_NAMES,
+    SUMMARY_NAMES,
+    USUAL_NAMES,
+    Field,
+    asked_names,
+    name_of,
+    tags_of,
+)
 from pgbidir.text.readers.files import STDIN, find_inputs, names_folders
 from pgbidir.text.readers.formats import Format, format_of, rows_of
 from pgbidir.text.readers.parallel import in_step
@@ -74,7 +82,7 @@ def _as_records(rows: Iterator[Row | BadRecord], config: ReadConfig, need_summar
             if need_summary:
                 raise
             references = ()
-        return Record(text, references, row.place, config.tokenized, name_of(row))
+        return Record(text, references, row.place, config.tokenized, name_of(row), tags_of(row, config))
 
     return convert_each(record, rows)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+from pgbidir.config import ReadConfig
 from pgbidir.text.readers.records import BadRecord, Row, field_key
 from pgbidir.text.readers.values import as_article, as_summary, clean
 
@@ -16,6 +17,7 @@ SUMMARY_NAMES = (
 )
 PREDICTION_NAMES = ("prediction", "hypothesis", "decoded", "generated", "generated_text", "summary_text")
 ID_NAMES = ("id", "article_id", "paper_id", "doc_id")
+TAG_NAMES = {"pos": ("pos", "pos_tags"), "ner": ("ner", "ner_tags")}
 USUAL_NAMES = frozenset(ARTICLE_NAMES + SUMMARY_NAMES + PREDICTION_NAMES + ID_NAMES)
 
 # A list of texts is the sentences of one summary, except under these names.
@@ -37,6 +39,14 @@ def _split_meaning(flag_value: str) -> tuple[str, str]:
 def name_of(row: Row) -> str:
     ids = (row.fields.get(name) for name in ID_NAMES)
     return next((clean(str(value)) for value in ids if isinstance(value, str | int)), "")
+
+
+def tags_of(row: Row, config: ReadConfig) -> dict[str, object]:
+    tags = {}
+    for kind, asked in (("pos", config.pos_field), ("ner", config.ner_field)):
+        if names := [name for name in asked_names(asked) or TAG_NAMES[kind] if name in row.fields]:
+            tags[kind] = row.fields[names[0]]
+    return tags
 
 
 class Field:

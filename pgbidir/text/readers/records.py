@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 from pgbidir.config import ReadConfig
@@ -25,6 +25,8 @@ class Record:
     place: str  # for messages: "file:line" or the like
     tokenized: bool
     name: str = ""  # a story file's stem, or the id field
+    # By kind, as the file has them. They are checked only if a model reads them.
+    tags: Mapping[str, object] = field(default_factory=dict, compare=False)
 
 
 @dataclass(frozen=True)

@@ -2,16 +2,25 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from pgbidir.data.examples import pad_sources
 from pgbidir.inference.export import kernels
 from tests.model import samples
 
 
-@pytest.mark.parametrize("settings", [{}, {"coverage": True}, {"coverage": True, "shortlist": 9}], ids=str)
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"coverage": True},
+        {"coverage": True, "shortlist": 9},
+        *map(samples.VARIANTS.get, ("local", "all_parts")),
+    ],
+    ids=str,
+)
 def test_an_exports_kernels_give_the_plain_paths_steps(settings):
     def second_step(network):
-        sources = pad_sources([example.source for example in samples.examples(3)], 3, 12)
-        [(state, memory)] = network.encode_for_search(*map(tf.constant, sources))
+        state, memory = network.encode_for_search(
+            *samples.padded(samples.examples_for(network.config, 3), 12)
+        )[0]
         state = tf.nest.map_structure(lambda array: tf.repeat(array, 2, axis=0), state)
         for _ in range(2):
             log_probs, state, *_ = network.decoders[0].step(network.embed(tf.range(4, 10)), state, memory)

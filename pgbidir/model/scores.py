@@ -1,0 +1,69 @@
+"""The additive attention score with coverage (See et al., Eq. 1 and 11), and its tuned twin."""
+
+from collections.abc import Callable
+
+import tensorflow as tf
+from tensorflow.compiler.tf2xla.python import xla
+
+
+def _hidden(
+    features: tf.Tensor, query: tf.Tensor, coverage: tf.Tensor | None = None, w_c: tf.Tensor | None = None
+) -> tf.Tensor:
+    """features [B, S, A], query [B, K, A], coverage [B, K, S], w_c [A] -> [B, K, S, A]."""
+    total = features[:, None] + query[:, :, None]
+    return tf.tanh(total if coverage is None else total + coverage[..., None] * w_c)
+
+
+def score_plain(features: tf.Tensor, query: tf.Tensor, v: tf.Tensor, *covered: tf.Tensor) -> tf.Tensor:
+    """e = v . tanh(W_h m + query + w_c coverage) -> [B, K, S]. `covered` is (coverage, w_c) or nothing."""
+    return tf.tensordot(_hidden(features, query, *covered), v, 1)
+
+
+@tf.custom_gradient
+def score_tuned(
+    features: tf.Tensor, query: tf.Tensor, v: tf.Tensor, *covered: tf.Tensor
+) -> tuple[tf.Tensor, Callable]:
+    """`score_plain`, whose gradient computes the tanh again: keeping it would store [B, S, A] a step."""
+
+    def gradient(d_scores: tf.Tensor) -> list[tf.Tensor]:
+        hidden = _computed_once(_hidden(features, query, *covered))
+        slope = _computed_once(1 - hidden**2)
+
+        def over_positions(weights: tf.Tensor, values: tf.Tensor) -> tf.Tensor:
+            # [B, K, S], [B, K, S, A] -> [B, K, A]. XLA runs a product several times faster than the same sum.
+            return (weights[..., None, :] @ values)[..., 0, :]
+
+        gradients = [
+            tf.reduce_sum(d_scores[..., None] * slope * v, axis=1),
+            over_positions(d_scores, slope) * v,
+            tf.reduce_sum(over_positions(d_scores, hidden), axis=[0, 1]),
+        ]
+        if covered:
+            coverage, w_c = covered
+            d_w_c = tf.reduce_sum(over_positions(d_scores * coverage, slope), axis=[0, 1]) * v
+            gradients += [d_scores * tf.tensordot(slope, v * w_c, 1), d_w_c]
+        return gradients
+
+    return _score_in_pairs(features, query, v, *covered), gradient
+
+
+def _score_in_pairs(features: tf.Tensor, query: tf.Tensor, v: tf.Tensor, *covered: tf.Tensor) -> tf.Tensor:
+    """A search's whole [B, K, S, A] is far larger than a CPU's cache; two articles' share of it is not."""
+    articles, hypotheses, _ = query.shape
+    if hypotheses == 1 or articles <= 2 or articles % 2 or tf.config.list_logical_devices("GPU"):
+        return score_plain(features, query, v, *covered)
+
+    def score(pair: tf.Tensor) -> tf.Tensor:
+        own_features, own_query, *coverage = (
+            tf.reshape(tensor, [-1, 2, *tensor.shape[1:]])[pair] for tensor in (features, query, *covered[:1])
+        )
+        return score_plain(own_features, own_query, v, *coverage, *covered[1:])
+
+    shape = [hypotheses, features.shape[1]]
+    scores = tf.map_fn(score, tf.range(articles // 2), fn_output_signature=tf.TensorSpec([2, *shape]))
+    return tf.reshape(scores, [articles, *shape])
+
+
+def _computed_once(tensor: tf.Tensor) -> tf.Tensor:
+    """Keeps XLA from working a tensor out afresh inside each op that reads it."""
+    return xla.optimization_barrier(tensor)[0]

@@ -1,0 +1,69 @@
+"""The part of an article that a model reads, with what it is told of each word."""
+
+import logging
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from pgbidir.config import Config
+from pgbidir.errors import UserError
+from pgbidir.text import tagger
+from pgbidir.text.documents import tokens_of
+from pgbidir.text.readers import Record, in_batches
+from pgbidir.text.readers.records import BadRecord
+from pgbidir.text.sentences import sentence_numbers
+from pgbidir.text.tags import given_tags
+from pgbidir.text.tokenizer import cased_tokens
+
+log = logging.getLogger(__name__)
+
+_TAGGED_TOGETHER = 64
+
+
+@dataclass(frozen=True)
+class Passage:
+    tokens: list[str]
+    cut: bool = False  # whether the article has more tokens
+    # By the names in `ModelConfig.marks`: each token's sentence number, or tag.
+    marks: dict[str, list] = field(default_factory=dict)
+
+
+def with_passages(records: Iterable[Record], config: Config) -> Iterator[tuple[Record, Passage]]:
+    for batch in in_batches(records, _TAGGED_TOGETHER if config.tag_kinds else 1):
+        pairs = [(record, _passage(record, config)) for record in batch]
+        _add_missing_tags(pairs, config)
+        yield from pairs
+
+
+def _passage(record: Record, config: Config) -> Passage:
+    # One token more than the model reads shows whether the article is cut.
+    tokens = tokens_of(record.article, record.tokenized, config.tokenizer, config.max_enc_steps + 1)
+    read = min(len(tokens), config.max_enc_steps)
+    marks: dict[str, list] = {}
+    if config.max_enc_sentences or "sentence" in config.marks:
+        marks["sentence"] = sentence_numbers(tokens[:read])
+    if config.max_enc_sentences:
+        read = sum(number < config.max_enc_sentences for number in marks["sentence"])
+    try:
+        marks |= given_tags(record, config) if tokens and config.tag_kinds else {}
+    except BadRecord as bad:
+        if not config.skip_bad_records:
+            raise UserError(f"{bad} (--skip_bad_records passes over such records)") from None
+        log.warning("Skipped %s", bad)
+        return Passage([])
+    return Passage(tokens[:read], read < len(tokens), {name: marks[name][:read] for name in marks})
+
+
+def _add_missing_tags(pairs: list[tuple[Record, Passage]], config: Config) -> None:
+    lacking = [pair for pair in pairs if pair[1].tokens and not pair[1].marks.keys() >= {*config.tag_kinds}]
+    if not lacking:
+        return
+    texts = (_as_written(*pair, config) for pair in lacking)
+    for (_, passage), tags in zip(lacking, tagger.tag(texts, config, lacking[0][0].place), strict=True):
+        passage.marks.update(tags | passage.marks)
+
+
+def _as_written(record: Record, passage: Passage, config: Config) -> list[str]:
+    """A tagger finds names mostly by their capitals."""
+    if record.tokenized:
+        return passage.tokens
+    return cased_tokens(record.article, config.tokenizer, config.max_enc_steps + 1)[: len(passage.tokens)]
