@@ -37,7 +37,7 @@ setup(
         "gpu": ["tensorflow[and-cuda]>=2.22"],
         "parquet": ["pyarrow>=16"],
         "tagger": ["spacy>=3.8"],
-        "dev": ["build", "hypothesis", "mypy", "pyarrow>=16", "pytest", "ruff"],
+        "dev": ["build", "hypothesis", "matplotlib", "mypy", "pyarrow>=16", "pytest", "pytest-xdist", "ruff"],
     },
     entry_points={"console_scripts": ["pgbidir = pgbidir.cli:main"]},
 )

@@ -9,6 +9,7 @@ from hypothesis import settings
 from pgbidir import train
 from pgbidir.cli import main
 from tests import toys
+from tests.needs import require
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 
@@ -22,8 +23,7 @@ ROOT = Path(__file__).parent.parent
 def shared():
     """The folder of real corpora and oracles, which is no part of the repository."""
     folder = ROOT.parent / "shared" / "data"
-    if not folder.is_dir():
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("../shared/data is missing")
+    require(folder.is_dir(), "../shared/data is missing")
     return folder
 
 

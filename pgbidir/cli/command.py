@@ -7,15 +7,16 @@ from pathlib import Path
 from pgbidir.config import Section, setting
 from pgbidir.errors import UserError
 
+_SCORING = "max_examples max_bytes rouge rouge_dir"
 # Each mode's own flags; a flag that is listed for no mode belongs to all.
 MODE_FLAGS = {
     "train": "convert_to_coverage_model restore_best_model",
     "eval": "checkpoint single_pass idle_minutes max_examples",
-    "decode": "checkpoint single_pass idle_minutes max_examples output overwrite shard rouge rouge_dir",
+    "decode": f"checkpoint single_pass idle_minutes output overwrite shard {_SCORING}",
     "summarize": "checkpoint n_best details report overwrite",
     "prepare": "output overwrite url_lists test_fraction chunk_size",
-    "score": "predictions references prediction_field max_examples rouge rouge_dir",
-    "compare": "systems max_examples output overwrite rouge rouge_dir",
+    "score": f"predictions references prediction_field {_SCORING}",
+    "compare": f"systems output overwrite {_SCORING}",
     "convert": "checkpoint output overwrite to",
     "export": "checkpoint output",
 }
@@ -48,6 +49,7 @@ class Command(Section):
     references: str = setting("", "The references, if not in --data_path or the decode folder.")
     rouge: str = setting("python", "The scorer: ours, or the real ROUGE-1.5.5.", choices=("python", "perl"))
     rouge_dir: str = setting("", "The folder that holds ROUGE-1.5.5.pl.")
+    max_bytes: int = setting(0, "Score only so many bytes of each summary: 75 for DUC, 0 for all.", least=0)
     systems: str = setting("", "Checkpoints, decode folders and lead3, as in A,B:search=beam,lead3.")
     to: str = setting(
         "auto", "The format to convert to; auto is the other one.", choices=("auto", "pgbidir", "tf1")

@@ -52,7 +52,10 @@ class Comparison:
 
 
 def compare(
-    systems: Mapping[str, Sequence[str]], articles: Sequence[Article], perl_folder: Path | None = None
+    systems: Mapping[str, Sequence[str]],
+    articles: Sequence[Article],
+    perl_folder: Path | None = None,
+    max_bytes: int = 0,
 ) -> Comparison:
     """Scores each system's summaries: one per article, with spaces between tokens and a sentence a line."""
     _check_systems(systems, len(articles))
@@ -60,7 +63,7 @@ def compare(
     sources = [article.tokens for article in articles]
     results: list[System] = []
     for name, summaries in systems.items():
-        scores = score_summaries(summaries, references, perl_folder)
+        scores = score_summaries(summaries, references, perl_folder, max_bytes)
         figures = scores.as_json() | describe([split_tokens(summary) for summary in summaries], sources)
         if results:
             figures |= _against(results[0], scores)

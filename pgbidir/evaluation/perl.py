@@ -51,14 +51,15 @@ def check_perl_rouge(folder: Path) -> None:
 
 
 def score_with_perl(
-    predictions: Sequence[str], references: Sequence[Sequence[str]], folder: Path
+    predictions: Sequence[str], references: Sequence[Sequence[str]], folder: Path, max_bytes: int = 0
 ) -> list[dict[str, Score]]:
     """What `pgbidir.text.rouge.score` gives for each article, but from the script, to five decimals."""
     check_perl_rouge(folder)
     starts = range(0, len(predictions), _SUMMARIES_PER_RUN)
     parts = [slice(start, start + _SUMMARIES_PER_RUN) for start in starts]
+    folder, options = folder.absolute(), [*_OPTIONS, *(["-b", str(max_bytes)] if max_bytes else [])]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        runs = pool.map(lambda part: _run(predictions[part], references[part], folder.absolute()), parts)
+        runs = pool.map(lambda part: _run(predictions[part], references[part], folder, options), parts)
         return [scores for run in runs for scores in run]
 
 
@@ -75,11 +76,11 @@ def _check_exceptions(database: Path) -> None:
 
 
 def _run(
-    predictions: Sequence[str], references: Sequence[Sequence[str]], folder: Path
+    predictions: Sequence[str], references: Sequence[Sequence[str]], folder: Path, options: Sequence[str]
 ) -> list[dict[str, Score]]:
     with tempfile.TemporaryDirectory(prefix="pgbidir-rouge-") as scratch:
         settings = _lay_out(predictions, references, Path(scratch))
-        result = _perl(str(folder / _SCRIPT), "-e", str(folder / "data"), *_OPTIONS, str(settings))
+        result = _perl(str(folder / _SCRIPT), "-e", str(folder / "data"), *options, str(settings))
     lines = _SCORE_LINE.findall(result.stdout)
     if result.returncode or len(lines) != len(METRICS) * len(predictions):
         cause = (result.stderr.strip() or "it did not print every score").splitlines()[-1]

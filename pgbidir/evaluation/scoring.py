@@ -36,7 +36,12 @@ class Scores:
     def as_json(self) -> dict[str, Any]:
         means = {metric: f1.mean for metric, f1 in self.f1.items()}
         intervals = {f"{metric}_interval": [f1.low, f1.high] for metric, f1 in self.f1.items()}
-        return {**means, **intervals, "examples": len(self.per_article)}
+        parts = {
+            f"{metric}_{part}": float(self.values(metric, part).mean())
+            for part in ("precision", "recall")
+            for metric in rouge.METRICS
+        }
+        return {**means, **intervals, **parts, "examples": len(self.per_article)}
 
     def as_text(self) -> str:
         lines = [
@@ -60,14 +65,17 @@ class Scores:
 
 
 def score_summaries(
-    predictions: Sequence[str], references: Sequence[Sequence[str]], perl_folder: Path | None = None
+    predictions: Sequence[str],
+    references: Sequence[Sequence[str]],
+    perl_folder: Path | None = None,
+    max_bytes: int = 0,
 ) -> Scores:
     """Scores each prediction against its references; with `perl_folder`, by the real ROUGE-1.5.5 in it."""
     _check_pairs(predictions, references)
     _warn_of_unread_text(predictions, references, by_perl=perl_folder is not None)
     if perl_folder is not None:
-        return Scores(perl.score_with_perl(predictions, references, perl_folder))
-    return Scores([rouge.score(*pair) for pair in zip(predictions, references, strict=True)])
+        return Scores(perl.score_with_perl(predictions, references, perl_folder, max_bytes))
+    return Scores([rouge.score(*pair, max_bytes) for pair in zip(predictions, references, strict=True)])
 
 
 def _check_pairs(predictions: Sequence[str], references: Sequence[Sequence[str]]) -> None:

@@ -41,12 +41,13 @@ def tabulate(systems: Sequence[Figures]) -> list[Table]:
         rouge_header,
         list(map(_difference_row, others)),
     )
+    recalls = Table("Recall", rouge_header, list(map(_recall_row, systems)))
     measures = Table(
         "Length, repeats and copying",
         ["system", "tokens", *_SHARES.values()],
         list(map(_measure_row, systems)),
     )
-    return [table for table in (scores, differences, measures) if table.rows]
+    return [table for table in (scores, differences, recalls, measures) if table.rows]
 
 
 def _score_row(figures: Figures) -> list[str]:
@@ -59,6 +60,10 @@ def _difference_row(figures: Figures) -> list[str]:
         for metric in LABELS
     )
     return [figures["system"], *cells]
+
+
+def _recall_row(figures: Figures) -> list[str]:
+    return [figures["system"], *(f"{figures[f'{metric}_recall']:.2f}" for metric in LABELS)]
 
 
 def _measure_row(figures: Figures) -> list[str]:

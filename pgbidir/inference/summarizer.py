@@ -1,8 +1,10 @@
 """`pgbidir.Summarizer`: text in, summaries out."""
 
+import copy
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any, Self, overload
 
@@ -36,8 +38,9 @@ class Summarizer:
         from pgbidir.checkpoint.restore import restore_network
         from pgbidir.inference.stepping import Stepper
 
-        beam_size = 1 if config.search == "greedy" else config.beam_size
-        self._stepper = Stepper(restore_network(checkpoint, config), config.max_enc_steps, beam_size)
+        network = restore_network(checkpoint, config)
+        # One for each width of beam, so that another search on this model need not compile again.
+        self._steppers = cache(lambda width: Stepper(network, config.max_enc_steps, width))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str] | None = None, **settings: Any) -> Self:
@@ -65,6 +68,12 @@ class Summarizer:
             tally.add(summary)
             yield summary
         tally.report()
+
+    def searching(self, **settings: Any) -> Self:
+        """Internal: this model with other settings of the search itself. Both share what is compiled."""
+        other = copy.copy(self)
+        other.config = self.config.replace(**settings)
+        return other
 
     def pairs(self, records: Iterable[Record]) -> Iterator[tuple[Record, Summary]]:
         """Internal: `stream` for the command line, whose records each say whether they are tokenized."""
@@ -94,7 +103,8 @@ class Summarizer:
         sources, unknown = zip(
             *(number_source(one.tokens, vocab.ids(one.tokens), len(vocab)) for one in passages), strict=True
         )
-        forward, *backward = self._stepper.directions(sources, list(map(self._marks, passages)))
+        stepper = self._steppers(1 if config.search == "greedy" else config.beam_size)
+        forward, *backward = stepper.directions(sources, list(map(self._marks, passages)))
         minimums = np.array(list(map(self._minimum_length, passages)))
         full_stop = vocab.ids(".")[0] if "." in vocab else -1
         results = search(Problem(forward, next(iter(backward), None), minimums, full_stop), config)

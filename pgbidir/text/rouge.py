@@ -5,7 +5,7 @@ A summary is a string with one sentence a line.
 
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
@@ -47,22 +47,34 @@ class Score(NamedTuple):
     f1: float
 
 
-def score(prediction: str, references: Sequence[str]) -> dict[str, Score]:
-    """One summary's score on each of METRICS."""
-    predicted = tokenize(prediction)
-    wanted = [tokenize(reference) for reference in references]
+def score(prediction: str, references: Sequence[str], max_bytes: int = 0) -> dict[str, Score]:
+    """One summary's score on each of METRICS. `max_bytes` cuts both sides, as the Perl script's -b does."""
+    texts = [prediction, *references]
+    predicted, *wanted = counted = [tokenize(text, max_bytes) for text in texts]
+    lines = [tokenize(text, max_bytes, by_line=True) for text in texts] if max_bytes else counted
     return {
         "rouge1": _ngram_score(predicted, wanted, 1),
         "rouge2": _ngram_score(predicted, wanted, 2),
-        "rougeL": _lcs_score(predicted, wanted),
+        "rougeL": _lcs_score(lines, counted),
     }
 
 
-def tokenize(summary: str) -> list[list[str]]:
+def tokenize(summary: str, max_bytes: int = 0, by_line: bool = False) -> list[list[str]]:
     """The stemmed words of each sentence."""
     # pyrouge wraps each line in HTML unescaped, and the Perl script reads it up to the first "<".
-    lines = (line.partition("<")[0] for line in summary.split("\n"))
-    return [[_normal_form(word) for word in _WORD.findall(line)] for line in lines]
+    lines = [line.partition("<")[0] for line in summary.split("\n")]
+    kept = _within(lines, max_bytes, by_line) if max_bytes else lines
+    return [[_normal_form(word) for word in _WORD.findall(line)] for line in kept]
+
+
+def _within(lines: Sequence[str], room: int, by_line: bool) -> Iterator[str]:
+    """Line breaks take no room. For the LCS the script never adds the lines up, so neither does `by_line`."""
+    for line in lines:
+        encoded = line.encode(errors="replace")
+        yield encoded[:room].decode(errors="ignore")
+        if len(encoded) >= room:
+            return
+        room -= 0 if by_line else len(encoded)
 
 
 def has_other_scripts(summary: str) -> bool:
@@ -108,18 +120,23 @@ def _ngram_scorer(n: int) -> "RougeScorer":
     return RougeScorer([f"rouge{n}"], tokenizer=_Flatten())
 
 
-def _lcs_score(predicted: Sentences, references: Sequence[Sentences]) -> Score:
-    hits = [_lcs_hits(predicted, reference) for reference in references]
-    return _pool(hits, _length(predicted), [_length(reference) for reference in references])
+def _lcs_score(lines: Sequence[Sentences], counted: Sequence[Sentences]) -> Score:
+    """The union LCS of Lin (2004), with no word credited more often than it is `counted` on either side.
+
+    Both list the prediction and then the references. They differ only under a byte limit.
+    """
+    (predicted, *references), (ours, *theirs) = lines, (Counter(chain(*text)) for text in counted)
+    pairs = zip(references, theirs, strict=True)
+    hits = [(_lcs_words(predicted, reference) & ours & words).total() for reference, words in pairs]
+    return _pool(hits, ours.total(), [_length(reference) for reference in references])
 
 
-def _lcs_hits(predicted: Sentences, reference: Sentences) -> int:
-    """The union LCS of Lin (2004), with no word credited more often than it was predicted."""
+def _lcs_words(predicted: Sentences, reference: Sentences) -> Counter[str]:
     matched: Counter[str] = Counter()
     for sentence in reference:
         positions = {position for other in predicted for position in _lcs_positions(sentence, other)}
         matched.update(sentence[position] for position in positions)
-    return (matched & Counter(chain(*predicted))).total()
+    return matched
 
 
 def _lcs_positions(reference: Sequence[str], predicted: Sequence[str]) -> list[int]:

@@ -49,7 +49,7 @@ def _by_token(tags: list[str], record: Record, style: str, kind: str) -> list[st
     if len(tags) == len(pieces):
         return tags
     if len(tags) == len(words):
-        return [tags[word] for word in _words_of(pieces, words)]
+        return [tags[word] for word in _words_of(pieces, words, style)]
     tokens = "" if record.tokenized else f", which make {len(pieces):,} tokens"
     raise BadRecord(
         record.place,
@@ -58,9 +58,9 @@ def _by_token(tags: list[str], record: Record, style: str, kind: str) -> list[st
     )
 
 
-def _words_of(pieces: list[str], words: list[str]) -> list[int]:
+def _words_of(pieces: list[str], words: list[str], style: str) -> list[int]:
     """The word that each piece begins in. They are matched by counting letters and digits."""
-    plain = (word.replace("&amp;", "").replace("&nbsp;", "") for word in words)
+    plain = (split_pieces(word, style) if "&" in word else word for word in words)  # &amp; loses its letters
     ends = list(accumulate(map(_letters, plain)))
     places, seen, word = [], 0, -1
     for piece in pieces:

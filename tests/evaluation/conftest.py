@@ -1,17 +1,16 @@
 import gzip
 import json
-import os
 from pathlib import Path
 
 import pytest
+
+from tests.needs import require
 
 ROOT = Path(__file__).parents[2]
 
 
 def installed(folder):
-    if not folder.is_dir():
-        give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        give_up(f"{folder} is missing; run .ci/install-perl-rouge")
+    require(folder.is_dir(), f"{folder} is missing; run .ci/install-perl-rouge")
     return folder
 
 

@@ -26,10 +26,10 @@ def test_published_figures(see_outputs, system):
     assert [scores.values(metric).mean() for metric in METRICS] == pytest.approx(PUBLISHED[system], abs=0.03)
 
 
-def assert_agrees_with_perl(pairs, perl_folder):
+def assert_agrees_with_perl(pairs, perl_folder, max_bytes=0):
     predictions, references = zip(*pairs, strict=True)
-    ours = score_summaries(predictions, references).per_article
-    theirs = score_summaries(predictions, references, perl_folder).per_article
+    ours = score_summaries(predictions, references, max_bytes=max_bytes).per_article
+    theirs = score_summaries(predictions, references, perl_folder, max_bytes).per_article
     for pair, our, their in zip(pairs, ours, theirs, strict=True):
         for metric in METRICS:
             # The script rounds precision and recall to five decimals, then F1 from those.
@@ -48,7 +48,25 @@ def test_several_references_agree_with_perl(shared, perl_folder):
     assert_agrees_with_perl([("\n".join(row["source"][:2]), row["target"]) for row in rows], perl_folder)
 
 
-def test_awkward_text_agrees_with_perl(perl_folder):
+def test_a_byte_limit_on_several_sentences_agrees_with_perl(see_outputs, perl_folder):
+    pairs = [(row["pointer_gen_cov"], [row["reference"], row["baseline"]]) for row in see_outputs[:80]]
+    assert_agrees_with_perl(pairs, perl_folder, max_bytes=100)
+
+
+@pytest.mark.parametrize("system", ["prefix-baseline", "article"])  # only the second has over 75 bytes
+def test_duc_recall_at_75_bytes_agrees_with_perl(cli, shared, perl_folder, system):
+    folder = shared / "headlines"
+    flags = {"predictions": folder / f"duc2004.{system}.txt", "references": folder / "duc2004.ref?.txt"}
+    [ours] = cli("--json", mode="score", max_bytes=75, **flags).json
+    [theirs] = cli("--json", mode="score", max_bytes=75, rouge="perl", rouge_dir=perl_folder, **flags).json
+    [uncut] = cli("--json", mode="score", **flags).json
+    for key in (metric + part for metric in METRICS for part in ("", "_recall")):
+        assert ours[key] == pytest.approx(theirs[key], abs=0.002)
+    assert (uncut["rouge1_recall"] > ours["rouge1_recall"]) == (system == "article")
+
+
+@pytest.mark.parametrize("max_bytes", [0, 9])
+def test_awkward_text_agrees_with_perl(perl_folder, max_bytes):
     texts = [
         "",
         "...\n\n--",
@@ -58,7 +76,7 @@ def test_awkward_text_agrees_with_perl(perl_folder):
         "an ε-greedy one-to-one rule\u2028the best, better and well\n\nthe the one",
     ]
     pairs = [(one, [other]) for one in texts for other in texts] + [(one, texts * 5) for one in texts]
-    assert_agrees_with_perl(pairs, perl_folder)
+    assert_agrees_with_perl(pairs, perl_folder, max_bytes)
 
 
 def perl_stems(words, perl_folder):

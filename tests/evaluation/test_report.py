@@ -14,6 +14,7 @@ from pgbidir import Config, Summary
 from pgbidir.evaluation import report
 from pgbidir.text.readers import Record
 from pgbidir.text.tokenizer import tokenize
+from tests.needs import require
 
 ARTICLE = 'Ada (aged 36) can\'t sail.\n\n"Rain," she said.'
 SOURCE = tuple(tokenize(ARTICLE, "ptb"))
@@ -90,8 +91,7 @@ class Browser:
 
 @pytest.fixture(scope="module")
 def browser(tmp_path_factory):
-    if not (chromium := shutil.which("chromium")):
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("run .ci/install-chromium")
+    require(chromium := shutil.which("chromium"), "run .ci/install-chromium")
     flags = [*FLAGS.split(), f"--user-data-dir={tmp_path_factory.mktemp('chromium')}"]
     flags += ["--no-sandbox"] if os.geteuid() == 0 else []  # it does not start as root otherwise
     command = ["sh", "-c", 'exec "$@" 3<&0 4>&1 </dev/null >/dev/null 2>&1', "sh", chromium, *flags]

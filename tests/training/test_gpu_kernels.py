@@ -31,10 +31,22 @@ def test_an_op_for_the_host_alone_is_found():
     }
 
 
-@pytest.mark.parametrize(("optimizer", "shortlist"), [("adagrad", 0), ("adam", 12)])
-def test_every_op_of_the_step_has_a_gpu_kernel(optimizer, shortlist):
-    network = samples.network(tuned=True, coverage=True, optimizer=optimizer)
-    step, batch = Step(network, network.config), make_batch(samples.examples(3), 4, 11, samples.T)
+@pytest.mark.parametrize(
+    ("optimizer", "shortlist", "parts"),
+    [
+        ("adagrad", 0, {}),
+        ("adam", 12, {"attention": "local"}),
+        (
+            "adadelta",
+            0,
+            {"cell": "gru", "attention": "hierarchical", "pointer": "switch", "features": "pos,tf,idf"},
+        ),
+    ],
+)
+def test_every_op_of_the_step_has_a_gpu_kernel(optimizer, shortlist, parts):
+    network = samples.network(tuned=True, coverage=True, optimizer=optimizer, **parts)
+    step = Step(network, network.config)
+    batch = make_batch(samples.examples_for(network.config, 3), 4, 11, samples.T)
     batch = with_shortlist(batch, shortlist, samples.V) if shortlist else batch
     gradients = step.gradients.get_concrete_function(batch, True)
     specs = tf.nest.map_structure(tf.TensorSpec.from_tensor, gradients.structured_outputs)

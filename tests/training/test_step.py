@@ -17,6 +17,7 @@ from tests import toys
     [
         ("adagrad", lambda: keras.optimizers.Adagrad(0.05, initial_accumulator_value=0.1, epsilon=0)),
         ("adam", lambda: keras.optimizers.Adam(0.05)),
+        ("adadelta", lambda: keras.optimizers.Adadelta(0.05)),
     ],
 )
 def test_the_optimizers_follow_keras(name, reference):

@@ -33,7 +33,10 @@ def run(command: Command, typed: Typed) -> Iterator[Result]:
     style = style_of(records, raw_tokenizer(typed))
     articles = as_articles(records, style)
     compared = comparison.compare(
-        summaries_by_system(command.systems, typed, records, articles, style), articles, perl
+        summaries_by_system(command.systems, typed, records, articles, style),
+        articles,
+        perl,
+        command.max_bytes,
     )
     if output:
         compared.write(output)

@@ -40,7 +40,7 @@ def _decode_once(command: Command, typed: Typed) -> Iterator[Result]:
         yield Result({"examples": len(ours), "left_to_other_shards": len(left)} | figures)
         return
     summaries, references = decode_folder.read_folder(folder)
-    scores = score_summaries(summaries, references, perl)
+    scores = score_summaries(summaries, references, perl, command.max_bytes)
     decode_folder.write_results(folder, scores)
     articles = [article_tokens(record, config.tokenizer) for record in records]
     figures = describe(list(map(split_tokens, summaries)), articles) | figures

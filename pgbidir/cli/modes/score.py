@@ -26,7 +26,10 @@ def run(command: Command, typed: Typed) -> Iterator[Result]:
         records = read_records(data_config(command, typed | {"data_path": data}), command.max_examples)
         articles = as_articles(records, raw_tokenizer(typed))
         scores = score_summaries(
-            [lead3(one.tokens) for one in articles], [one.references for one in articles], perl
+            [lead3(one.tokens) for one in articles],
+            [one.references for one in articles],
+            perl,
+            command.max_bytes,
         )
     else:
         reading, first = section_of(ReadConfig, typed), slice(command.max_examples or None)
@@ -35,5 +38,5 @@ def run(command: Command, typed: Typed) -> Iterator[Result]:
         references = read_references(named or command.predictions, reading)
         if is_unfinished(source):
             log.warning("%s: its decoding has not finished: run that command again for the rest", source)
-        scores = score_summaries(predictions[first], references[first], perl)
+        scores = score_summaries(predictions[first], references[first], perl, command.max_bytes)
     yield Result(scores.as_json(), scores.as_text())

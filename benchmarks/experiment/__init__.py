@@ -1,0 +1,1 @@
+"""Tests Al-Sabahi et al.'s claims: trains, decodes and tabulates. benchmarks/README.md has the command."""
