@@ -94,6 +94,11 @@ class Command(Section):
             )
         return int(match[1]) % int(match[2]), int(match[2])
 
+    @property
+    def keeps_lines(self) -> bool:
+        """A byte limit is DUC's measure, in which a headline is one unit whatever full stops it has."""
+        return self.max_bytes > 0
+
     def path(self, flag: str) -> Path:
         """The value of a flag that this mode needs."""
         if not getattr(self, flag):

@@ -15,13 +15,16 @@ from pgbidir.text.readers import Record, find_files, read_corpus, read_summaries
 from pgbidir.text.sentences import one_sentence_a_line
 
 
-def read_records(config: CorpusConfig, limit: int) -> list[Record]:
-    """All at once, so that a bad record stops the command before it decodes anything."""
+def read_records(config: CorpusConfig, limit: int, keep_lines: bool = False) -> list[Record]:
+    """All at once, so that a bad record stops the command before it decodes anything.
+
+    Here and below, `keep_lines` says that no line of a summary is to be split into sentences.
+    """
     records = list(islice(read_corpus(config.data_path, config, summaries=config.target_path), limit or None))
     if not records:
         raise UserError(f"{config.data_path}: holds no records: check the files")
     references = [reference for record in records for reference in record.references]
-    if not _marks_sentences(config.target_path or config.data_path, references):
+    if not keep_lines and not _marks_sentences(config.target_path or config.data_path, references):
         return records
     return [replace(one, references=tuple(f"{text}\n" for text in one.references)) for one in records]
 
@@ -37,7 +40,7 @@ def article_tokens(record: Record, style: str) -> list[str]:
     return list(map(sys.intern, tokens_of(record.article, record.tokenized, style)))
 
 
-def read_predictions(pattern: str, config: ReadConfig, field: str) -> list[str]:
+def read_predictions(pattern: str, config: ReadConfig, field: str, keep_lines: bool = False) -> list[str]:
     if is_decode_folder(Path(pattern).expanduser()):
         return read_folder(Path(pattern).expanduser())[0]
     predictions = list(read_summaries(pattern, config, field))
@@ -45,17 +48,17 @@ def read_predictions(pattern: str, config: ReadConfig, field: str) -> list[str]:
         raise UserError(
             f"{pattern}: holds several summaries for one article: give --predictions one system's"
         )
-    return [summary for (summary,) in _in_sentences(pattern, predictions)]
+    return [summary for (summary,) in _in_sentences(pattern, predictions, keep_lines)]
 
 
-def read_references(pattern: str, config: ReadConfig) -> list[list[str]]:
+def read_references(pattern: str, config: ReadConfig, keep_lines: bool = False) -> list[list[str]]:
     if is_decode_folder(Path(pattern).expanduser()):
         return read_folder(Path(pattern).expanduser())[1]
-    return _in_sentences(pattern, list(read_summaries(pattern, config, config.target_field)))
+    return _in_sentences(pattern, list(read_summaries(pattern, config, config.target_field)), keep_lines)
 
 
-def _in_sentences(pattern: str, summaries: Sequence[Sequence[str]]) -> list[list[str]]:
-    marked = _marks_sentences(pattern, [text for own in summaries for text in own])
+def _in_sentences(pattern: str, summaries: Sequence[Sequence[str]], keep_lines: bool) -> list[list[str]]:
+    marked = keep_lines or _marks_sentences(pattern, [text for own in summaries for text in own])
     return [list(own if marked else map(one_sentence_a_line, own)) for own in summaries]
 
 

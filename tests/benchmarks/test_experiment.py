@@ -1,4 +1,5 @@
 import pytest
+import tensorflow as tf
 
 from benchmarks.experiment import lab, plan
 from benchmarks.experiment.__main__ import main
@@ -12,7 +13,16 @@ def test_thirds_share_the_credit_for_a_repeated_word():
     assert thirds.tolist() == [[100, 50], [25, 25], [0, 0]]
 
 
-def test_the_experiment_runs_once_and_keeps_to_its_settings(tmp_path, capsys, monkeypatch):
+@pytest.fixture
+def eagerly():
+    """Tracing a dozen models would take far longer than running them."""
+    tf.config.run_functions_eagerly(True)
+    yield
+    tf.config.run_functions_eagerly(False)
+
+
+@pytest.mark.filterwarnings("ignore:Even though")  # tf.data says that it still traces
+def test_the_experiment_runs_once_and_keeps_to_its_settings(eagerly, tmp_path, capsys, monkeypatch):
     monkeypatch.setattr(plan, "GAMMAS", (0.5,))
     monkeypatch.setattr(plan, "WIDER_BEAMS", (8,))
     monkeypatch.setattr(lab, "_TIMED_STEPS", 1)

@@ -55,11 +55,11 @@ def test_a_byte_limit_on_several_sentences_agrees_with_perl(see_outputs, perl_fo
 
 @pytest.mark.parametrize("system", ["prefix-baseline", "article"])  # only the second has over 75 bytes
 def test_duc_recall_at_75_bytes_agrees_with_perl(cli, shared, perl_folder, system):
-    folder = shared / "headlines"
-    flags = {"predictions": folder / f"duc2004.{system}.txt", "references": folder / "duc2004.ref?.txt"}
-    [ours] = cli("--json", mode="score", max_bytes=75, **flags).json
-    [theirs] = cli("--json", mode="score", max_bytes=75, rouge="perl", rouge_dir=perl_folder, **flags).json
-    [uncut] = cli("--json", mode="score", **flags).json
+    paths = [shared / f"headlines/duc2004.{name}.txt" for name in (system, "ref0", "ref1", "ref2", "ref3")]
+    predictions, *references = (path.read_text(encoding="utf-8").splitlines() for path in paths)
+    theirs = score_summaries(predictions, list(zip(*references, strict=True)), perl_folder, 75).as_json()
+    flags = {"mode": "score", "predictions": paths[0], "references": shared / "headlines/duc2004.ref?.txt"}
+    [ours], [uncut] = cli("--json", max_bytes=75, **flags).json, cli("--json", **flags).json
     for key in (metric + part for metric in METRICS for part in ("", "_recall")):
         assert ours[key] == pytest.approx(theirs[key], abs=0.002)
     assert (uncut["rouge1_recall"] > ours["rouge1_recall"]) == (system == "article")

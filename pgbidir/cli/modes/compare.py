@@ -29,7 +29,7 @@ def run(command: Command, typed: Typed) -> Iterator[Result]:
             raise UserError(f"{output / name}: exists already: choose another --output, or add --overwrite")
     if output:
         make_folder(output)
-    records = read_records(data_config(command, typed), command.max_examples)
+    records = read_records(data_config(command, typed), command.max_examples, command.keeps_lines)
     style = style_of(records, raw_tokenizer(typed))
     articles = as_articles(records, style)
     compared = comparison.compare(

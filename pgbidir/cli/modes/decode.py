@@ -23,7 +23,8 @@ def run(command: Command, typed: Typed) -> Iterator[Result]:
 
 
 def _decode_once(command: Command, typed: Typed) -> Iterator[Result]:
-    perl, records = perl_folder(command), read_records(data_config(command, typed), command.max_examples)
+    perl = perl_folder(command)
+    records = read_records(data_config(command, typed), command.max_examples, command.keeps_lines)
     checkpoint = checkpoint_of(command, typed)
     config = config_for_use(checkpoint, typed)
     config = config.replace(search=search_name(config, config.bidirectional))

@@ -23,7 +23,9 @@ def run(command: Command, typed: Typed) -> Iterator[Result]:
     if not data and not decode_folder.is_decode_folder(source):
         raise UserError("--mode=score needs --references: add it")
     if command.predictions == LEAD3:
-        records = read_records(data_config(command, typed | {"data_path": data}), command.max_examples)
+        records = read_records(
+            data_config(command, typed | {"data_path": data}), command.max_examples, command.keeps_lines
+        )
         articles = as_articles(records, raw_tokenizer(typed))
         scores = score_summaries(
             [lead3(one.tokens) for one in articles],
@@ -33,9 +35,11 @@ def run(command: Command, typed: Typed) -> Iterator[Result]:
         )
     else:
         reading, first = section_of(ReadConfig, typed), slice(command.max_examples or None)
-        predictions = read_predictions(command.predictions, reading, command.prediction_field)
+        predictions = read_predictions(
+            command.predictions, reading, command.prediction_field, command.keeps_lines
+        )
         named = command.references or typed.get("target_path") or data
-        references = read_references(named or command.predictions, reading)
+        references = read_references(named or command.predictions, reading, command.keeps_lines)
         if is_unfinished(source):
             log.warning("%s: its decoding has not finished: run that command again for the rest", source)
         scores = score_summaries(predictions[first], references[first], perl, command.max_bytes)
