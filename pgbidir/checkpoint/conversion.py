@@ -1,15 +1,34 @@
 """--mode=convert."""
 
 import logging
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from pgbidir.checkpoint import native, tf1
-from pgbidir.checkpoint.contents import Checkpoint
+from pgbidir.checkpoint.contents import Checkpoint, Progress
 from pgbidir.checkpoint.experiment import Experiment
 from pgbidir.checkpoint.tf1_names import ACCUMULATOR
+from pgbidir.config import Config, ModelConfig, SearchConfig, TrainConfig
 from pgbidir.errors import UserError
 
 log = logging.getLogger(__name__)
+
+
+def compacted(checkpoint: Checkpoint) -> Checkpoint:
+    """For giving to others: without the optimizer's state or the paths of one's own data."""
+    for name, weight in checkpoint.weights.items():
+        if not (np.abs(weight) <= np.finfo(np.float16).max).all():
+            raise UserError(f"{checkpoint.path}: its weight {name} does not fit in float16: drop --compact")
+    return replace(
+        checkpoint,
+        config=Config(**checkpoint.config.values(ModelConfig, SearchConfig, TrainConfig)),
+        weights={name: weight.astype(np.float16) for name, weight in checkpoint.weights.items()},
+        optimizer={},
+        progress=Progress(checkpoint.progress.step, coverage_since=checkpoint.progress.coverage_since),
+        validation=None,
+    )
 
 
 def convert(checkpoint: Checkpoint, output: Path, to: str, overwrite: bool) -> Path:

@@ -9,6 +9,7 @@ from typing import Self
 
 import filelock
 
+from pgbidir import bundled
 from pgbidir.checkpoint import native, tf1
 from pgbidir.checkpoint.contents import Checkpoint
 from pgbidir.checkpoint.damage import DamagedCheckpoint
@@ -121,8 +122,13 @@ def _has_coverage(shelf: Shelf, newest: Checkpoint | None) -> bool | None:
 
 
 def load_checkpoint(path: Path, vocab_path: str = "", optimizer: bool = False) -> Checkpoint:
-    """From an experiment folder, a folder of checkpoints, a checkpoint of ours or a TF1 prefix."""
+    """From an experiment folder, a folder of checkpoints, a checkpoint of ours or a TF1 prefix.
+
+    `default` is the model that ships, unless something of the user's has that name.
+    """
     path = path.expanduser()
+    if path == Path(bundled.MODEL_NAME) and not (path.exists() or tf1.prefix_of(path)):
+        path = bundled.MODEL
     if path.is_dir():
         checkpoint, which = Experiment(path).chosen(vocab_path, optimizer)
         if not checkpoint:

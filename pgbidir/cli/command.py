@@ -17,7 +17,7 @@ MODE_FLAGS = {
     "prepare": "output overwrite url_lists test_fraction chunk_size",
     "score": f"predictions references prediction_field {_SCORING}",
     "compare": f"systems output overwrite {_SCORING}",
-    "convert": "checkpoint output overwrite to",
+    "convert": "checkpoint output overwrite to compact",
     "export": "checkpoint output",
 }
 
@@ -29,7 +29,9 @@ class Command(Section):
     mode: str = setting("train", "What to do.", choices=tuple(MODE_FLAGS))
     json: bool = setting(False, "Print each result as one line of JSON.")
     quiet: bool = setting(False, "Log warnings only.")
-    checkpoint: str = setting("", "An experiment folder, a checkpoint of ours or a TF1 prefix.")
+    checkpoint: str = setting(
+        "", "An experiment folder, a checkpoint, a TF1 prefix, or default: the one that ships."
+    )
     single_pass: bool = setting(False, "Go through the data once, and do not follow the run.")
     idle_minutes: float = setting(2.0, "Stop following a run this long after its training ends.", least=0)
     max_examples: int = setting(0, "Use only the first so many examples; 0 is all.", least=0)
@@ -54,6 +56,7 @@ class Command(Section):
     to: str = setting(
         "auto", "The format to convert to; auto is the other one.", choices=("auto", "pgbidir", "tf1")
     )
+    compact: bool = setting(False, "Keep only the weights, as float16, and the settings that they need.")
     convert_to_coverage_model: bool = setting(False, "Add coverage to the latest checkpoint, and exit.")
     restore_best_model: bool = setting(False, "Make the best checkpoint the latest, and exit.")
     files: tuple[str, ...] = ()  # the arguments that are not flags

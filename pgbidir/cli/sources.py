@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from pgbidir import bundled
 from pgbidir.checkpoint.contents import Checkpoint
 from pgbidir.checkpoint.experiment import Experiment, load_checkpoint
 from pgbidir.checkpoint.following import follow
@@ -34,6 +35,14 @@ def checkpoint_of(command: Command, typed: Typed, optimizer: bool = False) -> Ch
     named = command.checkpoint or not _names_experiment(typed)
     path = command.path("checkpoint") if named else experiment_of(command, typed).folder
     return load_checkpoint(path, typed.get("vocab_path", ""), optimizer)
+
+
+def names_a_model(command: Command, typed: Typed) -> bool:
+    return bool(command.checkpoint) or _names_experiment(typed)
+
+
+def checkpoint_or_default(command: Command, typed: Typed) -> Checkpoint:
+    return checkpoint_of(command, typed) if names_a_model(command, typed) else load_checkpoint(bundled.MODEL)
 
 
 def checkpoints_of(command: Command, typed: Typed) -> tuple[Iterable[Checkpoint], Experiment | None]:

@@ -140,6 +140,8 @@ def _fitted(values: Values, typed: Values, stored: Values) -> dict[str, Any]:
         fitted |= {"share_projection": False, "search": "greedy" if values["search"] == "greedy" else "auto"}
     if _VALIDATION_DATA.keys() & typed.keys():
         fitted |= _VALIDATION_DATA | {"val_target_path": ""}
+    elif stored.get("val_path"):
+        fitted["val_fraction"] = 0.0  # a preset holds data out only for want of any other
     if _LIMITS.keys() & typed.keys():
         fitted |= _LIMITS
     # A rate belongs to the optimizer that it was chosen for.

@@ -1,21 +1,16 @@
 """Named models: the absl flag files in flags/."""
 
-from pathlib import Path
-
+from pgbidir.bundled import PRESETS
 from pgbidir.errors import UserError
-
-_PACKAGE = Path(__file__).parent.parent
-# setup.py installs flags/ inside the package; in a checkout it lies beside it.
-FOLDER = _PACKAGE / "flags" if (_PACKAGE / "flags").is_dir() else _PACKAGE.parent / "flags"
 
 
 def preset_names() -> list[str]:
-    return sorted(path.stem for path in FOLDER.glob("*.flags"))
+    return sorted(path.stem for path in PRESETS.glob("*.flags"))
 
 
 def read_preset(name: str) -> dict[str, str]:
     """A preset's flags as typed. Its file holds comments and `--name=value` lines only."""
     if name not in preset_names():
         raise UserError(f"--preset={name} does not exist: choose one of {', '.join(preset_names())}")
-    lines = (FOLDER / f"{name}.flags").read_text(encoding="utf-8").splitlines()
+    lines = (PRESETS / f"{name}.flags").read_text(encoding="utf-8").splitlines()
     return dict(line.removeprefix("--").split("=", 1) for line in lines if line.startswith("--"))

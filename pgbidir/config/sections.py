@@ -250,6 +250,9 @@ class CorpusConfig(ReadConfig):
     val_target_path: str = setting("", "Its summaries, if they are in a parallel text file.")
     val_fraction: float = setting(0.0, "Hold out this share of the data for validation.", least=0, most=0.5)
     val_examples: int = setting(0, "Validate on the first so many examples; 0 is all.", least=0)
+    fit_lengths: bool = setting(
+        False, "Take --min_dec_steps and --max_dec_steps from the data, unless typed."
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -264,7 +267,8 @@ class LocalConfig(Section):
     log_root: str = setting("", "The folder that holds experiments.")
     exp_name: str = setting("", "This experiment's folder in it.")
     vocab_path: str = setting("", "A vocabulary file. Without one, the checkpoint's or a new one is used.")
-    init_from: str = setting("", "Start a new experiment from this checkpoint's weights.")
+    init_from: str = setting("", "Start a new experiment from this checkpoint's weights, or from default's.")
+    new_words: int = setting(0, "Add up to so many of the data's frequent words to --init_from's.", least=0)
     word_vectors: str = setting("", "Start the embedding from this GloVe or word2vec text file.")
     tagger: str = setting("en_core_web_sm", "The spaCy pipeline, or its folder, that tags untagged text.")
     tuned: bool = setting(True, "Use the tuned code path; off, its plain twin gives the same results.")

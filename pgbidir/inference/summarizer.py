@@ -10,12 +10,12 @@ from typing import Any, Self, overload
 
 import numpy as np
 
+from pgbidir import bundled
 from pgbidir.checkpoint.contents import Checkpoint
 from pgbidir.checkpoint.experiment import load_checkpoint
 from pgbidir.checkpoint.settings import config_for_use
 from pgbidir.config import Config
 from pgbidir.data.examples import number_source
-from pgbidir.errors import UserError
 from pgbidir.inference.summary import Summary
 from pgbidir.inference.tally import TagCheck, Tally
 from pgbidir.runtime import import_tensorflow
@@ -44,10 +44,12 @@ class Summarizer:
 
     @classmethod
     def load(cls, path: str | os.PathLike[str] | None = None, **settings: Any) -> Self:
-        """From an experiment folder, a checkpoint or a TF1 prefix. `settings` are flags: `beam_size=8`."""
-        if path is None:
-            raise UserError("no model ships with this version: give the path of a checkpoint or experiment")
-        checkpoint = load_checkpoint(Path(path).expanduser(), os.fspath(settings.get("vocab_path", "")))
+        """From an experiment folder, a checkpoint or a TF1 prefix; with no path, the model that ships.
+
+        `settings` are flags, such as `beam_size=8`.
+        """
+        path = bundled.MODEL if path is None else Path(path)
+        checkpoint = load_checkpoint(path, os.fspath(settings.get("vocab_path", "")))
         return cls(checkpoint, config_for_use(checkpoint, settings))
 
     @overload

@@ -38,9 +38,9 @@ class Tally:
     def mean_p_gen(self) -> float | None:
         return self._counts["p_gen"] / self._counts["steps"] if self._counts["steps"] else None
 
-    def report(self) -> None:
+    def report(self, of_cuts: bool = True) -> None:
         counts = self._counts
-        if counts["cut"]:
+        if counts["cut"] and of_cuts:
             by_sentences = self.config.max_enc_sentences > 0
             log.info(
                 f"{counts['cut']:,} of {counts['articles']:,} articles were cut to their first "

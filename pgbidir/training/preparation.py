@@ -21,6 +21,7 @@ from pgbidir.errors import UserError
 from pgbidir.search import search_name
 from pgbidir.text.readers import find_files
 from pgbidir.text.tokenizer import guess_style
+from pgbidir.training.adapting import fitting_maximum, fitting_minimum, with_new_words
 from pgbidir.training.basis import basis_of
 from pgbidir.training.schedule import with_fresh_patience
 
@@ -69,13 +70,18 @@ def prepare(
     vocab = source.vocab if source else _named_vocab(config)
     cache = _Cache(experiment.folder / "cache", scratch)
     corpus, config = _training_corpus(config, vocab, cache)
+    if config.fit_lengths and "max_dec_steps" not in typed:
+        corpus, config = _with_fitting_maximum(corpus, config, typed, cache)
     rows, held_out = _split(corpus, config)
+    if donor and config.new_words:
+        donor = with_new_words(donor, corpus, held_out, config.new_words)
+        vocab = donor.vocab
     vocab = vocab or _built_vocab(corpus, held_out, config.vocab_size)
     if resumed and typed.get("vocab_size", 0) > len(vocab) and not config.vocab_path:
         _refuse_more_words(resumed, _built_vocab(corpus, held_out, typed["vocab_size"]))
     vocab, config = vocab.with_tags(corpus.tags), config.replace(vocab_size=len(vocab))
-    if config.relax_min_dec_steps and "min_dec_steps" not in with_preset(typed):
-        config = config.replace(min_dec_steps=_fitting_minimum(corpus, config.max_dec_steps))
+    if (config.relax_min_dec_steps or config.fit_lengths) and "min_dec_steps" not in with_preset(typed):
+        config = config.replace(min_dec_steps=fitting_minimum(corpus, config))
 
     training = Dataset(corpus, vocab, config, rows)
     validation = _validation_set(corpus, held_out, vocab, config, cache)
@@ -95,7 +101,7 @@ def _settle(
     typed: Mapping[str, Any], experiment: Experiment
 ) -> tuple[Config, Checkpoint | None, Checkpoint | None]:
     """-> the settings, and the checkpoint to resume or else the one to start from."""
-    vocab_path, init_from = str(typed.get("vocab_path", "")), typed.get("init_from")
+    vocab_path, init_from = str(typed.get("vocab_path", "")), with_preset(typed).get("init_from")
     resumed, donor = experiment.latest.load(vocab_path, optimizer=True), None
     if resumed:
         config = resumed_config(typed, resumed)
@@ -162,6 +168,17 @@ def _training_corpus(config: Config, vocab: Vocab | None, cache: _Cache) -> tupl
     return corpus, config
 
 
+def _with_fitting_maximum(
+    corpus: Corpus, config: Config, typed: Mapping[str, Any], cache: _Cache
+) -> tuple[Corpus, Config]:
+    """The corpus is cut again, so that a resumed run, which starts from the new limit, sees the same one."""
+    least = typed.get("min_dec_steps", 0)
+    maximum = max(fitting_maximum(corpus, config.max_dec_steps), least)
+    config = config.replace(max_dec_steps=maximum, min_dec_steps=least or min(config.min_dec_steps, maximum))
+    log.info("Summaries get up to %d steps, to fit the data", maximum)
+    return cache.load("train", config.data_path, config.target_path, config), config
+
+
 def _validation_set(
     corpus: Corpus, held_out: np.ndarray, vocab: Vocab, config: Config, cache: _Cache
 ) -> Dataset | None:
@@ -200,13 +217,6 @@ def _split(corpus: Corpus, config: Config) -> tuple[np.ndarray, np.ndarray]:
     if len(corpus) < 2:
         raise UserError(f"{config.data_path}: one example cannot be split: drop --val_fraction, or add data")
     return hold_out(len(corpus), config.val_fraction)
-
-
-def _fitting_minimum(corpus: Corpus, maximum: int) -> int:
-    """A model that learns from short summaries is not made to write long ones."""
-    lengths, usual = corpus.lengths[:, 1], SearchConfig.min_dec_steps
-    minimum = usual if np.median(lengths) >= usual else int(np.percentile(lengths, 5))
-    return minimum if minimum < maximum else maximum // 3
 
 
 def _from_zero(training: Dataset, donor: Checkpoint | None) -> Progress:

@@ -4,10 +4,11 @@ import sys
 import pytest
 
 from pgbidir import Config
+from pgbidir.bundled import PRESETS
 from pgbidir.cli.command import MODE_FLAGS, Command
 from pgbidir.cli.flags import parse
 from pgbidir.config import settings_of
-from pgbidir.config.presets import FOLDER, preset_names
+from pgbidir.config.presets import preset_names
 
 DEFAULTS_OF_2017 = {
     "data_path": "",
@@ -68,11 +69,11 @@ def test_a_file_after_a_boolean_is_a_file():
 
 @pytest.mark.parametrize("name", preset_names())
 def test_a_preset_is_also_a_flag_file(name):
-    assert settings(f"--flagfile={FOLDER / name}.flags") == settings(f"--preset={name}")
+    assert settings(f"--flagfile={PRESETS / name}.flags") == settings(f"--preset={name}")
 
 
 def test_a_later_flag_beats_the_flag_file():
-    assert settings("--flagfile", f"{FOLDER}/bidir_rev_cov.flags", "--gamma=0.5")["gamma"] == 0.5
+    assert settings("--flagfile", f"{PRESETS}/bidir_rev_cov.flags", "--gamma=0.5")["gamma"] == 0.5
 
 
 def test_help_lists_every_flag(cli):

@@ -9,10 +9,16 @@ from pgbidir.cli.command import Command
 from pgbidir.cli.result import Result
 from pgbidir.cli.sources import Typed, checkpoint_of
 from pgbidir.config import SearchConfig
+from pgbidir.errors import UserError
 
 
 def run(command: Command, typed: Typed) -> Iterator[Result]:
     output, checkpoint = command.path("output"), checkpoint_of(command, typed, optimizer=True)
     config = checkpoint.config.replace(**config_for_use(checkpoint, typed).values(SearchConfig))
-    path = conversion.convert(replace(checkpoint, config=config), output, command.to, command.overwrite)
+    checkpoint, to = replace(checkpoint, config=config), command.to
+    if command.compact:
+        if to == "tf1":
+            raise UserError("--compact writes our format: drop it, or drop --to=tf1")
+        checkpoint, to = conversion.compacted(checkpoint), "pgbidir"
+    path = conversion.convert(checkpoint, output, to, command.overwrite)
     yield Result({"checkpoint": str(path), "step": checkpoint.progress.step})

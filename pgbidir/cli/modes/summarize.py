@@ -9,7 +9,7 @@ from typing import Any
 from pgbidir.checkpoint.settings import config_for_use
 from pgbidir.cli.command import Command
 from pgbidir.cli.result import Result
-from pgbidir.cli.sources import Typed, checkpoint_of
+from pgbidir.cli.sources import Typed, checkpoint_or_default, names_a_model
 from pgbidir.config import ReadConfig, section_of
 from pgbidir.errors import UserError
 from pgbidir.evaluation.report import Report, check_destination
@@ -36,7 +36,10 @@ def run(command: Command, typed: Typed) -> Iterator[Result]:
         if command.report:
             report.add(record, summary)
         yield _result(command, record, summary)
-    tally.report()
+    # Most news is longer than the shipped model reads, as its card says, so that is no news.
+    tally.report(
+        of_cuts=names_a_model(command, typed) or bool({"max_enc_steps", "max_enc_sentences"} & {*typed})
+    )
     if command.report:
         report.write(command.path("report"))
 
@@ -52,7 +55,7 @@ def _patterns(command: Command, typed: Typed) -> tuple[str, ...]:
 
 
 def _summarizer(command: Command, typed: Typed) -> Summarizer:
-    checkpoint = checkpoint_of(command, typed)
+    checkpoint = checkpoint_or_default(command, typed)
     config = config_for_use(checkpoint, typed)
     if command.n_best > (1 if config.search == "greedy" else config.beam_size):
         log.warning(f"--n_best={command.n_best} is more than the search keeps: use a wider --beam_size")
