@@ -1,8 +1,11 @@
 """Starting TensorFlow. It takes seconds, so it waits until a command's flags and files have been checked."""
 
 import ctypes
+import gc
 import os
 import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from types import ModuleType
 
@@ -14,7 +17,8 @@ def import_tensorflow() -> ModuleType:
     # The layers call TensorFlow directly, whatever ~/.keras/keras.json prefers.
     os.environ["KERAS_BACKEND"] = "tensorflow"
     _keep_freed_memory()
-    import tensorflow as tf
+    with _no_collection():
+        import tensorflow as tf
 
     tf.get_logger().setLevel("ERROR")  # it warns of retracing, which bucketing does on purpose
     # TF32 keeps 10 bits of each factor, which is too few to give a TF1 checkpoint's numbers.
@@ -25,6 +29,18 @@ def import_tensorflow() -> ModuleType:
         except RuntimeError:
             break  # the program that called us has started the devices its own way
     return tf
+
+
+@contextmanager
+def _no_collection() -> Iterator[None]:
+    """The import makes millions of objects that all live on, and Python would search them again and again."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def _keep_freed_memory() -> None:

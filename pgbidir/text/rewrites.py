@@ -20,6 +20,7 @@ DASH = "\x1c"  # a hyphen with a space on each side
 WHOLE_MATCH = r"\g<0>"
 
 NO_BREAK_SPACE = "\xa0"
+# str.strip() and str.split() would also take a no-break space, which is part of a token.
 ASCII_SPACE = " \t\n\r\f\v"
 
 # Letters are whatever is no punctuation or symbol: the two engines share no Unicode properties.

@@ -1,3 +1,5 @@
+import numpy as np
+
 from pgbidir.checkpoint.experiment import load_checkpoint
 
 
@@ -27,3 +29,17 @@ def test_the_2017_code_is_given_its_vocabulary_and_flags(cli, shared, tmp_path):
         path.read_bytes().split()[:5992:2] for path in (tmp_path / "vocab", shared / "legacy/vocab")
     )
     assert ours == theirs
+
+
+def test_a_compact_checkpoint_is_half_the_size_and_names_no_data(cli, copier, tmp_path):
+    output = tmp_path / "model.pgb"
+    assert cli("--compact", mode="convert", checkpoint=copier, output=output).status == 0
+    whole, compact = load_checkpoint(copier, optimizer=True), load_checkpoint(output, optimizer=True)
+    assert whole.optimizer and not compact.optimizer
+    assert whole.config.data_path.encode() not in output.read_bytes()
+    assert compact.progress.coverage_since == 0
+    for name, weight in whole.weights.items():
+        stored = np.load(output)[f"weights/{name}"]
+        assert stored.dtype == np.float16 and np.array_equal(stored, weight.astype(np.float16))
+    refused = cli("--compact", mode="convert", checkpoint=copier, output=tmp_path, to="tf1")
+    assert "drop --to=tf1" in refused.refusal

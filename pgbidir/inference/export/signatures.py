@@ -16,7 +16,7 @@ from pgbidir.inference.graph_sentences import sentence_numbers
 from pgbidir.model.decoder import Decoder, Readout
 from pgbidir.model.network import Network, Starts
 from pgbidir.special import PAD, UNK
-from pgbidir.text.readers.decoding import BLANKS
+from pgbidir.text.rewrites import ASCII_SPACE
 from pgbidir.text.tokenizer import window
 
 Named = dict[str, tf.Tensor]
@@ -27,7 +27,7 @@ _SOURCES = (
     tf.TensorSpec([None], tf.int32),
     tf.TensorSpec([None, None, None], tf.int32),
 )
-_CLEANING = (r"\r\n?", "\n"), (r"\x00", " "), (f"^[{BLANKS}]+", ""), (f"[{BLANKS}]+$", "")
+_CLEANING = (r"\r\n?", "\n"), (r"\x00", " "), (f"^[{ASCII_SPACE}]+", ""), (f"[{ASCII_SPACE}]+$", "")
 _graph = partial(tf.function, autograph=False)
 
 

@@ -10,9 +10,8 @@ from pathlib import Path
 from pgbidir.errors import UserError
 from pgbidir.text.readers.records import MAX_BLANK_LINES, MAX_RECORD, BadRecord, too_large
 from pgbidir.text.readers.sources import Source, open_source
+from pgbidir.text.rewrites import ASCII_SPACE
 
-# str.strip() and str.split() would also take a no-break space, which is part of a token.
-BLANKS = " \t\r\n\f\v"
 SURROGATE = re.compile("[\ud800-\udfff]")
 
 _BOMS = (
@@ -114,7 +113,7 @@ class Text:
             number += 1
             if len(line) > MAX_RECORD:
                 raise too_large(f"{self.name}:{number}")
-            if line.strip(BLANKS):
+            if line.strip(ASCII_SPACE):
                 last_filled = number
             elif number - last_filled > MAX_BLANK_LINES:
                 place = f"{self.name}:{last_filled + 1}"

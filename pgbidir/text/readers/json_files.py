@@ -6,8 +6,9 @@ from collections.abc import Collection, Iterator
 from itertools import islice
 
 from pgbidir.errors import UserError
-from pgbidir.text.readers.decoding import BLANKS, Text, require_decoded
+from pgbidir.text.readers.decoding import Text, require_decoded
 from pgbidir.text.readers.records import MAX_NESTING, MAX_RECORD, BadRecord, Row, field_key, too_large
+from pgbidir.text.rewrites import ASCII_SPACE
 
 _DECODER = json.JSONDecoder(strict=False)  # lets a raw tab stand in a string
 _NOT_BLANK = re.compile(r"[^ \t\r\n\ufeff]")
@@ -20,7 +21,7 @@ Values = Iterator[tuple[str, object] | BadRecord]  # each with its place
 
 def json_rows(text: Text, names: Collection[str]) -> Iterator[Row | BadRecord]:
     """The records of either layout, since files of each kind go by the other's suffix."""
-    first_line = re.split("[\r\n]", text.head.lstrip(BLANKS), maxsplit=1)[0].rstrip(BLANKS)
+    first_line = re.split("[\r\n]", text.head.lstrip(ASCII_SPACE), maxsplit=1)[0].rstrip(ASCII_SPACE)
     one_a_line = text.source.suffix in _LINE_SUFFIXES or first_line.endswith("}")
     is_document = first_line == "{" or first_line.startswith("[") or not one_a_line
     items = _Document(text).values() if is_document else _line_values(text)
@@ -58,7 +59,7 @@ def _is_by_column(value: object, names: Collection[str]) -> bool:
 
 def _line_values(text: Text) -> Values:
     for number, line in text.lines():
-        if line.strip(BLANKS):
+        if line.strip(ASCII_SPACE):
             place = f"{text.name}:{number}"
             try:
                 value = _DECODER.decode(line)

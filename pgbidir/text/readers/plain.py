@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from pgbidir.text.readers.decoding import BLANKS, SURROGATE, Text, require_decoded
+from pgbidir.text.readers.decoding import SURROGATE, Text, require_decoded
 from pgbidir.text.readers.records import BadRecord, Row, convert_each
 from pgbidir.text.readers.values import clean
+from pgbidir.text.rewrites import ASCII_SPACE
 
 HIGHLIGHT = "@highlight"
 
@@ -52,7 +53,7 @@ def _split_story(content: str, tokenized: bool) -> tuple[str, str]:
     highlights: list[str] = []
     part = article
     # A no-break space that ends a raw line is in no token.
-    ends, blanks = (_TOKENIZED_ENDS, BLANKS) if tokenized else (_RAW_ENDS, BLANKS + "\xa0")
+    ends, blanks = (_TOKENIZED_ENDS, ASCII_SPACE) if tokenized else (_RAW_ENDS, ASCII_SPACE + "\xa0")
     for line in (line.strip(blanks) for line in content.split("\n")):
         if line.lower().startswith(HIGHLIGHT):
             part = highlights

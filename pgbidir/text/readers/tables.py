@@ -9,8 +9,9 @@ from itertools import islice
 from typing import Self
 
 from pgbidir.errors import UserError
-from pgbidir.text.readers.decoding import BLANKS, Text, require_decoded
+from pgbidir.text.readers.decoding import Text, require_decoded
 from pgbidir.text.readers.records import MAX_RECORD, BadRecord, Row, convert_each, field_key, too_large
+from pgbidir.text.rewrites import ASCII_SPACE
 
 HEADER_LINES = 20  # how far down a header may stand
 
@@ -37,11 +38,11 @@ def find_header(text: Text, names: Collection[str]) -> Header | None:
 
 
 def table_rows(text: Text, names: Collection[str]) -> Iterator[Row | BadRecord]:
-    if not text.head.strip(BLANKS):
+    if not text.head.strip(ASCII_SPACE):
         return iter(())
     header = find_header(text, names)
     if header is None:
-        first = text.head.lstrip(BLANKS)[:80].partition("\n")[0].rstrip("\r")
+        first = text.head.lstrip(ASCII_SPACE)[:80].partition("\n")[0].rstrip("\r")
         raise UserError(
             f"{text.name}:1: no header with a known column name (the file starts {first!r}): add a line such "
             "as article,summary, or name the columns with --source_field and --target_field"
@@ -62,7 +63,7 @@ class _Cells:
 
 def _is_data(record: _Cells, header: Header) -> bool:
     cells = record.cells
-    if not any(cell.strip(BLANKS) for cell in cells):
+    if not any(cell.strip(ASCII_SPACE) for cell in cells):
         return len(cells) == len(header.columns) == 1  # "" is how one column spells an empty text
     # Files joined with `cat` repeat their header.
     return field_key(cells[0][:100]) != header.columns[0] or list(map(field_key, cells)) != header.columns
@@ -71,7 +72,7 @@ def _is_data(record: _Cells, header: Header) -> bool:
 def _row(record: _Cells, header: Header) -> Row:
     cells, columns = record.cells, header.columns
     require_decoded("".join(cells), record.place)
-    if any(columns[len(cells) :]) or any(cell.strip(BLANKS) for cell in cells[len(columns) :]):
+    if any(columns[len(cells) :]) or any(cell.strip(ASCII_SPACE) for cell in cells[len(columns) :]):
         raise BadRecord(
             record.place,
             f"{len(cells)} cells where the header has {len(columns)}: put double quotes around a text that "

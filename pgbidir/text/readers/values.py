@@ -3,8 +3,9 @@
 import math
 import re
 
-from pgbidir.text.readers.decoding import BLANKS, SURROGATE
+from pgbidir.text.readers.decoding import SURROGATE
 from pgbidir.text.readers.records import MAX_RECORD, BadRecord, too_large
+from pgbidir.text.rewrites import ASCII_SPACE
 
 _TAGGED = re.compile(r"\A<([st])>|</([st])>\Z")
 
@@ -15,11 +16,11 @@ def clean(text: str) -> str:
         text = SURROGATE.sub("\ufffd", text)
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return text.replace("\0", " ").strip(BLANKS)
+    return text.replace("\0", " ").strip(ASCII_SPACE)
 
 
 def _filled_lines(text: str) -> list[str]:
-    return [stripped for line in text.split("\n") if (stripped := line.strip(BLANKS))]
+    return [stripped for line in text.split("\n") if (stripped := line.strip(ASCII_SPACE))]
 
 
 def as_article(value: object, place: str, field: str) -> str:

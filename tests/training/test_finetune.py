@@ -1,0 +1,62 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from pgbidir import Config, Summarizer, train
+from pgbidir.checkpoint import native
+from pgbidir.checkpoint.contents import Checkpoint
+from pgbidir.data.corpus import load_corpus
+from pgbidir.data.vocab import Vocab
+from pgbidir.special import UNK
+from pgbidir.training.adapting import with_new_words
+from tests import toys
+from tests.model import samples
+from tests.model.equations import Equations
+
+
+def write_pairs(path, pairs):
+    path.write_text("".join(json.dumps({"article": one, "summary": other}) + "\n" for one, other in pairs))
+    return path
+
+
+@pytest.mark.parametrize("settings", [{"features": "idf"}, {"tie_embedding": True}], ids=str)
+def test_new_words_read_as_unk_did_and_share_its_probability(tmp_path, settings):
+    network = samples.network(pointer_gen=False, **settings)
+    donor = Checkpoint(network.config, Vocab(f"w{i}" for i in range(samples.V - 4)), network.values())
+    data = write_pairs(
+        tmp_path / "a.jsonl", [("w1 " + "often " * 9 + "some " * 5 + "rare " * 4, "third " * 6)]
+    )
+    corpus = load_corpus(str(data), "", Config(tokenizer="ptb"), tmp_path / "cache")
+
+    assert with_new_words(donor, corpus, [], 1).vocab.words[samples.V :] == ("often",)
+    grown = with_new_words(donor, corpus, [], 9)
+    assert grown.vocab.words == (*donor.vocab.words, "often", "third", "some")
+
+    before, after = (
+        next(Equations(one.weights, one.config).steps("forward", one.vocab.ids(["w1", "often"]), [5])).p
+        for one in (donor, grown)
+    )
+    np.testing.assert_allclose(after[1 : samples.V], before[1 : samples.V], rtol=1e-5)
+    np.testing.assert_allclose(after[[UNK, 30, 31, 32]], before[UNK] * np.array([5, 9, 6, 5]) / 25, rtol=1e-5)
+
+
+def test_the_preset_learns_new_words_and_lengths_and_resumes(copier, tmp_path):
+    pairs = [(article, summary.replace(".", " at dawn.")) for article, summary in toys.pairs(200)]
+    run = {"log_root": tmp_path, "exp_name": "run", "tuned": False}
+    first = {"preset": "finetune", "init_from": copier, "data_path": write_pairs(tmp_path / "a.jsonl", pairs)}
+    result = train(run | first | {"max_steps": 50, "lr": 0.02})
+    tuned = native.read(Path(result["checkpoint"]))
+    assert tuned.vocab.words[22:] == ("at", "dawn")
+    assert (tuned.config.min_dec_steps, tuned.config.max_dec_steps) == (5, 6)
+
+    article, summary = next(toys.pairs(1, seed=3))
+    assert Summarizer.load(tmp_path / "run", tuned=False).summarize(article) == f"{summary[:-1]} at dawn."
+
+    for again in ({}, first):
+        resumed = train(run | again | {"max_steps": 50})
+        assert resumed["checkpoint"] == result["checkpoint"]
+    resumed = native.read(Path(train(run | first | {"max_steps": 51, "lr": 0.02})["checkpoint"]))
+    assert resumed.config.replace(max_steps=50) == tuned.config
+    assert resumed.progress.best_loss == tuned.progress.best_loss is not None
