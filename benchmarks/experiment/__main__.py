@@ -25,6 +25,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         "python -m benchmarks.experiment", description=__doc__, allow_abbrev=False
     )
     parser.add_argument("--test_path", required=True, help="the test set, read like the training data")
+    parser.add_argument(
+        "--test_target_path", default="", help="its summaries, if they are in a parallel file"
+    )
     parser.add_argument("--output", required=True, type=Path, help="the folder for the runs and the results")
     parser.add_argument("--tuning_examples", default=500, type=int, help="of --val_path; 0 is all")
     options, rest = parser.parse_known_args(arguments)
@@ -32,7 +35,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         _, flags = parse(rest)
         if not flags.keys() >= {"data_path", "val_path"}:
             raise UserError("the experiment needs --data_path and --val_path: add them")
-        lab = Lab(options.output, flags, options.test_path, options.tuning_examples)
+        if "max_steps" in flags and "coverage_steps" not in flags:
+            raise UserError("--max_steps alone would leave no coverage phase: add --coverage_steps")
+        test = {"data_path": options.test_path, "target_path": options.test_target_path}
+        lab = Lab(options.output, flags, test, options.tuning_examples)
         results = plan.run(lab)
     except UserError as error:
         print(f"error: {error}", file=sys.stderr)

@@ -49,8 +49,10 @@ class System:
 
 
 class Lab:
-    def __init__(self, folder: Path, flags: Mapping[str, Any], test_path: str, tuning_examples: int) -> None:
-        """`flags` are those of --mode=train, and go on top of every preset."""
+    def __init__(
+        self, folder: Path, flags: Mapping[str, Any], test: Mapping[str, str], tuning_examples: int
+    ) -> None:
+        """`flags` are --mode=train's, and go on top of every preset. `test` names the test set's files."""
         self.folder, self.flags = folder, dict(flags)
         corpus = section_of(CorpusConfig, flags)
         self.records = {
@@ -58,14 +60,14 @@ class Lab:
                 replace(corpus, data_path=corpus.val_path, target_path=corpus.val_target_path),
                 tuning_examples,
             ),
-            "test": read_records(replace(corpus, data_path=test_path, target_path=""), 0),
+            "test": read_records(replace(corpus, **test), 0),
         }
         style = style_of(self.records["test"], raw_tokenizer(self.flags))
         self.articles = {split: as_articles(records, style) for split, records in self.records.items()}
         self.store = Store(folder / "results")
-        self._require_same({**flags, "test_path": test_path, "tuning_examples": tuning_examples})
-        tuned = flags.get("tuned", Config.tuned)
-        self._loaded = lru_cache(maxsize=1)(lambda path: Summarizer.load(path, tuned=tuned))
+        self._require_same({**flags, "test_path": dict(test), "tuning_examples": tuning_examples})
+        unstored = {name: flags[name] for name in ("tuned", "tagger") if name in flags}
+        self._loaded = lru_cache(maxsize=1)(lambda path: Summarizer.load(path, **unstored))
 
     def _require_same(self, settings: dict[str, Any]) -> None:
         first = self.store.result(Job("settings", lambda: settings))

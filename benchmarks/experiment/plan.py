@@ -22,7 +22,7 @@ SEARCHES: dict[str, dict[str, Any]] = {
 }
 # Tuned one at a time, with `beam`: if that favours a search, it favours the baseline.
 PENALTIES = {"block_ngram": (3,), "length_penalty": (0.9, 2.0), "coverage_penalty": (0.02, 0.2, 5.0)}
-GAMMAS = (0.3, 0.5, 0.7, 0.9)
+GAMMAS = (0.5, 0.7, 0.9)
 WIDER_BEAMS = (6, 8, 12, 16)
 
 
@@ -41,7 +41,8 @@ class Results:
 def run(lab: Lab) -> Results:
     runs = {label: System(preset) for label, preset in MODELS.items()}
     lab.store.results(map(lab.training, reversed(runs.values())))  # the longest first
-    best, bidirectional = _best(lab, list(runs.values())), _best(lab, list(runs.values())[1:])
+    alike = [system.searching(search="beam") for system in runs.values()]
+    best, bidirectional = (System(_best(lab, systems).preset) for systems in (alike, alike[1:]))
     again = replace(best, reseeded=True)
     lab.store.start([lab.training(again)])
 
@@ -92,7 +93,7 @@ def _tuned_searches(lab: Lab, model: System) -> dict[str, System]:
 def _with_equal_time_beam(
     lab: Lab, searches: dict[str, System]
 ) -> tuple[dict[str, System], dict[str, float]]:
-    """Adds the narrowest `beam` that takes as long as the best `bbs` -> the searches, and their times."""
+    """Adds the narrowest `beam` that is as slow as the best `bbs`, else the widest; and gives all times."""
     wider = {f"beam of {width}": searches["beam"].searching(beam_size=width) for width in WIDER_BEAMS}
     timed = searches | wider
     seconds = dict(zip(timed, lab.seconds_an_article(list(timed.values())), strict=True))

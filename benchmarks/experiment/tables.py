@@ -5,13 +5,14 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from benchmarks.experiment.balance import precision_of_thirds
-from benchmarks.experiment.plan import PENALTIES, Results
+from benchmarks.experiment.plan import Results
 from pgbidir.evaluation import bootstrap
 from pgbidir.evaluation.comparison import System
 from pgbidir.evaluation.scoring import LABELS
 
 _ROUGE = list(LABELS.values())
-# Each claim as pairs of rows that differ in that one thing: with it, and without.
+# Each claim as the papers test it, by pairs of rows: with it, and without. As there, coverage comes with more
+# steps, and the second decoder with a narrower memory.
 _CLAIMS = {
     "second decoder": [
         (f"{model}{phase}, beam", f"one decoder{phase}, beam")
@@ -30,7 +31,7 @@ _CLAIMS = {
 
 def as_markdown(results: Results) -> str:
     tuned = results.searches["beam"]
-    penalties = ", ".join(f"--{name}={tuned.settings.get(name, 0)}" for name in PENALTIES)
+    penalties = " ".join(f"--{name}={value}" for name, value in tuned.settings.items() if name != "search")
     sections = {
         "Models": _table(
             ["model, search", *_ROUGE, "mean against the first row", "repeats", "s a step"], _models(results)

@@ -201,6 +201,7 @@ def _check_expressible(checkpoint: Checkpoint) -> None:
         f"--attention={config.attention}": config.attention != "global",
         "--pointer=switch": config.pointer == "switch",
         f"--features={config.features}": bool(config.features),
+        f"--max_enc_sentences={config.max_enc_sentences}": config.max_enc_sentences > 0,
     }
     if found := [name for name, present in obstacles.items() if present]:
         raise UserError(

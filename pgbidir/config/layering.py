@@ -130,7 +130,8 @@ def _fitted(values: Values, typed: Values, stored: Values) -> dict[str, Any]:
     """Settings that nobody typed give way to those that somebody did."""
     preset = with_preset({"preset": typed.get("preset")})
     fitted = _fitted_minimum(values, typed) | _fitted_phases(values, typed, preset)
-    if "pointer_gen" in typed and typed["pointer_gen"] != (values["pointer"] != "none"):
+    asked = typed if _NO_POINTER.keys() & typed.keys() else preset
+    if "pointer" not in asked and asked.get("pointer_gen") == (values["pointer"] == "none"):  # they disagree
         fitted["pointer"] = "auto"
     if typed.get("attention") == "none":
         fitted |= _NO_POINTER | {"attend_first": False}

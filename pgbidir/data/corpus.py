@@ -119,7 +119,13 @@ def _key(pattern: str, summaries: str, config: Config, limit: int) -> str | None
         return None
     stamps = [(file.resolve(), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
     limits = config.max_enc_steps, config.max_enc_sentences, config.max_dec_steps, limit
-    settings = config.values(ReadConfig), limits, config.marks, config.tagger, __version__
+    settings = (
+        config.values(ReadConfig),
+        limits,
+        config.marks,
+        config.tag_kinds and config.tagger,
+        __version__,
+    )
     return hashlib.sha256(repr((stamps, settings)).encode()).hexdigest()
 
 

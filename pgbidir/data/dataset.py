@@ -7,7 +7,7 @@ import numpy as np
 from pgbidir.config import Config
 from pgbidir.data.corpus import Corpus
 from pgbidir.data.examples import Batch, Example, make_batch, number_source, with_shortlist
-from pgbidir.data.vocab import Vocab
+from pgbidir.data.vocab import TagCheck, Vocab
 from pgbidir.special import UNK
 
 # Batches that are sorted by length together: enough to spare padding, few enough to stay random.
@@ -23,6 +23,7 @@ class Dataset:
         self.rows = np.arange(len(corpus)) if rows is None else rows
         self.ids = np.array(vocab.ids(corpus.words), np.int32)
         self._tag_ids = {kind: np.array(vocab.tag_ids(kind, tags)) for kind, tags in corpus.tags.items()}
+        self._tag_check = TagCheck(vocab)
         self.buckets = source_buckets(corpus.lengths[self.rows, 0])
         self.target_lengths = np.minimum(corpus.lengths[:, 1] + 1, config.max_dec_steps)  # with [STOP]
         self.steps = int(self.target_lengths[self.rows].max())
@@ -50,6 +51,7 @@ class Dataset:
         for column, name in enumerate(self.config.marks):
             if name in self._tag_ids:
                 marks[:, column] = self._tag_ids[name][marks[:, column]]
+                self._tag_check.add(name, marks[:, column].tolist())
         return marks
 
     def batch(self, n: int) -> Batch:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Self
 
 from pgbidir.errors import UserError
-from pgbidir.special import SPECIAL_WORDS, UNK
+from pgbidir.special import MAX_TAGS, SPECIAL_WORDS, UNK
 from pgbidir.text.readers import read_lines
 from pgbidir.text.tokenizer import split_tokens
 
@@ -41,10 +41,11 @@ class Vocab:
         return list(map(self._tag_ids[kind].get, tags, repeat(0)))
 
     def with_tags(self, tags: Mapping[str, Iterable[str]]) -> "Vocab":
-        """With just these kinds of tags. A kind that it has already stays as it is."""
-        return Vocab(
-            self.words[len(SPECIAL_WORDS) :], {kind: self.tags.get(kind, tags[kind]) for kind in tags}
-        )
+        """With just these kinds of tags. Its own keep their ids, and others follow while they fit."""
+        joined = {
+            kind: list(dict.fromkeys([*self.tags.get(kind, ()), *tags[kind]]))[:MAX_TAGS] for kind in tags
+        }
+        return Vocab(self.words[len(SPECIAL_WORDS) :], joined)
 
     def difference(self, other: "Vocab") -> str:
         """Where this first departs from `other`, in words; empty if it does not."""
@@ -78,6 +79,21 @@ class Vocab:
         text = io.StringIO()
         csv.writer(text, delimiter="\t").writerows([word] for word in self.words)
         return text.getvalue()
+
+
+class TagCheck:
+    """Says once, for each kind, that the tags are of another set than the model learned."""
+
+    def __init__(self, vocab: Vocab) -> None:
+        self._unsaid = dict(vocab.tags)
+
+    def add(self, kind: str, ids: Sequence[int]) -> None:
+        if kind in self._unsaid and 2 * ids.count(0) > len(ids) >= 5:
+            log.warning(
+                f"most {kind} tags of an article are new to the model, which learned "
+                f"{', '.join(map(repr, self._unsaid.pop(kind)[:3]))} and the like: "
+                "give tags of that set, or name the --tagger that it was trained with"
+            )
 
 
 def ranked(counts: Iterable[tuple[str, int]], size: int) -> list[tuple[str, int]]:

@@ -96,6 +96,9 @@ def _settings(checkpoint: Checkpoint, config: Config, records: Sequence[Record])
     del settings["decode_batch_size"]
     if not config.max_enc_sentences:  # so that a folder begun before there was that setting is continued
         del settings["max_enc_sentences"]
+    if config.tag_kinds:
+        tags = repr([record.tags for record in records]).encode()
+        settings |= {"tagger": config.tagger, "tags": f"{zlib.crc32(tags):08x}"}
     return json.dumps(settings | {"weights": f"{checksum:08x}", "data": fingerprint(records)}, indent=1)
 
 

@@ -16,12 +16,13 @@ from pgbidir.checkpoint.experiment import load_checkpoint
 from pgbidir.checkpoint.settings import config_for_use
 from pgbidir.config import Config
 from pgbidir.data.examples import number_source
+from pgbidir.data.vocab import TagCheck
 from pgbidir.inference.summary import Summary
-from pgbidir.inference.tally import TagCheck, Tally
+from pgbidir.inference.tally import Tally
 from pgbidir.runtime import import_tensorflow
 from pgbidir.search import Hypothesis, Problem, search, search_name
 from pgbidir.text.detokenizer import detokenize
-from pgbidir.text.passages import Passage, with_passages
+from pgbidir.text.passages import Passage, checked, with_passages
 from pgbidir.text.readers import Record, clean, in_batches
 from pgbidir.text.tokenizer import window
 
@@ -79,7 +80,7 @@ class Summarizer:
 
     def pairs(self, records: Iterable[Record]) -> Iterator[tuple[Record, Summary]]:
         """Internal: `stream` for the command line, whose records each say whether they are tokenized."""
-        for batch in in_batches(records, self.config.decode_batch_size):
+        for batch in in_batches(checked(records, self.config), self.config.decode_batch_size):
             yield from zip(batch, self._summaries(batch), strict=True)
 
     def _summaries(self, records: Sequence[Record]) -> list[Summary]:

@@ -61,21 +61,6 @@ class Tally:
             )
 
 
-class TagCheck:
-    """Says once, for each kind, that the tags are of another set than the model learned."""
-
-    def __init__(self, vocab: Vocab) -> None:
-        self._unsaid = dict(vocab.tags)
-
-    def add(self, kind: str, ids: Sequence[int]) -> None:
-        if kind in self._unsaid and 2 * ids.count(0) > len(ids) >= 5:
-            log.warning(
-                f"most {kind} tags of an article are new to the model, which learned "
-                f"{', '.join(map(repr, self._unsaid.pop(kind)[:3]))} and the like: "
-                "give tags of that set, or name the --tagger that it was trained with"
-            )
-
-
 def style_of(records: Sequence[Record], raw: str) -> str:
     """The tokenizer behind these records' tokens: the one they show, or `raw` if they are not split yet."""
     sample = [split_tokens(record.article, 1000) for record in records[:_SAMPLE] if record.tokenized]

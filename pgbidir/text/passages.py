@@ -34,6 +34,14 @@ def with_passages(records: Iterable[Record], config: Config) -> Iterator[tuple[R
         yield from pairs
 
 
+def checked(records: Iterable[Record], config: Config) -> Iterator[Record]:
+    """Stops at a record whose tags do not fit as a reader would: when it comes, and not with its batch."""
+    for record in records:
+        if config.tag_kinds and not config.skip_bad_records:
+            _passage(record, config)
+        yield record
+
+
 def _passage(record: Record, config: Config) -> Passage:
     # One token more than the model reads shows whether the article is cut.
     tokens = tokens_of(record.article, record.tokenized, config.tokenizer, config.max_enc_steps + 1)

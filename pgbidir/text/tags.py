@@ -1,17 +1,19 @@
 """The tags that a corpus comes with, lined up with our tokens."""
 
-import ast
+import re
 from bisect import bisect_left, bisect_right
-from contextlib import suppress
 from itertools import accumulate
 
 from pgbidir.config import Config
 from pgbidir.text.readers import Record, clean
 from pgbidir.text.readers.records import BadRecord
 from pgbidir.text.rewrites import GLUE
+from pgbidir.text.tagger import NO_ENTITY
 from pgbidir.text.tokenizer import split_pieces, split_tokens
 
 _LONGEST_TAG = 100
+# In a CSV cell, of a list as Python, NumPy or JSON prints it.
+_PRINTED_ITEM = re.compile(r"""'([^']*)'|"([^"]*)"|([^\s,\[\]]+)""")
 
 
 def given_tags(record: Record, config: Config) -> dict[str, list[str]]:
@@ -20,36 +22,40 @@ def given_tags(record: Record, config: Config) -> dict[str, list[str]]:
     for kind in config.tag_kinds:
         if kind not in record.tags and (asked := getattr(config, f"{kind}_field")):
             raise BadRecord(record.place, f"no field {asked!r}: add it, or drop --{kind}_field")
-        if listed := _listed(record.tags.get(kind), record.place, kind):
-            tags[kind] = _by_token(listed, record, config.tokenizer, kind)
+        if items := _items(record.tags.get(kind), record.place, kind):
+            tags[kind] = _by_token(items, record, config.tokenizer, kind)
     return tags
 
 
-def _listed(value: object, place: str, kind: str) -> list[str]:
-    """From text with spaces between the tags, or a list of tags, of class numbers or of sentences."""
-    if isinstance(value, str) and value.startswith("["):  # how pandas writes a list into a CSV file
-        with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
-            value = ast.literal_eval(value)
-    if value is None or value != value:  # an empty cell, as null or NaN
+def _items(value: object, place: str, kind: str) -> list[str]:
+    """From a text, or from a list of texts, of class numbers or of sentences' lists."""
+    if isinstance(value, str) and value.startswith("[") and value.endswith("]"):
+        value = ["".join(groups) for groups in _PRINTED_ITEM.findall(value)]
+    if value is None or value != value or value == "":  # an empty cell, however it is written
         return []
-    tags = []
+    items = []
     for sentence in value if isinstance(value, list) else [value]:
         for item in sentence if isinstance(sentence, list) else [sentence]:
-            if type(item) not in (str, int):
+            if item is not None and type(item) not in (str, int):
                 raise BadRecord(place, f"its {kind} tags are not text: give a list of tags, one a word")
-            tags += split_tokens(clean(str(item)))
-    if any(len(tag) > _LONGEST_TAG for tag in tags):
-        raise BadRecord(place, f"a {kind} tag has over {_LONGEST_TAG} characters: put spaces between tags")
-    return tags
+            items.append("" if item is None else clean(str(item)))
+    return items
 
 
-def _by_token(tags: list[str], record: Record, style: str, kind: str) -> list[str]:
+def _by_token(items: list[str], record: Record, style: str, kind: str) -> list[str]:
     words = split_tokens(record.article)
     pieces = words if record.tokenized else split_tokens(split_pieces(record.article, style))
+    if len(items) in (len(words), len(pieces)) and (len(items) > 1 or not items[0]):
+        tags = [item or NO_ENTITY for item in items]
+    else:
+        tags = split_tokens(" ".join(items))
+    if any(len(tag) > _LONGEST_TAG for tag in tags):
+        problem = f"a {kind} tag has over {_LONGEST_TAG} characters: put spaces between tags"
+        raise BadRecord(record.place, problem)
+    if len(tags) == len(words) and not record.tokenized:
+        return [tags[word] for word in _words_of(pieces, words, style)]
     if len(tags) == len(pieces):
         return tags
-    if len(tags) == len(words):
-        return [tags[word] for word in _words_of(pieces, words, style)]
     tokens = "" if record.tokenized else f", which make {len(pieces):,} tokens"
     raise BadRecord(
         record.place,

@@ -2,6 +2,7 @@
 
 import logging
 import math
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -14,23 +15,34 @@ from pgbidir.special import SPECIAL_WORDS, UNK
 
 log = logging.getLogger(__name__)
 
+_LONGEST = 200  # steps; the most that --fit_lengths chooses
 _FREQUENT = 5  # occurrences; a rarer word's embedding would learn little, and the pointer can copy it
 _BY_WORD = ("embedding/embeddings", "projection/kernel", "projection/bias", "features/idf_buckets")
 
 
-def fitting_maximum(corpus: Corpus, limit: int) -> int:
-    """Steps enough for 99 summaries in 100, and their [STOP]."""
-    return min(limit, math.ceil(np.percentile(corpus.lengths[:, 1], 99)) + 1)
+def as_cached(config: Config) -> Config:
+    """Lengths are fitted to summaries that are cut at one generous limit, whatever has been chosen since."""
+    return config.replace(max_dec_steps=max(_LONGEST, config.max_dec_steps)) if config.fit_lengths else config
 
 
-def fitting_minimum(corpus: Corpus, config: Config) -> int:
-    """A model that learns from short summaries is not made to write long ones."""
-    lengths, usual = corpus.lengths[:, 1], SearchConfig.min_dec_steps
-    if config.fit_lengths:
-        minimum = int(np.percentile(lengths, 25))  # a beam search tends to stop as soon as it may
-    else:
-        minimum = usual if np.median(lengths) >= usual else int(np.percentile(lengths, 5))
-    return minimum if minimum < config.max_dec_steps else config.max_dec_steps // 3
+def with_fitted_lengths(config: Config, corpus: Corpus, asked: Collection[str]) -> Config:
+    """--fit_lengths: room for 99 summaries in 100. The settings that were `asked` for stand."""
+    least, most = config.min_dec_steps, config.max_dec_steps
+    # A beam search tends to stop as soon as it may, so the minimum is not far below the usual length.
+    quartile, longest = np.percentile(corpus.lengths[:, 1], [25, 99])
+    if "max_dec_steps" not in asked:
+        most = max(min(_LONGEST, math.ceil(longest) + 1), least if "min_dec_steps" in asked else 1)
+    if "min_dec_steps" not in asked:
+        least = min(int(quartile), most - 1)
+    log.info("Summaries get %d to %d steps, to fit the data", least, most)
+    return config.replace(min_dec_steps=least, max_dec_steps=most)
+
+
+def with_modest_minimum(config: Config, corpus: Corpus) -> Config:
+    """Even without that flag, a model that learns from short summaries is not made to write long ones."""
+    lengths, usual, most = corpus.lengths[:, 1], SearchConfig.min_dec_steps, config.max_dec_steps
+    least = usual if np.median(lengths) >= usual else int(np.percentile(lengths, 5))
+    return config.replace(min_dec_steps=least if least < most else most // 3)
 
 
 def with_new_words(donor: Checkpoint, corpus: Corpus, held_out: np.ndarray, most: int) -> Checkpoint:

@@ -21,7 +21,7 @@ from pgbidir.errors import UserError
 from pgbidir.search import search_name
 from pgbidir.text.readers import find_files
 from pgbidir.text.tokenizer import guess_style
-from pgbidir.training.adapting import fitting_maximum, fitting_minimum, with_new_words
+from pgbidir.training.adapting import as_cached, with_fitted_lengths, with_modest_minimum, with_new_words
 from pgbidir.training.basis import basis_of
 from pgbidir.training.schedule import with_fresh_patience
 
@@ -70,8 +70,6 @@ def prepare(
     vocab = source.vocab if source else _named_vocab(config)
     cache = _Cache(experiment.folder / "cache", scratch)
     corpus, config = _training_corpus(config, vocab, cache)
-    if config.fit_lengths and "max_dec_steps" not in typed:
-        corpus, config = _with_fitting_maximum(corpus, config, typed, cache)
     rows, held_out = _split(corpus, config)
     if donor and config.new_words:
         donor = with_new_words(donor, corpus, held_out, config.new_words)
@@ -79,9 +77,12 @@ def prepare(
     vocab = vocab or _built_vocab(corpus, held_out, config.vocab_size)
     if resumed and typed.get("vocab_size", 0) > len(vocab) and not config.vocab_path:
         _refuse_more_words(resumed, _built_vocab(corpus, held_out, typed["vocab_size"]))
-    vocab, config = vocab.with_tags(corpus.tags), config.replace(vocab_size=len(vocab))
-    if (config.relax_min_dec_steps or config.fit_lengths) and "min_dec_steps" not in with_preset(typed):
-        config = config.replace(min_dec_steps=fitting_minimum(corpus, config))
+    vocab, config = vocab if resumed else vocab.with_tags(corpus.tags), config.replace(vocab_size=len(vocab))
+    if not config.fit_lengths:
+        if config.relax_min_dec_steps and "min_dec_steps" not in with_preset(typed):
+            config = with_modest_minimum(config, corpus)
+    elif not (resumed and resumed.config.fit_lengths):
+        config = with_fitted_lengths(config, corpus, typed)
 
     training = Dataset(corpus, vocab, config, rows)
     validation = _validation_set(corpus, held_out, vocab, config, cache)
@@ -112,6 +113,8 @@ def _settle(
         config = with_its_vocabulary(config, donor)
     else:
         config = Config.layered(typed, {})
+        if config.new_words:
+            raise UserError("--new_words adds to another model's vocabulary: add --init_from, or drop it")
     search_name(config, config.bidirectional)
     if not config.data_path:
         raise UserError(NO_DATA)
@@ -122,6 +125,8 @@ def _settle(
 
 def resumed_config(typed: Mapping[str, Any], checkpoint: Checkpoint) -> Config:
     stored = checkpoint.config.stored()
+    if with_preset(typed).get("new_words"):  # these two then describe the vocabulary that it grew from
+        typed = {**typed, "vocab_path": "", "vocab_size": len(checkpoint.vocab)}
     if str(typed.get("data_path", stored["data_path"])) != stored["data_path"]:
         # How the earlier files were read says nothing about these.
         for name in [*checkpoint.config.values(ReadConfig), "target_path"]:
@@ -136,7 +141,7 @@ class _Cache:
 
     def load(self, name: str, pattern: str, summaries: str, config: Config, limit: int = 0) -> Corpus:
         spare = self.scratch / name if self.scratch else None
-        return load_corpus(pattern, summaries, config, self.folder / name, limit, spare)
+        return load_corpus(pattern, summaries, as_cached(config), self.folder / name, limit, spare)
 
 
 def _named_vocab(config: Config) -> Vocab | None:
@@ -166,17 +171,6 @@ def _training_corpus(config: Config, vocab: Vocab | None, cache: _Cache) -> tupl
     if undecided and not corpus.tokenizer:
         config = config.replace(tokenizer=corpus.style())
     return corpus, config
-
-
-def _with_fitting_maximum(
-    corpus: Corpus, config: Config, typed: Mapping[str, Any], cache: _Cache
-) -> tuple[Corpus, Config]:
-    """The corpus is cut again, so that a resumed run, which starts from the new limit, sees the same one."""
-    least = typed.get("min_dec_steps", 0)
-    maximum = max(fitting_maximum(corpus, config.max_dec_steps), least)
-    config = config.replace(max_dec_steps=maximum, min_dec_steps=least or min(config.min_dec_steps, maximum))
-    log.info("Summaries get up to %d steps, to fit the data", maximum)
-    return cache.load("train", config.data_path, config.target_path, config), config
 
 
 def _validation_set(

@@ -30,6 +30,8 @@ MISTAKES = {
     f"{TRAIN} --restore_best_model": "holds no checkpoint",
     f"{TRAIN} --restore_best_model --convert_to_coverage_model": "in turn",
     f"{TRAIN} --convert_to_coverage_model --coverage=False": "contradicts",
+    f"{TRAIN} --data_path=data.bin --new_words=5": "add --init_from",
+    f"{TRAIN} --data_path=data.bin --attention=none --coverage": "--coverage needs attention",
     f"{TRAIN} --single_pass": "--single_pass does not go with --mode=train",
     TRAIN: "--data_path",
     "--mode=train --data_path=data.bin": "--log_root",

@@ -44,6 +44,11 @@ def test_what_needs_attention_is_refused_without_it(typed, flag):
         Config.create(attention="none", **typed)
 
 
+def test_a_presets_pointer_gen_beats_a_checkpoints_pointer():
+    assert Config.layered({"preset": "pointer_gen"}, {"pointer": "none"}).pointer_kind == "soft"
+    assert Config.layered({"preset": "seq2seq_attn"}, {"pointer": "switch"}).pointer_kind == "none"
+
+
 def test_features_have_one_spelling():
     assert Config(features="idf, pos,idf").features == "pos,idf"
     with pytest.raises(UserError, match="--features has no tfidf: list some of pos,ner,tf,idf"):

@@ -29,6 +29,14 @@ def test_marks_reach_the_batch_and_stay_out_of_the_word_counts(tmp_path):
     assert dict(zip(dataset.corpus.words, dataset.corpus.counts(), strict=True)) == {"a": 3, ".": 1, "b": 2}
 
 
+def test_tags_of_another_set_draw_one_warning_unless_they_are_added(tmp_path, caplog):
+    rows, vocab = [{"article": "a a a a a", "pos": "X Y X Y N"}] * 2, Vocab("a", {"pos": "PN"})
+    dataset = dataset_of(tmp_path, rows, vocab, features="pos")
+    dataset.batch(0)
+    assert caplog.text.count("most pos tags of an article are new to the model") == 1
+    assert vocab.with_tags(dataset.corpus.tags).tags == {"pos": tuple("PNXY")}
+
+
 def test_too_many_tags_are_refused(tmp_path):
     rows = [{"article": "a", "ner": f"tag{i}"} for i in range(300)]
     with pytest.raises(

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from pgbidir import Config, UserError
 from pgbidir.text import tagger
-from pgbidir.text.passages import with_passages
+from pgbidir.text.passages import checked, with_passages
 from pgbidir.text.readers import Record, read_corpus
 from pgbidir.text.tokenizer import tokenize
 from tests.needs import require
@@ -46,20 +46,43 @@ def test_hierarchical_attention_gets_sentence_numbers():
 
 @pytest.mark.parametrize(
     "tags",
-    ["7 8 9", ["7", "8", "9"], [7, 8, 9], [["7"], ["8", "9"]], "['7', '8', '9']", "7  8\r\n9 "],
+    [
+        "7 8 9",
+        ["7", "8", "9"],
+        [7, 8, 9],
+        [["7"], ["8", "9"]],
+        "['7', '8', '9']",
+        "['7' '8' '9']",
+        "[7 8\n 9]",
+        ["7 8", "9"],
+        "7  8\r\n9 ",
+    ],
     ids=str,
 )
 def test_tags_read_alike_however_they_were_saved(tags):
     assert passage("a b c", {"pos": tags}, True, features="pos", max_enc_steps=2).marks == {"pos": ["7", "8"]}
 
 
+def test_an_item_of_a_list_is_one_tag_even_if_it_is_empty():
+    found = passage("a b c", {"ner": ["WORK OF ART", "", None]}, features="ner")
+    assert found.marks["ner"] == ["WORK OF ART", "O", "O"]
+
+
+def test_the_records_before_one_with_bad_tags_come_first():
+    records = [Record("a", (), str(i), True, tags={"pos": tags}) for i, tags in enumerate(["A", "A B"])]
+    stream = checked(records, Config(features="pos"))
+    assert next(stream) == records[0]
+    with pytest.raises(UserError, match=r"^1: 2 pos tags"):
+        next(stream)
+
+
 def test_tags_may_follow_the_words_or_our_tokens():
-    article = "Ada didn't buy 1 1/2 (two) . . . pies"
-    assert len(tokenize(article, "ptb")) == 10
-    by_token = passage(article, {"pos": list("abcdefghij")}, features="pos")
-    assert by_token.marks["pos"] == list("abcdefghij")
-    by_word = passage(f"{article} — Bo's", {"pos": list("abcdefghijkl")}, features="pos")
-    assert "".join(by_word.marks["pos"]) == "abbcdfffgjkll"
+    def spread(article, tags):
+        return "".join(passage(article, {"pos": list(tags)}, features="pos").marks["pos"])
+
+    assert spread("Ada didn't buy 1 1/2 (two) . . . pies — Bo's", "abcdefghijkl") == "abbcdfffgjkll"
+    assert spread("Ada didn't.", "abcd") == "abcd"
+    assert spread("it's 1 1/2", "abc") == "aab"  # as many words as tokens
 
 
 WORDS = [

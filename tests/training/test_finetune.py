@@ -1,16 +1,17 @@
 import json
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 from pgbidir import Config, Summarizer, train
-from pgbidir.checkpoint import native
 from pgbidir.checkpoint.contents import Checkpoint
+from pgbidir.checkpoint.experiment import Experiment
 from pgbidir.data.corpus import load_corpus
 from pgbidir.data.vocab import Vocab
 from pgbidir.special import UNK
 from pgbidir.training.adapting import with_new_words
+from pgbidir.training.basis import basis_of
+from pgbidir.training.preparation import prepare
 from tests import toys
 from tests.model import samples
 from tests.model.equations import Equations
@@ -42,21 +43,32 @@ def test_new_words_read_as_unk_did_and_share_its_probability(tmp_path, settings)
     np.testing.assert_allclose(after[[UNK, 30, 31, 32]], before[UNK] * np.array([5, 9, 6, 5]) / 25, rtol=1e-5)
 
 
-def test_the_preset_learns_new_words_and_lengths_and_resumes(copier, tmp_path):
+def test_the_preset_learns_new_words_and_lengths(copier, tmp_path):
     pairs = [(article, summary.replace(".", " at dawn.")) for article, summary in toys.pairs(200)]
-    run = {"log_root": tmp_path, "exp_name": "run", "tuned": False}
-    first = {"preset": "finetune", "init_from": copier, "data_path": write_pairs(tmp_path / "a.jsonl", pairs)}
-    result = train(run | first | {"max_steps": 50, "lr": 0.02})
-    tuned = native.read(Path(result["checkpoint"]))
-    assert tuned.vocab.words[22:] == ("at", "dawn")
-    assert (tuned.config.min_dec_steps, tuned.config.max_dec_steps) == (5, 6)
-
+    run = {
+        "log_root": tmp_path / "run",
+        "data_path": write_pairs(tmp_path / "a.jsonl", pairs),
+        "tuned": False,
+    }
+    train(run | {"preset": "finetune", "init_from": copier, "max_steps": 50, "lr": 0.02})
+    summarizer = Summarizer.load(tmp_path / "run", tuned=False)
+    assert summarizer.vocab.words[22:] == ("at", "dawn")
+    assert (summarizer.config.min_dec_steps, summarizer.config.max_dec_steps) == (5, 6)
     article, summary = next(toys.pairs(1, seed=3))
-    assert Summarizer.load(tmp_path / "run", tuned=False).summarize(article) == f"{summary[:-1]} at dawn."
+    assert summarizer.summarize(article) == f"{summary[:-1]} at dawn."
 
-    for again in ({}, first):
-        resumed = train(run | again | {"max_steps": 50})
-        assert resumed["checkpoint"] == result["checkpoint"]
-    resumed = native.read(Path(train(run | first | {"max_steps": 51, "lr": 0.02})["checkpoint"]))
-    assert resumed.config.replace(max_steps=50) == tuned.config
-    assert resumed.progress.best_loss == tuned.progress.best_loss is not None
+
+@pytest.mark.parametrize(
+    ("typed", "lengths"), [({}, (20, 103)), ({"min_dec_steps": 3, "max_dec_steps": 120}, (3, 120))]
+)
+def test_a_resumed_run_keeps_its_lengths_words_and_data(copier, tmp_path, typed, lengths):
+    data = write_pairs(tmp_path / "a.jsonl", [("rain", "new " * 20)] * 49 + [("rain", "new " * 180)])
+    command = {"preset": "finetune", "init_from": copier, "data_path": data, "vocab_size": 22} | typed
+    experiment = Experiment(tmp_path / "run")
+    first, origin = prepare(command, experiment)
+    assert (first.config.min_dec_steps, first.config.max_dec_steps, len(first.vocab)) == (*lengths, 23)
+    experiment.latest.save(Checkpoint(first.config, first.vocab, origin.donor.weights), keep=1)
+    for again in ({}, command):
+        resumed, _ = prepare(again, experiment)
+        assert resumed.resumed_from and resumed.config.stored() == first.config.stored()
+        assert basis_of(resumed.validation, True) == basis_of(first.validation, True)
