@@ -1,7 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
-DEMO := --log_root=runs --exp_name=demo
 
 .PHONY: demo test lint check-addons check-gpu check-serving
 
@@ -12,16 +11,11 @@ $(READY): setup.py
 	touch $@
 
 demo: $(READY)
-	rm -rf runs/demo
-	@echo "The vocabulary is tiny so that forty pairs can teach copying: expect warnings about unknown words."
-	$(BIN)/pgbidir --mode=train $(DEMO) --preset=small --max_steps=150 --batch_size=8 --vocab_size=150 \
-		--data_path=examples/train.jsonl --val_path=examples/val.jsonl --val_every_steps=25
-	$(BIN)/pgbidir --mode=decode $(DEMO) --single_pass --data_path=examples/test.jsonl --output=runs/demo/test
-	$(BIN)/pgbidir --mode=score --predictions=lead3 --references=examples/test.jsonl
-	$(BIN)/pgbidir --mode=summarize $(DEMO) examples/article.txt --report=runs/demo/report.html
+	$(BIN)/pgbidir --mode=summarize examples/article.txt --report=runs/report.html --overwrite
+	@echo "Open runs/report.html to see where each word came from."
 
 test: $(READY)
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses=2 --dist=loadfile
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -44,5 +38,5 @@ check-gpu: $(READY)
 	$(BIN)/pytest tests/model tests/training/test_losses.py tests/training/test_tf1_parity.py
 	$(BIN)/python -m benchmarks.speed --data_path='$(DATA)' --vocab_path='$(VOCAB)'
 
-check-serving: demo
-	$(BIN)/python tools/check_serving.py runs/demo
+check-serving: $(READY)
+	$(BIN)/python tools/check_serving.py default

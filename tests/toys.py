@@ -19,6 +19,7 @@ COPIER = TINY | {
     "hidden_dim": 24,
     "batch_size": 16,
     "bidirectional": True,
+    "search": "bbs",
     "coverage": True,
     "cov_loss_wt": 0.1,
     "optimizer": "adam",

@@ -149,7 +149,7 @@ class SearchConfig(TextConfig, SharedConfig):
     """How summaries are searched for."""
 
     search: str = setting(
-        "auto",
+        "beam",
         "The search. auto is bbs with two decoders, else beam.",
         choices=("auto", "greedy", "beam", "backward", "bbs", "rescore", "consensus"),
     )

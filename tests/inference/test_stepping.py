@@ -46,7 +46,7 @@ def test_a_search_score_is_the_teacher_forced_score_of_its_words(network, find, 
 
 @pytest.mark.parametrize(
     "settings",
-    [{"search": "beam"}, {"search": "bbs"}, {"bbs_align": "content"}, {"search": "rescore"}],
+    [{"search": "beam"}, {"search": "bbs"}, {"search": "bbs", "bbs_align": "content"}, {"search": "rescore"}],
     ids=str,
 )
 def test_neighbours_in_the_batch_change_no_summary(find, settings):

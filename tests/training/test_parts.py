@@ -74,7 +74,13 @@ def assert_serves_as_python(export, checkpoint):
 def test_the_parts_that_no_preset_has_run_bbs_and_export(cli, tmp_path, parts):
     run = PLAIN | {"log_root": tmp_path, "exp_name": "run"}
     data, wide = toys.write_pairs(tmp_path / "pairs.jsonl", 8), {"trunc_norm_init_std": 0.5}
-    train(toys.TINY | run | parts | wide | {"data_path": data, "max_steps": 2, "bidirectional": True})
+    train(
+        toys.TINY
+        | run
+        | parts
+        | wide
+        | {"data_path": data, "max_steps": 2, "bidirectional": True, "search": "bbs"}
+    )
     [exported] = cli("--json", mode="export", output=tmp_path / "served", **run).json
     assert exported["search"] == "bbs"
     assert_serves_as_python(exported["export"], tmp_path / "run")

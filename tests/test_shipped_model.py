@@ -1,0 +1,43 @@
+import subprocess
+import sys
+from pathlib import Path
+
+from pgbidir import Summarizer, bundled
+from pgbidir.checkpoint.experiment import load_checkpoint
+from pgbidir.checkpoint.native import write
+from pgbidir.text import rouge
+from tests.checkpoint import samples
+
+
+def test_it_summarizes_with_nothing_else_on_the_terminal(pytestconfig, tmp_path, monkeypatch):
+    monkeypatch.delenv("TF_CPP_MIN_LOG_LEVEL")
+    article = pytestconfig.rootpath / "examples/article.txt"
+    command = [sys.executable, pytestconfig.rootpath / "run_summarization.py", "--mode=summarize", article]
+    run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert (run.returncode, run.stderr) == (0, "")
+    assert run.stdout == Summarizer.load(tuned=False).summarize(article.read_text(encoding="utf-8")) + "\n"
+    assert run.stdout in (pytestconfig.rootpath / "README.md").read_text(encoding="utf-8").replace(
+        "\n# ", " "
+    )
+    assert rouge.score(run.stdout, [article.read_text(encoding="utf-8")])["rouge2"].precision > 0.8
+
+
+def test_it_summarizes_raw_news_about_as_well_as_lead_3(cli, shared):
+    flags = {"data_path": shared / "cnndm/raw-val.csv", "max_examples": 64, "tokenizer": "split_hyphens"}
+    lead, ours = cli("--json", "--notuned", mode="compare", systems="lead3,default", **flags).json
+    assert ours["rouge1"] > 0.9 * lead["rouge1"] and ours["rouge2"] > 0.8 * lead["rouge2"]
+    assert ours["unk_rate"] == 0 and ours["repeated_trigrams"] < 0.01
+
+
+def test_it_is_small_and_names_no_path():
+    assert bundled.MODEL.stat().st_size < 20_000_000
+    assert not [
+        value for value in load_checkpoint(bundled.MODEL).config.stored().values() if "/" in str(value)
+    ]
+
+
+def test_the_name_default_gives_way_to_a_file_of_the_users(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert load_checkpoint(Path("default")).path == bundled.MODEL
+    write(samples.checkpoint(), tmp_path / "default")
+    assert load_checkpoint(Path("default")).path == Path("default")
