@@ -16,9 +16,7 @@ def test_it_summarizes_with_nothing_else_on_the_terminal(pytestconfig, tmp_path,
     run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert (run.returncode, run.stderr) == (0, "")
     assert run.stdout == Summarizer.load(tuned=False).summarize(article.read_text(encoding="utf-8")) + "\n"
-    assert run.stdout in (pytestconfig.rootpath / "README.md").read_text(encoding="utf-8").replace(
-        "\n# ", " "
-    )
+    assert run.stdout in (pytestconfig.rootpath / "README.md").read_text(encoding="utf-8")
     assert rouge.score(run.stdout, [article.read_text(encoding="utf-8")])["rouge2"].precision > 0.8
 
 

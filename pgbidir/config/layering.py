@@ -138,7 +138,7 @@ def _fitted(values: Values, typed: Values, stored: Values) -> dict[str, Any]:
         if not any(typed.get(name) for name in _NO_COVERAGE):
             fitted |= _NO_COVERAGE
     if typed.get("bidirectional") is False:
-        fitted |= {"share_projection": False, "search": "greedy" if values["search"] == "greedy" else "auto"}
+        fitted |= {"share_projection": False, "search": "greedy" if values["search"] == "greedy" else "beam"}
     if _VALIDATION_DATA.keys() & typed.keys():
         fitted |= _VALIDATION_DATA | {"val_target_path": ""}
     elif stored.get("val_path"):

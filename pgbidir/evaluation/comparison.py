@@ -65,6 +65,8 @@ def compare(
     for name, summaries in systems.items():
         scores = score_summaries(summaries, references, perl_folder, max_bytes)
         figures = scores.as_json() | describe([split_tokens(summary) for summary in summaries], sources)
+        if max_bytes:
+            figures["max_bytes"] = max_bytes
         if results:
             figures |= _against(results[0], scores)
         results.append(System(name, summaries, scores, figures))

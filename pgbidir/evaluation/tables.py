@@ -41,7 +41,8 @@ def tabulate(systems: Sequence[Figures]) -> list[Table]:
         rouge_header,
         list(map(_difference_row, others)),
     )
-    recalls = Table("Recall", rouge_header, list(map(_recall_row, systems)))
+    limited = [figures for figures in systems if "max_bytes" in figures]
+    recalls = Table("Recall within the byte limit", rouge_header, list(map(_recall_row, limited)))
     measures = Table(
         "Length, repeats and copying",
         ["system", "tokens", *_SHARES.values()],

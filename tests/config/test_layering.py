@@ -88,7 +88,7 @@ def test_a_paper_preset_is_that_model_whatever_the_checkpoint_was():
 
 
 def test_dropping_the_backward_decoder_drops_the_presets_search():
-    assert Config.create(preset="bidir_rev_cov", bidirectional=False).search == "auto"
+    assert Config.create(preset="bidir_rev_cov", bidirectional=False).search == "beam"
 
 
 def test_a_config_acts_as_the_flags_that_it_was_made_from():

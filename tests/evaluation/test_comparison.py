@@ -74,3 +74,8 @@ def test_the_page_holds_markup_as_data_and_needs_no_other_file(tmp_path):
 def test_bad_input(systems, message):
     with pytest.raises(UserError, match=message):
         compare(systems, ARTICLES)
+
+
+def test_a_byte_limit_adds_a_table_of_recalls():
+    text = compare({"long": ["river rose far"] * 30}, ARTICLES, max_bytes=10).as_text()
+    assert re.search(r"Recall within the byte limit\n.*\nlong +100.00 +100.00 +100.00", text)

@@ -11,6 +11,7 @@ from pgbidir.evaluation.scoring import score_summaries
 def test_json_and_text_give_the_mean_f1():
     scores = score_summaries(["a b", "x"], [["a b"], ["y"]])
     assert json.loads(json.dumps(scores.as_json())) == {
+        **{f"rouge{order}_{part}": 50 for order in "12L" for part in ("precision", "recall")},
         **dict.fromkeys(["rouge1", "rouge2", "rougeL"], 50),
         **{f"{metric}_interval": [0, 100] for metric in ("rouge1", "rouge2", "rougeL")},
         "examples": 2,

@@ -54,7 +54,7 @@ def test_a_bad_record_stops_the_run_or_keeps_its_place(read, write, caplog, name
         ("a.jsonl", b'["a", "b"]\n["c", "d"]\n', "a.jsonl:2: more follows the JSON array"),
         ("a.csv", b"one,two\nx,y\n", "a.csv:1: no header .*'one,two'.*--source_field"),
         ("a.csv", b"text,Text,summary\nx,y,z\n", "two columns are called 'text'"),
-        ("a.jsonl.gz", gzip.compress(GOOD * 9)[:-5], "gzip data is cut off"),
+        ("a.jsonl.gz", gzip.compress(GOOD * 9, mtime=0)[:-5], "gzip data is cut off"),
         ("a.txt", b"Only an article.", "--target_path"),
         ("a.bin", GOOD, "no .bin file"),
         ("a.csv", b"PK\x03\x04\x14\0\0\0", "zip archive"),
@@ -101,7 +101,7 @@ def test_a_10_mb_article_reads(read, write, name, frame):
 def test_a_gzip_bomb_is_refused_before_its_end(read, write, name, start, filling, message):
     megabyte = gzip.compress(filling * (1_000_000 // len(filling)))
     # A reader that went on would report the damage instead.
-    bomb = gzip.compress(start) + megabyte * (MAX_RECORD // 1_000_000 + 2) + b"damage"
+    bomb = gzip.compress(start, mtime=0) + megabyte * (MAX_RECORD // 1_000_000 + 2) + b"damage"
     with pytest.raises(UserError, match=message):
         read(write(name + ".gz", bomb), need_summary=False, skip_bad_records=True)
 
