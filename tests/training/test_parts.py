@@ -3,12 +3,14 @@
 import json
 import random
 import string
+from pathlib import Path
 
 import numpy as np
 import pytest
 import tensorflow as tf
 
 from pgbidir import Summarizer, train
+from pgbidir.checkpoint import native
 from pgbidir.config.presets import preset_names
 from tests import toys
 
@@ -118,13 +120,20 @@ def marked_sentences(count, seed):
 
 
 def test_hierarchical_attention_finds_the_marked_sentence(tmp_path):
-    """With norev, the forward decoder reads a name before its mark. Only the sentence's state has both."""
+    """With norev, the forward decoder reads a name before its mark. The sentence's state has both."""
     settings = {"attention": "hierarchical", "wiring": "norev", "tokenized": True, "vocab_size": 18}
     checkpoint = learn(tmp_path, marked_sentences(1200, seed=0), **settings)
     rows = list(marked_sentences(20, seed=1))
     for search in ("beam", "bbs"):
         summarizer = Summarizer.load(checkpoint, search=search, tokenized=True, **PLAIN)
         assert summarizer.summarize([row["article"] for row in rows]) == [row["summary"] for row in rows]
+
+    # With every sentence weighted alike, it is left to guess.
+    trained = native.read(Path(checkpoint))
+    trained.weights["forward/attention/v_s"][:] = 0
+    native.write(trained, tmp_path / "even.pgb")
+    guesses = Summarizer.load(tmp_path / "even.pgb", search="beam", tokenized=True, **PLAIN)
+    assert sum(guesses.summarize(row["article"]) == row["summary"] for row in rows) <= 12
 
 
 def test_a_tag_alone_decides_the_output(cli, tmp_path):
