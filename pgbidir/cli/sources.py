@@ -31,14 +31,14 @@ def experiment_of(command: Command, typed: Typed) -> Experiment:
     return Experiment(folder.parent if is_shelf else folder)
 
 
-def checkpoint_of(command: Command, typed: Typed, optimizer: bool = False) -> Checkpoint:
-    named = command.checkpoint or not _names_experiment(typed)
-    path = command.path("checkpoint") if named else experiment_of(command, typed).folder
-    return load_checkpoint(path, typed.get("vocab_path", ""), optimizer)
-
-
 def names_a_model(command: Command, typed: Typed) -> bool:
     return bool(command.checkpoint) or _names_experiment(typed)
+
+
+def checkpoint_of(command: Command, typed: Typed, optimizer: bool = False) -> Checkpoint:
+    by_experiment = _names_experiment(typed) and not command.checkpoint
+    path = experiment_of(command, typed).folder if by_experiment else command.path("checkpoint")
+    return load_checkpoint(path, typed.get("vocab_path", ""), optimizer)
 
 
 def checkpoint_or_default(command: Command, typed: Typed) -> Checkpoint:

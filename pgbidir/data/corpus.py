@@ -79,7 +79,8 @@ class Corpus:
         for first in range(0, len(self), _BLOCK):
             starts, lengths = self.starts[first : first + _BLOCK], self.lengths[first : first + _BLOCK]
             runs = np.stack([lengths.sum(axis=1), self.mark_count * lengths[:, 0]], axis=1).ravel()
-            yield self._read(starts[0], runs.sum())[np.repeat(np.resize([True, False], len(runs)), runs)]
+            block = self._read(starts[0], runs.sum())
+            yield block[np.repeat(np.resize([True, False], len(runs)), runs)] if self.mark_count else block
 
     def _read(self, start: int, count: int) -> np.ndarray:
         # Not a memory map: its pages would count as the process's memory, and grow with the corpus.
@@ -102,7 +103,10 @@ def load_corpus(
             _write(records, config, folder, key, limit)
         corpus = _open(folder, key)
     if not corpus:
-        raise UserError(f"{pattern}: no record has both an article and a summary: check the files and fields")
+        record = "record that was not skipped" if config.skip_bad_records else "record"
+        raise UserError(
+            f"{pattern}: no {record} has both an article and a summary: check the files and fields"
+        )
     log.info(
         f"{pattern}: {len(corpus):,} examples; {corpus.cut:,} articles cut to {config.source_limit}, "
         f"{corpus.empty:,} empty records skipped"

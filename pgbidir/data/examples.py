@@ -48,21 +48,21 @@ def number_source(
     return source, temporary
 
 
-def pad_sources(sources: Sequence[Sequence[int]], rows: int, positions: int) -> tuple[np.ndarray, np.ndarray]:
-    """-> ids [rows, positions], lengths [rows]. A spare row holds one [PAD], for attention to rest on."""
+def pad_sources(
+    sources: Sequence[Sequence[int]], marks: Sequence[np.ndarray | None], rows: int, positions: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """-> ids [rows, positions], lengths [rows], marks [rows, positions, marks].
+
+    A spare row holds one [PAD], for attention to rest on.
+    """
     ids, lengths = np.full((rows, positions), PAD, np.int32), np.ones(rows, np.int32)
     for row, source in enumerate(sources):
         ids[row, : len(source)], lengths[row] = source, len(source)
-    return ids, lengths
-
-
-def pad_marks(marks: Sequence[np.ndarray | None], rows: int, positions: int) -> np.ndarray:
-    """-> [rows, positions, marks]"""
     padded = np.zeros((rows, positions, 0 if marks[0] is None else marks[0].shape[1]), np.int32)
     for row, own in enumerate(marks):
         if own is not None:
             padded[row, : len(own)] = own
-    return padded
+    return ids, lengths, padded
 
 
 def make_batch(examples: Sequence[Example], rows: int, positions: int, steps: int) -> Batch:
@@ -71,10 +71,10 @@ def make_batch(examples: Sequence[Example], rows: int, positions: int, steps: in
     for row, (_, words, _) in enumerate(examples):
         forward, backward = [*words, STOP][:steps], [*reversed(words[: steps - 1]), STOP]
         targets[row, :, : len(forward)], lengths[row] = (forward, backward), len(forward)
-    sources = pad_sources([example.source for example in examples], rows, positions)
-    marks = pad_marks([example.marks for example in examples], rows, positions)
+    sources, _, marks = zip(*examples, strict=True)
+    padded = pad_sources(sources, marks, rows, positions)
     counts = np.float32(len(examples)), np.float32(lengths.sum())
-    return Batch(*sources, marks, targets, lengths, *counts, shortlist=np.zeros(0, np.int32))
+    return Batch(*padded, targets, lengths, *counts, shortlist=np.zeros(0, np.int32))
 
 
 def with_shortlist(batch: Batch, size: int, vocab_size: int) -> Batch:

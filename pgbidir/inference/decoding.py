@@ -46,7 +46,7 @@ _NEW_SINCE_2017 = [
 ]
 
 
-def folder_name(config: Config, checkpoint: Checkpoint, limit: int) -> str:
+def folder_name(config: Config, checkpoint: Checkpoint, limit: int, max_bytes: int) -> str:
     """The 2017 code's name, followed by the settings that it lacked."""
     file = Path(config.data_path).name
     splits = (
@@ -64,7 +64,9 @@ def folder_name(config: Config, checkpoint: Checkpoint, limit: int) -> str:
     for setting in usual:
         if (value := getattr(config, setting)) != usual[setting]:
             suffixes.append(setting.replace("_", "") + ("" if value is True else f"-{value}"))
-    return "_".join([name, *suffixes, *([f"first{limit}"] if limit else [])])
+    suffixes += [f"first{limit}"] if limit else []
+    suffixes += [f"maxbytes-{max_bytes}"] if max_bytes else []
+    return "_".join([name, *suffixes])
 
 
 def claim(

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from pgbidir.data.examples import pad_marks, pad_sources
+from pgbidir.data.examples import pad_sources
 from pgbidir.model.attention import Memory
 from pgbidir.model.decoder import Decoder, DecoderState, Readout
 from pgbidir.model.network import Network
@@ -28,8 +28,7 @@ class Stepper:
     ) -> list[Direction]:
         """Encodes a batch of articles, and binds each decoder to it."""
         positions = min(self.max_positions, max(64, _power_of_two(max(map(len, sources)))))
-        shape = len(_padded_rows(len(sources))), positions
-        starts = self._encode(*pad_sources(sources, *shape), pad_marks(marks, *shape))
+        starts = self._encode(*pad_sources(sources, marks, len(_padded_rows(len(sources))), positions))
         articles, directions = np.arange(len(sources)), []
         for decoder, (state, memory) in zip(self._decoders, starts, strict=True):
             bound = _BoundDecoder(decoder, state, memory)

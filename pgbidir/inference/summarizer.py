@@ -22,8 +22,8 @@ from pgbidir.inference.tally import Tally
 from pgbidir.runtime import import_tensorflow
 from pgbidir.search import Hypothesis, Problem, search, search_name
 from pgbidir.text.detokenizer import detokenize
-from pgbidir.text.passages import Passage, checked, with_passages
-from pgbidir.text.readers import Record, clean, in_batches
+from pgbidir.text.passages import Passage, passage_batches
+from pgbidir.text.readers import Record, clean
 from pgbidir.text.tokenizer import window
 
 
@@ -80,11 +80,11 @@ class Summarizer:
 
     def pairs(self, records: Iterable[Record]) -> Iterator[tuple[Record, Summary]]:
         """Internal: `stream` for the command line, whose records each say whether they are tokenized."""
-        for batch in in_batches(checked(records, self.config), self.config.decode_batch_size):
-            yield from zip(batch, self._summaries(batch), strict=True)
+        for batch in passage_batches(records, self.config, self.config.decode_batch_size):
+            read, passages = zip(*batch, strict=True)
+            yield from zip(read, self._summaries(read, passages), strict=True)
 
-    def _summaries(self, records: Sequence[Record]) -> list[Summary]:
-        passages = [passage for _, passage in with_passages(records, self.config)]
+    def _summaries(self, records: Sequence[Record], passages: Sequence[Passage]) -> list[Summary]:
         filled = [i for i, passage in enumerate(passages) if passage.tokens]
         summaries = [Summary()] * len(records)
         for i, found in zip(filled, self._search([passages[i] for i in filled]), strict=True):

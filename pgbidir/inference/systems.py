@@ -16,7 +16,7 @@ from pgbidir.inference.summarizer import Summarizer
 from pgbidir.inference.tally import Tally, warn_of_other_tokens
 from pgbidir.search import search_name
 from pgbidir.text.documents import LEAD3, lead3
-from pgbidir.text.passages import checked
+from pgbidir.text.passages import check_tags
 from pgbidir.text.readers import Record
 
 _SYSTEM = re.compile(r"(.*?)((?::\w+=[^:]*)*)", re.DOTALL)
@@ -50,6 +50,6 @@ def _system(
     checkpoint = load_checkpoint(path, settings.get("vocab_path", ""))
     config = config_for_use(checkpoint, settings)
     search_name(config, config.bidirectional)
-    records = list(checked(records, config))
+    check_tags(records, config)
     warn_of_other_tokens(name, config.tokenizer, style)
     return lambda: list(decoded(Summarizer(checkpoint, config), records, Tally(checkpoint.vocab, config)))

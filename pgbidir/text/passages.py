@@ -1,20 +1,17 @@
 """The part of an article that a model reads, with what it is told of each word."""
 
-import logging
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 
 from pgbidir.config import Config
-from pgbidir.errors import UserError
 from pgbidir.text import tagger
 from pgbidir.text.documents import tokens_of
 from pgbidir.text.readers import Record, in_batches
-from pgbidir.text.readers.records import BadRecord
+from pgbidir.text.readers.records import BadRecord, skip_or_refuse
 from pgbidir.text.sentences import sentence_numbers
 from pgbidir.text.tags import given_tags
 from pgbidir.text.tokenizer import cased_tokens
-
-log = logging.getLogger(__name__)
 
 _TAGGED_TOGETHER = 64
 
@@ -28,18 +25,23 @@ class Passage:
 
 
 def with_passages(records: Iterable[Record], config: Config) -> Iterator[tuple[Record, Passage]]:
-    for batch in in_batches(records, _TAGGED_TOGETHER if config.tag_kinds else 1):
-        pairs = [(record, _passage(record, config)) for record in batch]
-        _add_missing_tags(pairs, config)
-        yield from pairs
+    return chain.from_iterable(passage_batches(records, config, _TAGGED_TOGETHER if config.tag_kinds else 1))
 
 
-def checked(records: Iterable[Record], config: Config) -> Iterator[Record]:
-    """Stops at a record whose tags do not fit as a reader would: when it comes, and not with its batch."""
-    for record in records:
-        if config.tag_kinds and not config.skip_bad_records:
+def passage_batches(
+    records: Iterable[Record], config: Config, size: int
+) -> Iterator[list[tuple[Record, Passage]]]:
+    pairs = ((record, _passage(record, config)) for record in records)
+    for batch in in_batches(pairs, size, lambda pair: pair[0].article):
+        _add_missing_tags(batch, config)
+        yield batch
+
+
+def check_tags(records: Iterable[Record], config: Config) -> None:
+    """So that a data set with tags that do not fit is refused before any of it is decoded."""
+    if config.tag_kinds and not config.skip_bad_records:
+        for record in records:
             _passage(record, config)
-        yield record
 
 
 def _passage(record: Record, config: Config) -> Passage:
@@ -54,9 +56,7 @@ def _passage(record: Record, config: Config) -> Passage:
     try:
         marks |= given_tags(record, config) if tokens and config.tag_kinds else {}
     except BadRecord as bad:
-        if not config.skip_bad_records:
-            raise UserError(f"{bad} (--skip_bad_records passes over such records)") from None
-        log.warning("Skipped %s", bad)
+        skip_or_refuse(bad, config)
         return Passage([])
     return Passage(tokens[:read], read < len(tokens), {name: marks[name][:read] for name in marks})
 

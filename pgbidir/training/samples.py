@@ -5,7 +5,7 @@ import html
 import numpy as np
 
 from pgbidir.data.dataset import Dataset
-from pgbidir.data.examples import number_source, pad_marks, pad_sources
+from pgbidir.data.examples import number_source, pad_sources
 from pgbidir.data.vocab import Vocab
 from pgbidir.model.network import Network
 from pgbidir.special import START, STOP
@@ -28,7 +28,7 @@ class Sampler:
         )
         shape = len(sources), max(map(len, sources))
         marks = [dataset.marks(row) for row in dataset.rows[:_ARTICLES]]
-        self._sources = *pad_sources(sources, *shape), pad_marks(marks, *shape)
+        self._sources = pad_sources(sources, marks, *shape)
         self._start = network.compiled(lambda *sources: network.encode_for_search(*sources)[0])
         self._step = network.compiled(
             lambda ids, *rest: network.decoders[0].step(network.embed(ids), *rest)[:2]

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from pgbidir import Config, UserError
 from pgbidir.text import tagger
-from pgbidir.text.passages import checked, with_passages
+from pgbidir.text.passages import with_passages
 from pgbidir.text.readers import Record, read_corpus
 from pgbidir.text.tokenizer import tokenize
 from tests.needs import require
@@ -70,8 +70,8 @@ def test_an_item_of_a_list_is_one_tag_even_if_it_is_empty():
 
 def test_the_records_before_one_with_bad_tags_come_first():
     records = [Record("a", (), str(i), True, tags={"pos": tags}) for i, tags in enumerate(["A", "A B"])]
-    stream = checked(records, Config(features="pos"))
-    assert next(stream) == records[0]
+    stream = with_passages(records, Config(features="pos"))
+    assert next(stream)[0] == records[0]
     with pytest.raises(UserError, match=r"^1: 2 pos tags"):
         next(stream)
 

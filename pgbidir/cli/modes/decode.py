@@ -15,7 +15,7 @@ from pgbidir.inference.summarizer import Summarizer
 from pgbidir.inference.tally import style_of, warn_of_other_tokens
 from pgbidir.inference.watching import watch
 from pgbidir.search import search_name
-from pgbidir.text.passages import checked
+from pgbidir.text.passages import check_tags
 from pgbidir.text.tokenizer import split_tokens
 
 
@@ -29,9 +29,8 @@ def _decode_once(command: Command, typed: Typed) -> Iterator[Result]:
     checkpoint = checkpoint_of(command, typed)
     config = config_for_use(checkpoint, typed)
     config = config.replace(search=search_name(config, config.bidirectional))
-    records = list(checked(records, config))
-    name = decoding.folder_name(config, checkpoint, command.max_examples)
-    name += f"_maxbytes-{command.max_bytes}" if command.max_bytes else ""
+    check_tags(records, config)
+    name = decoding.folder_name(config, checkpoint, command.max_examples, command.max_bytes)
     folder = command.path("output") if command.output else experiment_of(command, typed).folder / name
     decoding.claim(folder, checkpoint, config, records, command.overwrite)
     warn_of_other_tokens(str(checkpoint.path), config.tokenizer, style_of(records, config.tokenizer))

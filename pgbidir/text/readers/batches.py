@@ -1,20 +1,24 @@
 """A stream of records, a few at a time."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from operator import attrgetter
+from typing import TypeVar
 
-from pgbidir.text.readers.records import Record
+T = TypeVar("T")
 
 _FULL = 4_000_000  # characters, so that a run of huge articles is not held all at once
 
 
-def in_batches(records: Iterable[Record], size: int) -> Iterator[list[Record]]:
+def in_batches(
+    records: Iterable[T], size: int, article_of: Callable[[T], str] = attrgetter("article")
+) -> Iterator[list[T]]:
     """Lists of at most `size`. If reading fails, the records before the failure still come first."""
-    batch: list[Record] = []
+    batch: list[T] = []
     characters = 0
     try:
         for record in records:
             batch.append(record)
-            characters += len(record.article)
+            characters += len(article_of(record))
             if len(batch) == size or characters >= _FULL:
                 yield batch
                 batch, characters = [], 0

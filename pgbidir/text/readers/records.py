@@ -70,6 +70,12 @@ def convert_each(convert: Callable[[T], U], items: Iterable[T | BadRecord]) -> I
             yield bad
 
 
+def skip_or_refuse(bad: BadRecord, config: ReadConfig) -> None:
+    if not config.skip_bad_records:
+        raise UserError(f"{bad} (--skip_bad_records passes over such records)") from None
+    log.warning("Skipped %s", bad)
+
+
 def settle(
     items: Iterable[T | BadRecord], name: str, config: ReadConfig, empty: Callable[[str], T]
 ) -> Iterator[T]:
@@ -79,12 +85,10 @@ def settle(
         if not isinstance(item, BadRecord):
             any_good = True
             yield item
-        elif config.skip_bad_records:
-            log.warning("Skipped %s", item)
+        else:
+            skip_or_refuse(item, config)
             first_bad = first_bad or item
             yield empty(item.place)
-        else:
-            raise UserError(f"{item} (--skip_bad_records passes over such records)")
     if first_bad and not any_good:
         raise UserError(f"{first_bad} (no other record could be read either)")
     if not any_good:
