@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from pgbidir.config import Config
     from pgbidir.errors import UserError
     from pgbidir.inference.summarizer import Summarizer
-    from pgbidir.inference.summary import Summary
+    from pgbidir.summary import Summary
     from pgbidir.training.entry import train
 
 __version__ = "0.1.0"
@@ -19,7 +19,7 @@ __all__ = ["Config", "Summarizer", "Summary", "UserError", "train"]
 _HOMES = {
     "Config": "config",
     "Summarizer": "inference.summarizer",
-    "Summary": "inference.summary",
+    "Summary": "summary",
     "UserError": "errors",
     "train": "training.entry",
 }

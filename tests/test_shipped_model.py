@@ -39,3 +39,7 @@ def test_the_name_default_gives_way_to_a_file_of_the_users(tmp_path, monkeypatch
     assert load_checkpoint(Path("default")).path == bundled.MODEL
     write(samples.checkpoint(), tmp_path / "default")
     assert load_checkpoint(Path("default")).path == Path("default")
+
+
+def test_it_does_not_stand_in_for_a_model_named_with_the_wrong_flag(cli, tmp_path):
+    assert "--checkpoint=runs/mine" in cli(mode="export", init_from="runs/mine", output=tmp_path).refusal

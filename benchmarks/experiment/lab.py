@@ -18,8 +18,8 @@ from pgbidir.config import CorpusConfig, section_of
 from pgbidir.evaluation.comparison import Comparison, compare
 from pgbidir.evaluation.inputs import as_articles, read_records
 from pgbidir.inference.decoding import decoded
-from pgbidir.inference.tally import Tally, style_of
-from pgbidir.text.documents import lead3
+from pgbidir.inference.tally import Tally
+from pgbidir.text.documents import lead3, style_of
 
 log = logging.getLogger("pgbidir.experiment")
 

@@ -10,7 +10,7 @@ from pgbidir.checkpoint import native, tf1
 from pgbidir.checkpoint.contents import Checkpoint, Progress
 from pgbidir.checkpoint.experiment import Experiment
 from pgbidir.checkpoint.tf1_names import ACCUMULATOR
-from pgbidir.config import Config, ModelConfig, SearchConfig, TrainConfig
+from pgbidir.config import Config
 from pgbidir.errors import UserError
 
 log = logging.getLogger(__name__)
@@ -23,7 +23,7 @@ def compacted(checkpoint: Checkpoint) -> Checkpoint:
             raise UserError(f"{checkpoint.path}: its weight {name} does not fit in float16: drop --compact")
     return replace(
         checkpoint,
-        config=Config(**checkpoint.config.values(ModelConfig, SearchConfig, TrainConfig)),
+        config=Config(**checkpoint.config.of_model()),
         weights={name: weight.astype(np.float16) for name, weight in checkpoint.weights.items()},
         optimizer={},
         progress=Progress(checkpoint.progress.step, coverage_since=checkpoint.progress.coverage_since),
@@ -34,7 +34,7 @@ def compacted(checkpoint: Checkpoint) -> Checkpoint:
 def convert(checkpoint: Checkpoint, output: Path, to: str, overwrite: bool) -> Path:
     """`output` becomes an experiment folder, or one checkpoint of ours if it has our suffix."""
     if to == "auto":
-        to = "pgbidir" if tf1.prefix_of(checkpoint.path) else "tf1"
+        to = "pgbidir" if tf1.prefix_of(checkpoint.path) or output.suffix == native.SUFFIX else "tf1"
     shelf = Experiment(output).latest
     is_file = to == "pgbidir" and output.suffix == native.SUFFIX
     taken = output.exists() if is_file else shelf.newest() or (to == "tf1" and (output / "vocab").exists())

@@ -5,16 +5,22 @@ from pathlib import Path
 from typing import Any
 
 from pgbidir.checkpoint.contents import Checkpoint
-from pgbidir.config import Config, ModelConfig, SearchConfig, TrainConfig
+from pgbidir.config import Config, ModelConfig
 from pgbidir.data.vocab import Vocab
 from pgbidir.errors import UserError
+from pgbidir.search import search_name
 
 
 def config_for_use(checkpoint: Checkpoint, typed: Mapping[str, Any]) -> Config:
     """For a mode that leaves the weights alone. A preset gives its other settings, but no architecture."""
-    stored = checkpoint.config.values(ModelConfig, SearchConfig, TrainConfig)
-    config = Config.layered(checkpoint.config.values(ModelConfig) | dict(typed), stored)
+    config = Config.layered(checkpoint.config.values(ModelConfig) | dict(typed), checkpoint.config.of_model())
     return agreeing(config, checkpoint)
+
+
+def config_for_search(checkpoint: Checkpoint, typed: Mapping[str, Any]) -> Config:
+    """`config_for_use`, with the search decided and known to suit the model."""
+    config = config_for_use(checkpoint, typed)
+    return config.replace(search=search_name(config, config.bidirectional))
 
 
 def agreeing(config: Config, checkpoint: Checkpoint) -> Config:

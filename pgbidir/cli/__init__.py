@@ -17,12 +17,6 @@ from pgbidir.terminal import LogHandler
 def main(argv: Sequence[str] | None = None) -> int:
     """Returns the exit status: 0 when done, 2 for the user's mistake. Our own faults raise, and so give 1."""
     arguments = list(sys.argv[1:] if argv is None else argv)
-    if not arguments or {"-h", "-help", "--help", "--helpshort", "--helpfull"} & set(arguments):
-        print(help_text())
-        return 0
-    if "--version" in arguments:
-        print(f"pgbidir {__version__}")
-        return 0
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a copied word may lie outside the locale
     log = logging.getLogger("pgbidir")
@@ -48,6 +42,12 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(arguments: list[str], log: logging.Logger) -> None:
+    if not arguments or {"-h", "-help", "--help", "--helpshort", "--helpfull"} & set(arguments):
+        print(help_text(), flush=True)
+        return
+    if "--version" in arguments:
+        print(f"pgbidir {__version__}")
+        return
     command, typed = parse(arguments)
     log.setLevel(logging.WARNING if command.quiet else logging.INFO)
     for result in import_module(f"pgbidir.cli.modes.{command.mode}").run(command, typed):

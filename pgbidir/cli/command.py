@@ -22,6 +22,10 @@ MODE_FLAGS = {
 }
 
 
+def modes_of(flag: str) -> list[str]:
+    return [mode for mode, flags in MODE_FLAGS.items() if flag in flags.split()]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Command(Section):
     """What to do."""
@@ -54,7 +58,9 @@ class Command(Section):
     max_bytes: int = setting(0, "Score only so many bytes of each summary: 75 for DUC, 0 for all.", least=0)
     systems: str = setting("", "Checkpoints, decode folders and lead3, as in A,B:search=beam,lead3.")
     to: str = setting(
-        "auto", "The format to convert to; auto is the other one.", choices=("auto", "pgbidir", "tf1")
+        "auto",
+        "The format to convert to; auto is the other one, or ours for an --output that ends in .pgb.",
+        choices=("auto", "pgbidir", "tf1"),
     )
     compact: bool = setting(False, "Keep only the weights, as float16, and the settings that they need.")
     convert_to_coverage_model: bool = setting(False, "Add coverage to the latest checkpoint, and exit.")
@@ -65,7 +71,7 @@ class Command(Section):
         super().__post_init__()
         for name in sorted(set(" ".join(MODE_FLAGS.values()).split()) - set(MODE_FLAGS[self.mode].split())):
             if getattr(self, name) != getattr(Command, name):
-                modes = " or ".join(mode for mode, flags in MODE_FLAGS.items() if name in flags.split())
+                modes = " or ".join(modes_of(name))
                 raise UserError(
                     f"--{name} does not go with --mode={self.mode}: drop it, or use --mode={modes}"
                 )

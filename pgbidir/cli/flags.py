@@ -9,7 +9,7 @@ from typing import Any
 from absl import flags
 
 from pgbidir import config
-from pgbidir.cli.command import Command
+from pgbidir.cli.command import Command, modes_of
 from pgbidir.config import Config, settings_of, unknown_flag, with_preset
 from pgbidir.config.presets import preset_names
 from pgbidir.errors import UserError
@@ -25,6 +25,7 @@ _SECTIONS = (
     Command,
     config.CorpusConfig,
     config.LocalConfig,
+    config.TextConfig,
     config.ModelConfig,
     config.TrainConfig,
     config.ScheduleConfig,
@@ -93,6 +94,8 @@ def _entry(field: Field) -> str:
     text = field.metadata["help"]
     if choices := field.metadata["choices"]:
         text += f" One of {', '.join(choices)}."
+    if modes := modes_of(field.name):
+        text += f" For {', '.join(modes)}."
     default = "" if field.default is False or field.default == "" else f"={str(field.default).lower()}"
     return textwrap.fill(
         text, 100, initial_indent=f"  --{field.name}{default} ".ljust(32), subsequent_indent=" " * 32

@@ -42,7 +42,11 @@ def checkpoint_of(command: Command, typed: Typed, optimizer: bool = False) -> Ch
 
 
 def checkpoint_or_default(command: Command, typed: Typed) -> Checkpoint:
-    return checkpoint_of(command, typed) if names_a_model(command, typed) else load_checkpoint(bundled.MODEL)
+    if names_a_model(command, typed):
+        return checkpoint_of(command, typed)
+    if (meant := typed.get("init_from", "")) not in ("", bundled.MODEL_NAME):
+        raise UserError(f"--init_from is for training: name the model with --checkpoint={meant}")
+    return load_checkpoint(bundled.MODEL)
 
 
 def checkpoints_of(command: Command, typed: Typed) -> tuple[Iterable[Checkpoint], Experiment | None]:

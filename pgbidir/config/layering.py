@@ -66,8 +66,12 @@ class Config(NetworkConfig, SearchConfig, TrainConfig, ScheduleConfig, CorpusCon
         """Equal for equal models, whichever flag chose the pointer."""
         return self.values(ModelConfig) | {"pointer": self.pointer_kind}
 
+    def of_model(self) -> dict[str, Any]:
+        """What goes with the weights into other commands and experiments: no data, and no limit."""
+        return self.values(ModelConfig, SearchConfig, TrainConfig)
+
     def stored(self) -> dict[str, Any]:
-        return self.values(ModelConfig, SearchConfig, TrainConfig, ScheduleConfig, CorpusConfig)
+        return self.of_model() | self.values(ScheduleConfig, CorpusConfig)
 
     def as_typed(self) -> dict[str, Any]:
         """As flags: what `create` was given, and any setting that differs from what those lead to."""
@@ -152,9 +156,11 @@ def _fitted(values: Values, typed: Values, stored: Values) -> dict[str, Any]:
 
 
 def _fitted_minimum(values: Values, typed: Values) -> dict[str, Any]:
-    if "min_dec_steps" in typed:
-        return {"relax_min_dec_steps": False}
     too_high = values["min_dec_steps"] > values["max_dec_steps"]
+    if "min_dec_steps" in typed:
+        # A maximum that is about to be fitted to the data is no reason to refuse.
+        room = {"max_dec_steps": values["min_dec_steps"] + 1} if too_high and values["fit_lengths"] else {}
+        return {"relax_min_dec_steps": False} | room
     return {"min_dec_steps": values["max_dec_steps"] // 3} if too_high else {}
 
 

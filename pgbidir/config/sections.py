@@ -1,4 +1,4 @@
-"""Every setting. Nothing else knows a default."""
+"""Every setting of a model or a run, with its default."""
 
 from dataclasses import dataclass
 

@@ -70,6 +70,9 @@ class Corpus:
             np.subtract.at(counts, np.concatenate(self.pair(row)), 1)
         return counts
 
+    def word_counts(self, without: Iterable[int] = ()) -> Iterator[tuple[str, int]]:
+        return zip(self.words, self.counts(without).tolist(), strict=True)
+
     def style(self) -> str:
         """The tokenizer that its text looks to have been through."""
         return guess_style(self.words[number] for number in next(self._blocks()))

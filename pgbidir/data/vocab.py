@@ -37,6 +37,11 @@ class Vocab:
     def ids(self, words: Iterable[str]) -> list[int]:
         return list(map(self._ids.get, words, repeat(UNK)))
 
+    @property
+    def full_stop(self) -> int:
+        """Its id, or -1."""
+        return self._ids.get(".", -1)
+
     def tag_ids(self, kind: str, tags: Iterable[str]) -> list[int]:
         return list(map(self._tag_ids[kind].get, tags, repeat(0)))
 

@@ -18,10 +18,19 @@ from pgbidir.evaluation.scoring import Scores
 from pgbidir.files import write_text
 
 RESULTS_FILE = "ROUGE_results.txt"
+SETTINGS_FILE = "settings.json"  # ours alone
 
 
 def is_decode_folder(folder: Path) -> bool:
     return (folder / "decoded").is_dir() or (folder / "reference").is_dir()
+
+
+def is_unfinished(folder: Path) -> bool:
+    return (folder / SETTINGS_FILE).exists() and not (folder / RESULTS_FILE).exists()
+
+
+def undecoded(folder: Path, count: int) -> list[int]:
+    return [index for index in range(count) if not decoded_path(folder, index).exists()]
 
 
 def reference_path(folder: Path, index: int, number: int = 1) -> Path:

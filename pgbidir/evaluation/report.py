@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -14,14 +14,12 @@ from pgbidir.config import SearchConfig
 from pgbidir.errors import UserError
 from pgbidir.evaluation.templates import filled
 from pgbidir.files import make_folder, write_text
+from pgbidir.summary import Summary
 from pgbidir.text.detokenizer import detokenize
 from pgbidir.text.joining import UNMARK
 from pgbidir.text.readers import Record
 from pgbidir.text.rewrites import GLUE, rewrite
 from pgbidir.text.tokenizer import spell, split_pieces, split_tokens, window
-
-if TYPE_CHECKING:
-    from pgbidir.inference.summary import Summary
 
 log = logging.getLogger(__name__)
 
@@ -44,7 +42,7 @@ class Report:
         self._config, self._total = config, 0
         self._articles: list[dict[str, Any]] = []
 
-    def add(self, record: Record, summary: "Summary") -> None:
+    def add(self, record: Record, summary: Summary) -> None:
         self._total += 1
         if len(self._articles) < MAX_ARTICLES:
             self._articles.append(self._entry(record, summary))
@@ -55,7 +53,7 @@ class Report:
         write_text(path, filled("report.html", data))
         log.info(f"{path}: shows {len(self._articles):,} of {self._total:,} articles")
 
-    def _entry(self, record: Record, summary: "Summary") -> dict[str, Any]:
+    def _entry(self, record: Record, summary: Summary) -> dict[str, Any]:
         style, limit = self._config.tokenizer, self._config.max_enc_steps
 
         def written(tokens: Sequence[str], text: str) -> list[tuple[str, str]]:
@@ -77,7 +75,7 @@ class Report:
         }
 
 
-def _steps(summary: "Summary") -> list[dict[str, Any]]:
+def _steps(summary: Summary) -> list[dict[str, Any]]:
     return [
         {
             "copied": round(float(copied), 3),

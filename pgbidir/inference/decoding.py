@@ -28,10 +28,9 @@ from pgbidir.text.sentences import split_at_full_stops
 
 log = logging.getLogger(__name__)
 
-SETTINGS_FILE = "settings.json"
 _LOCK_FILE = ".lock"
 # In the order of removal: once the settings are gone, what is left cannot pass for unfinished work.
-_CONTENTS = (SETTINGS_FILE, decode_folder.RESULTS_FILE, "decoded", "reference")
+_CONTENTS = (decode_folder.SETTINGS_FILE, decode_folder.RESULTS_FILE, "decoded", "reference")
 _NEW_SINCE_2017 = [
     "max_enc_sentences",
     "search_gamma",
@@ -46,7 +45,7 @@ _NEW_SINCE_2017 = [
 ]
 
 
-def folder_name(config: Config, checkpoint: Checkpoint, limit: int, max_bytes: int) -> str:
+def folder_name(config: Config, checkpoint: Checkpoint, limit: int, max_bytes: int = 0) -> str:
     """The 2017 code's name, followed by the settings that it lacked."""
     file = Path(config.data_path).name
     splits = (
@@ -73,12 +72,12 @@ def claim(
     folder: Path, checkpoint: Checkpoint, config: Config, records: Sequence[Record], overwrite: bool
 ) -> None:
     """Makes `folder` this decoding's. One that the same decoding left unfinished is continued."""
-    settings, path = _settings(checkpoint, config, records), folder / SETTINGS_FILE
+    settings, path = _settings(checkpoint, config, records), folder / decode_folder.SETTINGS_FILE
     make_folder(folder)
     # Shards that start together take turns, so that none clears away what another has begun.
     with writing_to(folder), filelock.FileLock(folder / _LOCK_FILE):
         same = path.is_file() and path.read_text(errors="replace") == settings
-        if same and is_unfinished(folder):
+        if same and decode_folder.is_unfinished(folder):
             return
         earlier = [folder / name for name in _CONTENTS if (folder / name).exists()]
         if earlier and not overwrite:
@@ -102,14 +101,6 @@ def _settings(checkpoint: Checkpoint, config: Config, records: Sequence[Record])
         tags = repr([record.tags for record in records]).encode()
         settings |= {"tagger": config.tagger, "tags": f"{zlib.crc32(tags):08x}"}
     return json.dumps(settings | {"weights": f"{checksum:08x}", "data": fingerprint(records)}, indent=1)
-
-
-def is_unfinished(folder: Path) -> bool:
-    return (folder / SETTINGS_FILE).exists() and not (folder / decode_folder.RESULTS_FILE).exists()
-
-
-def undecoded(folder: Path, count: int) -> list[int]:
-    return [index for index in range(count) if not decode_folder.decoded_path(folder, index).exists()]
 
 
 def decode_into(

@@ -17,10 +17,10 @@ from pgbidir.checkpoint.settings import config_for_use
 from pgbidir.config import Config
 from pgbidir.data.examples import number_source
 from pgbidir.data.vocab import TagCheck
-from pgbidir.inference.summary import Summary
 from pgbidir.inference.tally import Tally
 from pgbidir.runtime import import_tensorflow
 from pgbidir.search import Hypothesis, Problem, search, search_name
+from pgbidir.summary import Summary
 from pgbidir.text.detokenizer import detokenize
 from pgbidir.text.passages import Passage, passage_batches
 from pgbidir.text.readers import Record, clean
@@ -109,8 +109,7 @@ class Summarizer:
         stepper = self._steppers(1 if config.search == "greedy" else config.beam_size)
         forward, *backward = stepper.directions(sources, list(map(self._marks, passages)))
         minimums = np.array(list(map(self._minimum_length, passages)))
-        full_stop = vocab.ids(".")[0] if "." in vocab else -1
-        results = search(Problem(forward, next(iter(backward), None), minimums, full_stop), config)
+        results = search(Problem(forward, next(iter(backward), None), minimums, vocab.full_stop), config)
         return [
             [self._in_words(hypothesis, tuple(passage.tokens), tuple(own_words)) for hypothesis in found]
             for found, passage, own_words in zip(results, passages, unknown, strict=True)

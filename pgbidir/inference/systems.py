@@ -6,16 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from pgbidir.checkpoint.experiment import load_checkpoint
-from pgbidir.checkpoint.settings import config_for_use
+from pgbidir.checkpoint.settings import config_for_search
 from pgbidir.config import parse_settings
 from pgbidir.errors import UserError
 from pgbidir.evaluation.alignment import Article, align
 from pgbidir.evaluation.decode_folder import is_decode_folder
 from pgbidir.inference.decoding import decoded
 from pgbidir.inference.summarizer import Summarizer
-from pgbidir.inference.tally import Tally, warn_of_other_tokens
-from pgbidir.search import search_name
-from pgbidir.text.documents import LEAD3, lead3
+from pgbidir.inference.tally import Tally
+from pgbidir.text.documents import LEAD3, lead3, warn_of_other_tokens
 from pgbidir.text.passages import check_tags
 from pgbidir.text.readers import Record
 
@@ -48,8 +47,7 @@ def _system(
         return lambda: summaries
     settings = dict(typed) | parse_settings(own)
     checkpoint = load_checkpoint(path, settings.get("vocab_path", ""))
-    config = config_for_use(checkpoint, settings)
-    search_name(config, config.bidirectional)
+    config = config_for_search(checkpoint, settings)
     check_tags(records, config)
     warn_of_other_tokens(name, config.tokenizer, style)
     return lambda: list(decoded(Summarizer(checkpoint, config), records, Tally(checkpoint.vocab, config)))

@@ -1,16 +1,12 @@
 """What a run of summaries shows about the model and its input."""
 
-import itertools
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Sequence
 
 from pgbidir.config import Config
 from pgbidir.data.vocab import Vocab
-from pgbidir.inference.summary import Summary
 from pgbidir.special import SPECIAL_WORDS, UNK
-from pgbidir.text.readers import Record
-from pgbidir.text.tokenizer import guess_style, split_tokens
+from pgbidir.summary import Summary
 
 log = logging.getLogger(__name__)
 
@@ -59,17 +55,3 @@ class Tally:
                 "most articles got the same summary, so the model has not learned to read them yet: "
                 "train for longer, or start from --preset=small"
             )
-
-
-def style_of(records: Sequence[Record], raw: str) -> str:
-    """The tokenizer behind these records' tokens: the one they show, or `raw` if they are not split yet."""
-    sample = [split_tokens(record.article, 1000) for record in records[:_SAMPLE] if record.tokenized]
-    return guess_style(itertools.chain(*sample)) if sample else raw
-
-
-def warn_of_other_tokens(name: str, trained_on: str, data_style: str) -> None:
-    if trained_on != data_style:
-        log.warning(
-            f"{name} was trained on other tokens ({trained_on}) than this data has ({data_style}), "
-            "which lowers its scores: give it data that is split its way"
-        )

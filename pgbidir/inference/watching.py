@@ -12,7 +12,7 @@ from pgbidir.checkpoint.settings import config_for_use
 from pgbidir.checkpoint.shelf import Shelf
 from pgbidir.files import write_text
 from pgbidir.inference.summarizer import Summarizer
-from pgbidir.inference.summary import Summary
+from pgbidir.summary import Summary
 from pgbidir.text.documents import references_of, tokens_of
 from pgbidir.text.readers import Record
 from pgbidir.text.tokenizer import split_tokens

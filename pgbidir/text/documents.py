@@ -1,17 +1,36 @@
 """From a record's text to the tokens that a model sees."""
 
 import hashlib
+import itertools
+import logging
 from collections.abc import Iterable, Sequence
 
 from pgbidir.text.readers import Record
 from pgbidir.text.sentences import one_sentence_a_line, split_sentences
-from pgbidir.text.tokenizer import split_tokens, tokenize
+from pgbidir.text.tokenizer import guess_style, split_tokens, tokenize
+
+log = logging.getLogger(__name__)
 
 LEAD3 = "lead3"  # the baseline's name, wherever a system is named
+_SAMPLE = 200  # articles that show a style
 
 
 def tokens_of(text: str, tokenized: bool, style: str, limit: int | None = None) -> list[str]:
     return split_tokens(text, limit) if tokenized else tokenize(text, style, limit)
+
+
+def style_of(records: Sequence[Record], raw: str) -> str:
+    """The tokenizer behind these records' tokens: the one they show, or `raw` if they are not split yet."""
+    sample = [split_tokens(record.article, 1000) for record in records[:_SAMPLE] if record.tokenized]
+    return guess_style(itertools.chain(*sample)) if sample else raw
+
+
+def warn_of_other_tokens(name: str, trained_on: str, data_style: str) -> None:
+    if trained_on != data_style:
+        log.warning(
+            f"{name} was trained on other tokens ({trained_on}) than this data has ({data_style}), "
+            "which lowers its scores: give it data that is split its way"
+        )
 
 
 def references_of(record: Record, style: str) -> list[str]:

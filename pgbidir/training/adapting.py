@@ -2,13 +2,14 @@
 
 import logging
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from pgbidir.checkpoint.contents import Checkpoint
-from pgbidir.config import Config, SearchConfig
+from pgbidir.config import Config, SearchConfig, with_preset
 from pgbidir.data.corpus import Corpus
 from pgbidir.data.vocab import Vocab, ranked
 from pgbidir.special import SPECIAL_WORDS, UNK
@@ -25,20 +26,39 @@ def as_cached(config: Config) -> Config:
     return config.replace(max_dec_steps=max(_LONGEST, config.max_dec_steps)) if config.fit_lengths else config
 
 
-def with_fitted_lengths(config: Config, corpus: Corpus, asked: Collection[str]) -> Config:
+def with_lengths(
+    config: Config, corpus: Corpus, typed: Mapping[str, Any], resumed: Checkpoint | None
+) -> Config:
+    if not config.fit_lengths:
+        is_free = config.relax_min_dec_steps and "min_dec_steps" not in with_preset(typed)
+        return _with_modest_minimum(config, corpus) if is_free else config
+    if not (resumed and resumed.config.fit_lengths):
+        return _with_fitted_lengths(config, corpus, typed)
+    if config.data_path != resumed.config.data_path:
+        log.warning(
+            f"{resumed.path}: keeps the lengths and words that suited {resumed.config.data_path}: "
+            "if this is other data, choose another --exp_name"
+        )
+    return config
+
+
+def _with_fitted_lengths(config: Config, corpus: Corpus, asked: Collection[str]) -> Config:
     """--fit_lengths: room for 99 summaries in 100. The settings that were `asked` for stand."""
     least, most = config.min_dec_steps, config.max_dec_steps
     # A beam search tends to stop as soon as it may, so the minimum is not far below the usual length.
     quartile, longest = np.percentile(corpus.lengths[:, 1], [25, 99])
     if "max_dec_steps" not in asked:
-        most = max(min(_LONGEST, math.ceil(longest) + 1), least if "min_dec_steps" in asked else 1)
+        most = max(min(_LONGEST, math.ceil(longest) + 1), least + 1 if "min_dec_steps" in asked else 1)
     if "min_dec_steps" not in asked:
-        least = min(int(quartile), most - 1)
+        # Where most summaries are cut, the quartile is only the limit, and would leave no room to stop.
+        least = int(quartile) if quartile < most else most // 2
     log.info("Summaries get %d to %d steps, to fit the data", least, most)
+    if (cut := np.mean(corpus.lengths[:, 1] >= most)) > 0.05 and "max_dec_steps" not in asked:
+        log.warning(f"{cut:.0%} of the summaries are cut to {most} tokens: type a higher --max_dec_steps")
     return config.replace(min_dec_steps=least, max_dec_steps=most)
 
 
-def with_modest_minimum(config: Config, corpus: Corpus) -> Config:
+def _with_modest_minimum(config: Config, corpus: Corpus) -> Config:
     """Even without that flag, a model that learns from short summaries is not made to write long ones."""
     lengths, usual, most = corpus.lengths[:, 1], SearchConfig.min_dec_steps, config.max_dec_steps
     least = usual if np.median(lengths) >= usual else int(np.percentile(lengths, 5))
@@ -51,7 +71,7 @@ def with_new_words(donor: Checkpoint, corpus: Corpus, held_out: np.ndarray, most
     Each starts as the [UNK] that it was, so the model reads as before. As outputs, they and [UNK] share what
     [UNK] had, in proportion to their counts.
     """
-    counts = zip(corpus.words, corpus.counts(held_out).tolist(), strict=True)
+    counts = corpus.word_counts(held_out)
     unknown = ranked(((word, count) for word, count in counts if word not in donor.vocab), 0)
     new = {word: count for word, count in unknown[:most] if count >= _FREQUENT}
     total = 1 + sum(count for _, count in unknown)
@@ -66,3 +86,14 @@ def with_new_words(donor: Checkpoint, corpus: Corpus, held_out: np.ndarray, most
     log.info(f"Added {len(new):,} words of the data to the model's {len(donor.vocab):,}")
     vocab = Vocab([*donor.vocab.words[len(SPECIAL_WORDS) :], *new], donor.vocab.tags)
     return replace(donor, config=donor.config.replace(vocab_size=len(vocab)), vocab=vocab, weights=weights)
+
+
+def warn_of_misfits(donor: Checkpoint, corpus: Corpus, config: Config, typed: Mapping[str, Any]) -> None:
+    """What a new model would take from the data or a flag, and this one takes from its donor."""
+    if "tokenizer" not in typed and not corpus.tokenizer and (style := corpus.style()) != config.tokenizer:
+        log.warning(
+            f"{config.data_path}: its tokens look like {style}, but the model will split raw text by "
+            f"{config.tokenizer}, as {donor.path.name} does: name the right one with --tokenizer"
+        )
+    if typed.get("vocab_size", 0) > len(donor.vocab) and not config.vocab_path:
+        log.warning("--vocab_size adds no word to --init_from's: use --new_words")

@@ -11,7 +11,7 @@ import numpy as np
 from pgbidir.checkpoint.contents import Checkpoint, Progress
 from pgbidir.checkpoint.experiment import Experiment, load_checkpoint
 from pgbidir.checkpoint.settings import agreeing, with_its_vocabulary
-from pgbidir.config import Config, ModelConfig, ReadConfig, SearchConfig, TrainConfig, with_preset
+from pgbidir.config import Config, ReadConfig, with_preset
 from pgbidir.data.corpus import Corpus, load_corpus
 from pgbidir.data.dataset import Dataset, hold_out
 from pgbidir.data.frequencies import frequency_tables
@@ -21,7 +21,7 @@ from pgbidir.errors import UserError
 from pgbidir.search import search_name
 from pgbidir.text.readers import find_files
 from pgbidir.text.tokenizer import guess_style
-from pgbidir.training.adapting import as_cached, with_fitted_lengths, with_modest_minimum, with_new_words
+from pgbidir.training.adapting import as_cached, warn_of_misfits, with_lengths, with_new_words
 from pgbidir.training.basis import basis_of
 from pgbidir.training.schedule import with_fresh_patience
 
@@ -74,15 +74,10 @@ def prepare(
     if donor and config.new_words:
         donor = with_new_words(donor, corpus, held_out, config.new_words)
         vocab = donor.vocab
-    vocab = vocab or _built_vocab(corpus, held_out, config.vocab_size)
-    if resumed and typed.get("vocab_size", 0) > len(vocab) and not config.vocab_path:
-        _refuse_more_words(resumed, _built_vocab(corpus, held_out, typed["vocab_size"]))
-    vocab, config = vocab if resumed else vocab.with_tags(corpus.tags), config.replace(vocab_size=len(vocab))
-    if not config.fit_lengths:
-        if config.relax_min_dec_steps and "min_dec_steps" not in with_preset(typed):
-            config = with_modest_minimum(config, corpus)
-    elif not (resumed and resumed.config.fit_lengths):
-        config = with_fitted_lengths(config, corpus, typed)
+    vocab = _final_vocab(vocab, resumed, corpus, held_out, config, typed)
+    config = with_lengths(config.replace(vocab_size=len(vocab)), corpus, typed, resumed)
+    if donor:
+        warn_of_misfits(donor, corpus, config, typed)
 
     training = Dataset(corpus, vocab, config, rows)
     validation = _validation_set(corpus, held_out, vocab, config, cache)
@@ -91,7 +86,7 @@ def prepare(
         if resumed
         else Origin(None, donor, _word_vectors(config, vocab), frequency_tables(training))
     )
-    _warn_of_unknown_words(training)
+    _warn_of_unknown_words(training, bool(donor))
     if resumed:
         _log_changes(resumed, config)
     progress = _carried_on(resumed, training, validation) if resumed else _from_zero(training, donor)
@@ -108,8 +103,8 @@ def _settle(
         config = resumed_config(typed, resumed)
     elif init_from:
         donor = load_checkpoint(Path(init_from), vocab_path)
-        stored = donor.config.values(ModelConfig, SearchConfig, TrainConfig)
-        config = Config.layered({"vocab_size": len(donor.vocab), **typed}, stored)  # not a preset's size
+        typed = {"vocab_size": len(donor.vocab), **typed}  # not a preset's size
+        config = Config.layered(typed, donor.config.of_model())
         config = with_its_vocabulary(config, donor)
     else:
         config = Config.layered(typed, {})
@@ -149,16 +144,27 @@ def _named_vocab(config: Config) -> Vocab | None:
 
 
 def _built_vocab(corpus: Corpus, held_out: np.ndarray, size: int) -> Vocab:
-    return Vocab.most_frequent(zip(corpus.words, corpus.counts(held_out).tolist(), strict=True), size)
+    return Vocab.most_frequent(corpus.word_counts(held_out), size)
 
 
-def _refuse_more_words(resumed: Checkpoint, asked: Vocab) -> None:
-    """A larger --vocab_size is the same vocabulary only if the data has no more words to give."""
-    if len(asked) > len(resumed.vocab):
+def _final_vocab(
+    given: Vocab | None,
+    resumed: Checkpoint | None,
+    corpus: Corpus,
+    held_out: np.ndarray,
+    config: Config,
+    typed: Mapping[str, Any],
+) -> Vocab:
+    if not resumed:
+        return (given or _built_vocab(corpus, held_out, config.vocab_size)).with_tags(corpus.tags)
+    size, asked = len(resumed.vocab), typed.get("vocab_size", 0)
+    # A larger --vocab_size is the same vocabulary only if the data has no more words to give.
+    if asked > size and not config.vocab_path and len(_built_vocab(corpus, held_out, asked)) > size:
         raise UserError(
-            f"{resumed.path}: has {len(resumed.vocab):,} words, and a vocabulary cannot grow: "
+            f"{resumed.path}: has {size:,} words, and a vocabulary cannot grow: "
             "drop --vocab_size, or start a new experiment"
         )
+    return resumed.vocab
 
 
 def _training_corpus(config: Config, vocab: Vocab | None, cache: _Cache) -> tuple[Corpus, Config]:
@@ -188,11 +194,12 @@ def _word_vectors(config: Config, vocab: Vocab) -> dict[int, np.ndarray]:
     return read_word_vectors(Path(config.word_vectors).expanduser(), vocab, config.emb_dim)
 
 
-def _warn_of_unknown_words(training: Dataset) -> None:
+def _warn_of_unknown_words(training: Dataset, can_grow: bool) -> None:
     if (unknown := training.unknown_share()) > 0.25:
+        cure = "raise --new_words, or check" if can_grow else "check --vocab_path, --vocab_size and"
         log.warning(
             f"{unknown:.0%} of the articles' words are not in the vocabulary, so expect [UNK]s: "
-            "check --vocab_path, --vocab_size and --tokenized"
+            f"{cure} --tokenized"
         )
 
 

@@ -43,3 +43,8 @@ def test_a_compact_checkpoint_is_half_the_size_and_names_no_data(cli, copier, tm
         assert stored.dtype == np.float16 and np.array_equal(stored, weight.astype(np.float16))
     refused = cli("--compact", mode="convert", checkpoint=copier, output=tmp_path, to="tf1")
     assert "drop --to=tf1" in refused.refusal
+
+
+def test_a_pgb_file_is_written_in_our_format(cli, copier, tmp_path):
+    assert cli(mode="convert", checkpoint=copier, output=tmp_path / "model.pgb").status == 0
+    assert "manifest.json" in np.load(tmp_path / "model.pgb").zip.namelist()

@@ -148,5 +148,5 @@ def test_the_visualizers_file_has_the_2017_shapes(cli, flags, shared):
 )
 def test_folder_names(tmp_path, settings, data, suffix):
     checkpoint = Checkpoint(Config(), Vocab([]), {}, path=tmp_path / "model.ckpt-7.pgb")
-    name = folder_name(Config(**{"search": "beam"} | settings), checkpoint, 0, 0)
+    name = folder_name(Config(**{"search": "beam"} | settings), checkpoint, 0)
     assert name == f"decode_{data}_400maxenc_4beam_35mindec_100maxdec_ckpt-7{suffix}"

@@ -5,18 +5,13 @@ from collections.abc import Iterator
 
 from pgbidir.cli.command import Command
 from pgbidir.cli.result import Result
-from pgbidir.cli.sources import (
-    Typed,
-    data_config,
-    perl_folder,
-    raw_tokenizer,
-)
+from pgbidir.cli.sources import Typed, data_config, perl_folder, raw_tokenizer
 from pgbidir.errors import UserError
 from pgbidir.evaluation import comparison
 from pgbidir.evaluation.inputs import as_articles, read_records
 from pgbidir.files import make_folder
 from pgbidir.inference.systems import summaries_by_system
-from pgbidir.inference.tally import style_of
+from pgbidir.text.documents import style_of
 
 log = logging.getLogger(__name__)
 

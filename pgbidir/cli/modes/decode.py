@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from pgbidir.checkpoint.settings import config_for_use
+from pgbidir.checkpoint.settings import config_for_search
 from pgbidir.cli.command import Command
 from pgbidir.cli.result import Result, listed
 from pgbidir.cli.sources import Typed, checkpoint_of, checkpoints_of, data_config, experiment_of, perl_folder
@@ -12,9 +12,8 @@ from pgbidir.evaluation.measures import describe
 from pgbidir.evaluation.scoring import score_summaries
 from pgbidir.inference import decoding
 from pgbidir.inference.summarizer import Summarizer
-from pgbidir.inference.tally import style_of, warn_of_other_tokens
 from pgbidir.inference.watching import watch
-from pgbidir.search import search_name
+from pgbidir.text.documents import style_of, warn_of_other_tokens
 from pgbidir.text.passages import check_tags
 from pgbidir.text.tokenizer import split_tokens
 
@@ -27,8 +26,7 @@ def _decode_once(command: Command, typed: Typed) -> Iterator[Result]:
     perl = perl_folder(command)
     records = read_records(data_config(command, typed), command.max_examples, command.keeps_lines)
     checkpoint = checkpoint_of(command, typed)
-    config = config_for_use(checkpoint, typed)
-    config = config.replace(search=search_name(config, config.bidirectional))
+    config = config_for_search(checkpoint, typed)
     check_tags(records, config)
     name = decoding.folder_name(config, checkpoint, command.max_examples, command.max_bytes)
     folder = command.path("output") if command.output else experiment_of(command, typed).folder / name
@@ -36,10 +34,10 @@ def _decode_once(command: Command, typed: Typed) -> Iterator[Result]:
     warn_of_other_tokens(str(checkpoint.path), config.tokenizer, style_of(records, config.tokenizer))
 
     shard, shards = command.shard_of_shards()
-    ours = [index for index in decoding.undecoded(folder, len(records)) if index % shards == shard]
+    ours = [index for index in decode_folder.undecoded(folder, len(records)) if index % shards == shard]
     figures = decoding.decode_into(folder, Summarizer(checkpoint, config), records, ours) if ours else {}
     figures |= {"search": config.search, "checkpoint": str(checkpoint.path), "decode_dir": str(folder)}
-    if left := decoding.undecoded(folder, len(records)):
+    if left := decode_folder.undecoded(folder, len(records)):
         yield Result({"examples": len(ours), "left_to_other_shards": len(left)} | figures)
         return
     summaries, references = decode_folder.read_folder(folder)

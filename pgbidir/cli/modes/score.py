@@ -11,7 +11,6 @@ from pgbidir.errors import UserError
 from pgbidir.evaluation import decode_folder
 from pgbidir.evaluation.inputs import as_articles, read_predictions, read_records, read_references
 from pgbidir.evaluation.scoring import score_summaries
-from pgbidir.inference.decoding import is_unfinished
 from pgbidir.text.documents import LEAD3, lead3
 
 log = logging.getLogger(__name__)
@@ -40,7 +39,7 @@ def run(command: Command, typed: Typed) -> Iterator[Result]:
         )
         named = command.references or typed.get("target_path") or data
         references = read_references(named or command.predictions, reading, command.keeps_lines)
-        if is_unfinished(source):
+        if decode_folder.is_unfinished(source):
             log.warning("%s: its decoding has not finished: run that command again for the rest", source)
         scores = score_summaries(predictions[first], references[first], perl, command.max_bytes)
     yield Result(scores.as_json(), scores.as_text())

@@ -14,8 +14,8 @@ from pgbidir.config import ReadConfig, section_of
 from pgbidir.errors import UserError
 from pgbidir.evaluation.report import Report, check_destination
 from pgbidir.inference.summarizer import Summarizer
-from pgbidir.inference.summary import Summary
 from pgbidir.inference.tally import Tally
+from pgbidir.summary import Summary
 from pgbidir.text.readers import Record, read_corpus
 
 log = logging.getLogger(__name__)

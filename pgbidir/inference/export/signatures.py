@@ -7,12 +7,12 @@ import tensorflow as tf
 
 from pgbidir.config import Config
 from pgbidir.data.vocab import Vocab
-from pgbidir.inference import graph_text
+from pgbidir.inference.export import graph_text
+from pgbidir.inference.export.graph_sentences import sentence_numbers
 from pgbidir.inference.export.search.seam import Direction, Nest, Problem
 from pgbidir.inference.export.search.searches import search
 from pgbidir.inference.export.search.tensors import by_article, flat, nonzero, rows_of
 from pgbidir.inference.export.words import Sources, Words
-from pgbidir.inference.graph_sentences import sentence_numbers
 from pgbidir.model.decoder import Decoder, Readout
 from pgbidir.model.network import Network, Starts
 from pgbidir.special import PAD, UNK
@@ -35,7 +35,7 @@ class Served:
     def __init__(self, network: Network, vocab: Vocab, config: Config) -> None:
         self.network, self.config = network, config
         self.words = Words(vocab)
-        self._full_stop = vocab.ids(".")[0] if "." in vocab else -1
+        self._full_stop = vocab.full_stop
         # Graphs of their own are traced once, however many signatures call them.
         self._tokenize = _graph(self._tokens, input_signature=[_ARTICLE])
         self._encode = _graph(lambda *sources: network.encode_for_search(*sources), input_signature=_SOURCES)

@@ -72,3 +72,41 @@ def test_a_resumed_run_keeps_its_lengths_words_and_data(copier, tmp_path, typed,
         resumed, _ = prepare(again, experiment)
         assert resumed.resumed_from and resumed.config.stored() == first.config.stored()
         assert basis_of(resumed.validation, True) == basis_of(first.validation, True)
+
+
+def prepared(copier, tmp_path, pairs, **flags):
+    data = write_pairs(tmp_path / "a.jsonl", pairs)
+    command = {"preset": "finetune", "init_from": copier, "data_path": data} | flags
+    return prepare(command, Experiment(tmp_path / "run"))
+
+
+def test_a_typed_minimum_may_exceed_the_donors_maximum(copier, tmp_path):
+    config = prepared(copier, tmp_path, [("rain", "new " * 20)] * 9, min_dec_steps=150)[0].config
+    assert (config.min_dec_steps, config.max_dec_steps) == (150, 151)
+
+
+def test_summaries_beyond_the_limit_are_reported_and_force_no_length(copier, tmp_path, caplog):
+    config = prepared(copier, tmp_path, [("rain", "new " * 300)] * 9)[0].config
+    assert (config.min_dec_steps, config.max_dec_steps) == (100, 200)
+    assert "100% of the summaries are cut to 200" in caplog.text
+
+
+def test_other_data_in_a_fitted_experiment_draws_a_warning(copier, tmp_path, caplog):
+    job, origin = prepared(copier, tmp_path, [("rain", "new " * 20)] * 9)
+    Experiment(tmp_path / "run").latest.save(Checkpoint(job.config, job.vocab, origin.donor.weights), keep=1)
+    prepared(copier, tmp_path, [("rain", "new " * 20)] * 9)
+    assert "another --exp_name" not in caplog.text
+    prepared(copier, tmp_path, [], data_path=write_pairs(tmp_path / "b.jsonl", [("rain", "new")] * 9))
+    assert "another --exp_name" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("flags", "warning"),
+    [({"tokenized": True}, "look like whitespace"), ({"vocab_size": 900}, "use --new_words")],
+)
+def test_what_the_donor_overrules_is_said(copier, tmp_path, caplog, flags, warning):
+    pairs = [("Rain in Spain", "Rain")] * 9
+    prepared(copier, tmp_path, pairs, tokenized=True, tokenizer="whitespace")
+    assert warning not in caplog.text
+    prepared(copier, tmp_path, pairs, **flags)
+    assert warning in caplog.text

@@ -2,7 +2,7 @@ import tensorflow as tf
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pgbidir.inference import graph_sentences
+from pgbidir.inference.export import graph_sentences
 from pgbidir.text.sentences import sentence_numbers
 
 TOKENS = st.sampled_from([".", "?!", "。", "...", '"', "'", "`", "''", ")", "”", "a", "dogs", "és", "s."])

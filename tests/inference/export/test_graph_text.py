@@ -7,7 +7,7 @@ import tensorflow as tf
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from pgbidir.inference import graph_text
+from pgbidir.inference.export import graph_text
 from pgbidir.text.detokenizer import detokenize
 from pgbidir.text.styles import STYLES
 from pgbidir.text.tokenizer import tokenize, window
