@@ -6,6 +6,7 @@ import tracemalloc
 import numpy as np
 import pytest
 
+from pgbidir import UserError
 from pgbidir.inference import stepping
 from tests import toys
 
@@ -69,6 +70,19 @@ def test_a_late_bad_record_loses_no_earlier_summary(summarize, stdin):
     assert "error: stdin:2" in outcome.err
     stdin(lines)
     assert summarize("--skip_bad_records", decode_batch_size=2).out == f"{SUMMARIES[0]}\n\n{SUMMARIES[1]}\n"
+
+
+@pytest.mark.parametrize(
+    ("count", "flags", "tuned"),
+    [(3, {}, False), (4, {}, True), (3, {"tuned": True}, True), (3, {"decode_batch_size": 2}, True)],
+)
+def test_a_few_articles_are_not_kept_waiting_for_the_compiler(cli, stdin, monkeypatch, count, flags, tuned):
+    def refuse(checkpoint, config):
+        raise UserError(f"tuned={config.tuned}")
+
+    monkeypatch.setattr("pgbidir.cli.modes.summarize.Summarizer", refuse)
+    stdin("\n".join(ARTICLES[:count]))
+    assert cli("--line_per_article", mode="summarize", **flags).refusal == f"error: tuned={tuned}"
 
 
 def test_a_terminal_is_read_only_when_asked(summarize, stdin):

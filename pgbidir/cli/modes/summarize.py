@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
-from pgbidir.checkpoint.settings import config_for_use
+from pgbidir.checkpoint.settings import config_for_search
 from pgbidir.cli.command import Command
 from pgbidir.cli.result import Result
 from pgbidir.cli.sources import Typed, checkpoint_or_default, names_a_model
@@ -16,9 +16,11 @@ from pgbidir.evaluation.report import Report, check_destination
 from pgbidir.inference.summarizer import Summarizer
 from pgbidir.inference.tally import Tally
 from pgbidir.summary import Summary
-from pgbidir.text.readers import Record, read_corpus
+from pgbidir.text.readers import Record, in_batches, read_corpus
 
 log = logging.getLogger(__name__)
+
+_WORTH_COMPILING = 4  # articles; the plain path has done fewer before XLA has compiled the tuned one
 
 
 def run(command: Command, typed: Typed) -> Iterator[Result]:
@@ -29,9 +31,16 @@ def run(command: Command, typed: Typed) -> Iterator[Result]:
     if "-" in patterns and sys.stdin.isatty():
         log.info("Reading from the terminal: Ctrl-D ends the input")
         typed = {"decode_batch_size": 1} | typed  # so that each typed line gets its answer
-    summarizer = _summarizer(command, typed)
-    tally, report = Tally(summarizer.vocab, summarizer.config), Report(summarizer.config)
-    for record, summary in summarizer.pairs(chain.from_iterable(sources)):
+    checkpoint = checkpoint_or_default(command, typed)
+    config = config_for_search(checkpoint, typed)
+    if command.n_best > (1 if config.search == "greedy" else config.beam_size):
+        log.warning(f"--n_best={command.n_best} is more than the search keeps: use a wider --beam_size")
+    records, are_few = _peeked(chain.from_iterable(sources), config.decode_batch_size)
+    if are_few and "tuned" not in typed:
+        config = config.replace(tuned=False)
+    summarizer = Summarizer(checkpoint, config)
+    tally, report = Tally(checkpoint.vocab, config), Report(config)
+    for record, summary in summarizer.pairs(records):
         tally.add(summary)
         if command.report:
             report.add(record, summary)
@@ -54,12 +63,13 @@ def _patterns(command: Command, typed: Typed) -> tuple[str, ...]:
     return patterns or ("-",)
 
 
-def _summarizer(command: Command, typed: Typed) -> Summarizer:
-    checkpoint = checkpoint_or_default(command, typed)
-    config = config_for_use(checkpoint, typed)
-    if command.n_best > (1 if config.search == "greedy" else config.beam_size):
-        log.warning(f"--n_best={command.n_best} is more than the search keeps: use a wider --beam_size")
-    return Summarizer(checkpoint, config)
+def _peeked(records: Iterator[Record], batch_size: int) -> tuple[Iterator[Record], bool]:
+    """-> the same records, and whether they are few. It waits for no record beyond the first batch."""
+    if batch_size == 1:  # someone may be typing, and the model can load meanwhile
+        return records, False
+    batches = in_batches(records, batch_size)
+    first = next(batches, [])
+    return chain(first, chain.from_iterable(batches)), len(first) < min(batch_size, _WORTH_COMPILING)
 
 
 def _result(command: Command, record: Record, summary: Summary) -> Result:
