@@ -19,7 +19,7 @@ from pgbidir.text.readers import read_corpus
 from pgbidir.text.sentences import split_sentences
 from pgbidir.text.tokenizer import split_tokens
 
-OPENING = 150  # tokens: as many as the model reads
+OPENING = 150  # tokens: as many as the model reads in that phase
 FEWEST_SENTENCES, MOST_SENTENCES = 2, 4
 FEWEST_WORDS, MOST_TOKENS = 6, 60  # in a sentence; a shorter one is mostly a byline or a date
 BOILERPLATE = "last updated at", "editor 's note", "download pdf", "click here"
@@ -86,4 +86,6 @@ def main(pattern: str) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1]) if len(sys.argv) == 2 else sys.exit(__doc__)
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    main(sys.argv[1])

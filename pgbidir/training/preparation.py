@@ -74,7 +74,11 @@ def prepare(
     if donor and config.new_words:
         donor = with_new_words(donor, corpus, held_out, config.new_words)
         vocab = donor.vocab
-    vocab = _final_vocab(vocab, resumed, corpus, held_out, config, typed)
+    vocab = vocab or _built_vocab(corpus, held_out, config.vocab_size)
+    if not resumed:
+        vocab = vocab.with_tags(corpus.tags)
+    elif typed.get("vocab_size", 0) > len(vocab) and not config.vocab_path:
+        _refuse_more_words(resumed, _built_vocab(corpus, held_out, typed["vocab_size"]))
     config = with_lengths(config.replace(vocab_size=len(vocab)), corpus, typed, resumed)
     if donor:
         warn_of_misfits(donor, corpus, config, typed)
@@ -147,24 +151,13 @@ def _built_vocab(corpus: Corpus, held_out: np.ndarray, size: int) -> Vocab:
     return Vocab.most_frequent(corpus.word_counts(held_out), size)
 
 
-def _final_vocab(
-    given: Vocab | None,
-    resumed: Checkpoint | None,
-    corpus: Corpus,
-    held_out: np.ndarray,
-    config: Config,
-    typed: Mapping[str, Any],
-) -> Vocab:
-    if not resumed:
-        return (given or _built_vocab(corpus, held_out, config.vocab_size)).with_tags(corpus.tags)
-    size, asked = len(resumed.vocab), typed.get("vocab_size", 0)
-    # A larger --vocab_size is the same vocabulary only if the data has no more words to give.
-    if asked > size and not config.vocab_path and len(_built_vocab(corpus, held_out, asked)) > size:
+def _refuse_more_words(resumed: Checkpoint, asked: Vocab) -> None:
+    """A larger --vocab_size is the same vocabulary only if the data has no more words to give."""
+    if len(asked) > len(resumed.vocab):
         raise UserError(
-            f"{resumed.path}: has {size:,} words, and a vocabulary cannot grow: "
+            f"{resumed.path}: has {len(resumed.vocab):,} words, and a vocabulary cannot grow: "
             "drop --vocab_size, or start a new experiment"
         )
-    return resumed.vocab
 
 
 def _training_corpus(config: Config, vocab: Vocab | None, cache: _Cache) -> tuple[Corpus, Config]:

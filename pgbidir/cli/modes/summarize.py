@@ -20,7 +20,7 @@ from pgbidir.text.readers import Record, in_batches, read_corpus
 
 log = logging.getLogger(__name__)
 
-_WORTH_COMPILING = 4  # articles; the plain path has done fewer before XLA has compiled the tuned one
+_WORTH_COMPILING = 4  # articles; compiling the tuned path takes a second or two, which few do not repay
 
 
 def run(command: Command, typed: Typed) -> Iterator[Result]:
