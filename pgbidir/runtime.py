@@ -4,10 +4,15 @@ import ctypes
 import gc
 import os
 import platform
+import re
+import sys
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from types import ModuleType
+
+_ONEDNN_NOTICE = re.compile(rb"(WARNING: All log messages before absl.*\n)?.*oneDNN custom operations.*\n")
 
 
 @cache
@@ -17,7 +22,7 @@ def import_tensorflow() -> ModuleType:
     # The layers call TensorFlow directly, whatever ~/.keras/keras.json prefers.
     os.environ["KERAS_BACKEND"] = "tensorflow"
     _keep_freed_memory()
-    with _no_collection():
+    with _no_collection(), _without_onednn_notice():
         import tensorflow as tf
 
     tf.get_logger().setLevel("ERROR")  # it warns of retracing, which bucketing does on purpose
@@ -29,6 +34,26 @@ def import_tensorflow() -> ModuleType:
         except RuntimeError:
             break  # the program that called us has started the devices its own way
     return tf
+
+
+@contextmanager
+def _without_onednn_notice() -> Iterator[None]:
+    """Holds back stderr, and then passes on all of it but TensorFlow's notice that oneDNN is on.
+
+    The notice is written as the libraries load, before any log level applies. The only setting that stops it
+    turns oneDNN off.
+    """
+    if "tensorflow" in sys.modules or sys.__stderr__ is None:
+        yield
+        return
+    with tempfile.TemporaryFile() as held, os.fdopen(os.dup(2), "wb") as stderr:
+        os.dup2(held.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(stderr.fileno(), 2)
+            held.seek(0)
+            stderr.write(_ONEDNN_NOTICE.sub(b"", held.read()))
 
 
 @contextmanager
