@@ -15,7 +15,7 @@ from pgbidir import Summarizer
 from pgbidir.checkpoint.experiment import load_checkpoint
 from pgbidir.cli.flags import parse
 from pgbidir.config import ReadConfig, section_of
-from pgbidir.inference.export.saving import export
+from pgbidir.export.saving import export
 from pgbidir.runtime import import_tensorflow
 from pgbidir.summary import Summary
 from pgbidir.text.readers import read_corpus

@@ -25,12 +25,12 @@ def our_side(model: str) -> dict[str, np.ndarray]:
     """A random model on a ragged batch: what a search's steps give, and the loss that training lowers."""
     from pgbidir import Config
     from pgbidir.data.examples import Example, make_batch
-    from pgbidir.model.network import Network
+    from pgbidir.models.pointer_generator import PointerGenerator
     from pgbidir.special import START
     from pgbidir.training.losses import losses
 
     random, config = np.random.default_rng(0), Config.create(**SIZES, **MODELS[model])
-    network = Network(config)
+    network = PointerGenerator(config)
     weights = {name: random.normal(0, 0.5, value.shape) for name, value in network.values().items()}
     network.assign({name: value.astype(np.float32) for name, value in weights.items()})
     sources = [random.integers(4, config.vocab_size, length).tolist() for length in (11, 6, 3)]

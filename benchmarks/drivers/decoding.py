@@ -14,7 +14,7 @@ from pgbidir.runtime import import_tensorflow
 
 import_tensorflow()
 
-from pgbidir.model.network import Network  # noqa: E402
+from pgbidir.models.pointer_generator import PointerGenerator  # noqa: E402
 
 
 def decode(job: dict) -> dict:
@@ -38,7 +38,7 @@ def _random_weights(config: Config) -> dict[str, np.ndarray]:
     zipf = -np.log(np.arange(1, config.vocab_size + 1, dtype=np.float32))
     return {
         name: zipf if name.endswith("projection/bias") else 0.1 * random.standard_normal(w.shape, np.float32)
-        for name, w in Network(config).named_weights().items()
+        for name, w in PointerGenerator(config).named_weights().items()
     }
 
 

@@ -16,8 +16,8 @@ from pgbidir.runtime import import_tensorflow
 
 tf = import_tensorflow()
 
-from pgbidir.model.initialization import initialize  # noqa: E402
-from pgbidir.model.network import Network  # noqa: E402
+from pgbidir.models.initialization import initialize  # noqa: E402
+from pgbidir.models.pointer_generator import PointerGenerator  # noqa: E402
 from pgbidir.training.step import Step, are_finite  # noqa: E402
 
 
@@ -59,7 +59,7 @@ def _batch(dataset: Dataset, rows: list[int]) -> Batch:
 
 
 def _fresh_step(config: Config) -> Step:
-    network = Network(config, config.tuned)
+    network = PointerGenerator(config, config.tuned)
     initialize(network, config)
     return Step(network, config)
 

@@ -8,14 +8,14 @@ import numpy as np
 from pgbidir.checkpoint.contents import Checkpoint
 from pgbidir.config import Config
 from pgbidir.errors import UserError
-from pgbidir.model.network import Network
+from pgbidir.models.pointer_generator import PointerGenerator
 
 log = logging.getLogger(__name__)
 
 
-def restore_network(checkpoint: Checkpoint, config: Config) -> Network:
+def restore_model(checkpoint: Checkpoint, config: Config) -> PointerGenerator:
     """`config` may add coverage: w_c then stays zero, and the network computes what it did before."""
-    network = Network(config, config.tuned)
+    network = PointerGenerator(config, config.tuned)
     for name, problem in misfits(network, checkpoint.weights).items():
         if checkpoint.config.coverage or not name.endswith("/w_c"):
             raise UserError(f"{checkpoint.path}: its weight {name} {problem}: use another checkpoint")
@@ -23,7 +23,7 @@ def restore_network(checkpoint: Checkpoint, config: Config) -> Network:
     return network
 
 
-def warm_start(network: Network, donor: Checkpoint) -> None:
+def warm_start(network: PointerGenerator, donor: Checkpoint) -> None:
     """Takes the weights that fit, and lists those that do not."""
     problems = misfits(network, donor.weights)
     fitting = {name: value for name, value in donor.weights.items() if name not in problems}
@@ -35,7 +35,7 @@ def warm_start(network: Network, donor: Checkpoint) -> None:
         log.warning("Not taken: its %s %s", name, problems[name])
 
 
-def misfits(network: Network, weights: Mapping[str, np.ndarray]) -> dict[str, str]:
+def misfits(network: PointerGenerator, weights: Mapping[str, np.ndarray]) -> dict[str, str]:
     """What is wrong with each of the weights that `network` cannot take, or needs and does not get."""
     wanted = {name: tuple(weight.shape) for name, weight in network.named_weights().items()}
     problems = {name: "is missing" for name in wanted if name not in weights}

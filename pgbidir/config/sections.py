@@ -2,8 +2,11 @@
 
 from dataclasses import dataclass
 
+from pgbidir.config.selection import SelectorConfig
 from pgbidir.config.setting import Section, setting
+from pgbidir.config.summary import SummaryConfig
 from pgbidir.errors import UserError
+from pgbidir.registry import ATTENTIONS, CELLS, MODELS, POINTERS
 
 USUAL_LR = {"adagrad": 0.15, "adam": 0.001, "adadelta": 1.0}
 DEFAULT_EPOCHS = 33  # as many as See et al. trained their slowest model for
@@ -12,18 +15,20 @@ TAG_KINDS = ("pos", "ner")
 
 
 @dataclass(frozen=True, kw_only=True)
-class ModelConfig(Section):
+class ModelConfig(SelectorConfig):
     """The architecture: what the weights' names and shapes follow from."""
 
+    model: str = setting("pointer_generator", "The kind of model.", choices=MODELS)
     vocab_size: int = setting(50000, "Words in the vocabulary, with the 4 special ones; 0 is all.", least=0)
     emb_dim: int = setting(128, "Width of a word embedding.", least=1)
     hidden_dim: int = setting(256, "Width of a recurrent state.", least=1)
-    cell: str = setting("lstm", "The recurrent cell.", choices=("lstm", "gru"))
+    cell: str = setting("lstm", "The recurrent cell.", choices=CELLS)
+    encoder_layers: int = setting(1, "Bidirectional layers in the encoder.", least=1, most=16)
     attention: str = setting(
         "global",
         "What a decoder attends to: every word, a window of them, words weighted by their sentences, or "
         "nothing, as in the plain encoder-decoder.",
-        choices=("global", "local", "hierarchical", "none"),
+        choices=ATTENTIONS,
     )
     local_radius: int = setting(10, "Words on each side of local attention's centre.", least=1, most=1000)
     pointer_gen: bool = setting(True, "Copy words from the article as well as generate them.")
@@ -31,7 +36,7 @@ class ModelConfig(Section):
         "auto",
         "How words are copied: by See et al.'s soft mix or Nallapati et al.'s switch. It overrides "
         "--pointer_gen, which auto follows.",
-        choices=("auto", "soft", "switch", "none"),
+        choices=POINTERS,
     )
     features: str = setting("", "What joins each source word's embedding: any of pos,ner,tf,idf.")
     coverage: bool = setting(False, "Attend with coverage, and add the coverage loss.")
@@ -83,9 +88,12 @@ class ModelConfig(Section):
         return [name for name in self.feature_names if name in TAG_KINDS]
 
     @property
-    def marks(self) -> list[str]:
-        """What the model is told of each source word, beside its id: the columns of a `marks` array."""
-        return ["sentence"] * (self.attention == "hierarchical") + self.tag_kinds
+    def source_features(self) -> list[str]:
+        """What the model is told of each source word, beside its id, in the order of the columns."""
+        numbered = MODELS[self.model].reads_sentences or ATTENTIONS[self.attention].reads_sentences
+        return ["sentence"] * numbered + self.tag_kinds
+
+    marks = source_features  # its released name
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -131,7 +139,10 @@ class SharedConfig(Section):
         0, "Take the softmax over the articles' words, topped up to this many; 0 is all words.", least=0
     )
     precision: str = setting(
-        "float32", "The type of the output projection's products.", choices=("float32", "bfloat16")
+        "float32",
+        "The arithmetic. tf32 lets a GPU round its products' factors, mixed_bfloat16 is that Keras policy, "
+        "and bfloat16 is for the output projection alone.",
+        choices=("float32", "tf32", "mixed_bfloat16", "bfloat16"),
     )
 
 
@@ -145,7 +156,7 @@ class NetworkConfig(ModelConfig, SharedConfig):
 
 
 @dataclass(frozen=True, kw_only=True)
-class SearchConfig(TextConfig, SharedConfig):
+class SearchConfig(TextConfig, SharedConfig, SummaryConfig):
     """How summaries are searched for."""
 
     search: str = setting(
@@ -208,6 +219,12 @@ class TrainConfig(SharedConfig):
         above=0,
     )
     lr_half_life: int = setting(0, "Steps in which the rate halves; 0 keeps it constant.", least=0)
+    warmup_steps: int = setting(0, "Steps over which the rate first rises from zero.", least=0)
+    weight_decay: float = setting(0.0, "Each step shrinks the matrices by this times the rate.", least=0)
+    dropout: float = setting(0.0, "The share of activations dropped in training.", least=0, most=0.9)
+    label_smoothing: float = setting(
+        0.0, "The share of each target that is spread over the vocabulary in training.", least=0, most=0.9
+    )
     adagrad_init_acc: float = setting(0.1, "First value of Adagrad's accumulators.", above=0)
     max_grad_norm: float = setting(2.0, "Gradients are clipped to this global norm.", above=0)
     rand_unif_init_mag: float = setting(0.02, "Recurrent kernels start uniform within this.", least=0)

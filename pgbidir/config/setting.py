@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -17,7 +18,7 @@ def setting(
     least: float | None = None,
     most: float | None = None,
     above: float | None = None,
-    choices: tuple[str, ...] = (),
+    choices: Iterable[str] = (),
 ) -> T:
     limits = {"help": help, "least": least, "most": most, "above": above, "choices": choices}
     return dataclasses.field(default=default, metadata=limits)

@@ -38,7 +38,7 @@ _RECORDS_A_REPORT = 10_000
 class Corpus:
     folder: Path
     lengths: np.ndarray  # [examples, 2] of the cut article and the cut summary
-    # [examples] in the file of tokens, where each has its article, its summary, and its article's marks
+    # [examples] in the file of tokens, where each has its article, its summary, and its source features
     starts: np.ndarray
     mark_count: int  # for each word of an article
     words: list[str]
@@ -56,7 +56,7 @@ class Corpus:
         tokens = self._read(self.starts[row], self.lengths[row].sum())
         return tokens[: self.lengths[row, 0]], tokens[self.lengths[row, 0] :]
 
-    def marks(self, row: int) -> np.ndarray:
+    def source_features(self, row: int) -> np.ndarray:
         """[article's length, mark_count], with tags as places in `tags`."""
         start, words = self.starts[row] + self.lengths[row].sum(), self.lengths[row, 0]
         return self._read(start, words * self.mark_count).reshape(self.mark_count, words).T
@@ -78,7 +78,7 @@ class Corpus:
         return guess_style(self.words[number] for number in next(self._blocks()))
 
     def _blocks(self) -> Iterator[np.ndarray]:
-        """All the articles and summaries, without the marks between them."""
+        """All the articles and summaries, without the source_features between them."""
         for first in range(0, len(self), _BLOCK):
             starts, lengths = self.starts[first : first + _BLOCK], self.lengths[first : first + _BLOCK]
             runs = np.stack([lengths.sum(axis=1), self.mark_count * lengths[:, 0]], axis=1).ravel()
@@ -129,7 +129,7 @@ def _key(pattern: str, summaries: str, config: Config, limit: int) -> str | None
     settings = (
         config.values(ReadConfig),
         limits,
-        config.marks,
+        config.source_features,
         config.tag_kinds and config.tagger,
         __version__,
     )
@@ -172,9 +172,11 @@ def _write(records: Iterable[Record], config: Config, folder: Path, key: str | N
             cut += passage.cut
             tokenizer = tokenizer if record.tokenized else config.tokenizer
             tokens = array("i", map(numbers.__getitem__, passage.tokens + target))
-            for name in config.marks:
+            for name in config.source_features:
                 tokens.extend(
-                    _numbered(passage, name, tags[name], record) if name in tags else passage.marks[name]
+                    _numbered(passage, name, tags[name], record)
+                    if name in tags
+                    else passage.source_features[name]
                 )
             file.write(tokens)
             digest.update(tokens)
@@ -191,12 +193,15 @@ def _write(records: Iterable[Record], config: Config, folder: Path, key: str | N
         "empty": empty,
         "cut": cut,
     }
-    notes |= {"mark_count": len(config.marks), "tags": {kind: list(seen) for kind, seen in tags.items()}}
+    notes |= {
+        "mark_count": len(config.source_features),
+        "tags": {kind: list(seen) for kind, seen in tags.items()},
+    }
     write_text(folder / _NOTES, json.dumps(notes | {"fingerprint": digest.hexdigest()[:16]}))
 
 
 def _numbered(passage: Passage, kind: str, numbers: dict[str, int], record: Record) -> list[int]:
-    numbered = [numbers.setdefault(tag, len(numbers)) for tag in passage.marks[kind]]
+    numbered = [numbers.setdefault(tag, len(numbers)) for tag in passage.source_features[kind]]
     if len(numbers) > MAX_TAGS:
         raise UserError(
             f"{record.place}: by here there are over {MAX_TAGS} different {kind} tags: check --{kind}_field, "

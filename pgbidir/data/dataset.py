@@ -42,17 +42,17 @@ class Dataset:
         if self.config.pointer_gen:
             pairs = zip(target.tolist(), target_ids, strict=True)
             target_ids = [temporary.get(word, id) for word, id in pairs]
-        return Example(source_ids, target_ids, self.marks(row))
+        return Example(source_ids, target_ids, self.source_features(row))
 
-    def marks(self, row: int) -> np.ndarray | None:
-        if not self.config.marks:
+    def source_features(self, row: int) -> np.ndarray | None:
+        if not self.config.source_features:
             return None
-        marks = self.corpus.marks(row)
-        for column, name in enumerate(self.config.marks):
+        source_features = self.corpus.source_features(row)
+        for column, name in enumerate(self.config.source_features):
             if name in self._tag_ids:
-                marks[:, column] = self._tag_ids[name][marks[:, column]]
-                self._tag_check.add(name, marks[:, column].tolist())
-        return marks
+                source_features[:, column] = self._tag_ids[name][source_features[:, column]]
+                self._tag_check.add(name, source_features[:, column].tolist())
+        return source_features
 
     def batch(self, n: int) -> Batch:
         epoch, place = divmod(n, self.batches_per_epoch)

@@ -15,7 +15,7 @@ class Example(NamedTuple):
 
     source: list[int]
     target: list[int]  # no [STOP]
-    marks: np.ndarray | None = None  # [len(source), marks], if the model has any
+    source_features: np.ndarray | None = None  # [len(source), source_features], if the model has any
 
 
 class Batch(NamedTuple):
@@ -23,7 +23,7 @@ class Batch(NamedTuple):
 
     source: Any  # [B, S]
     source_lengths: Any  # [B] at least 1
-    marks: Any  # [B, S, marks] each word's sentence and tag ids, as `ModelConfig.marks` lists them
+    source_features: Any  # [B, S, F] each word's sentence and tag ids, as the config lists them
     targets: Any  # [B, 2, T] for the forward and the backward decoder
     target_lengths: Any  # [B] 0 in a row that only pads the batch
     examples: Any  # [] what the losses divide by: real rows, and their target tokens
@@ -49,17 +49,19 @@ def number_source(
 
 
 def pad_sources(
-    sources: Sequence[Sequence[int]], marks: Sequence[np.ndarray | None], rows: int, positions: int
+    sources: Sequence[Sequence[int]], source_features: Sequence[np.ndarray | None], rows: int, positions: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """-> ids [rows, positions], lengths [rows], marks [rows, positions, marks].
+    """-> ids [rows, positions], lengths [rows], source_features [rows, positions, source_features].
 
     A spare row holds one [PAD], for attention to rest on.
     """
     ids, lengths = np.full((rows, positions), PAD, np.int32), np.ones(rows, np.int32)
     for row, source in enumerate(sources):
         ids[row, : len(source)], lengths[row] = source, len(source)
-    padded = np.zeros((rows, positions, 0 if marks[0] is None else marks[0].shape[1]), np.int32)
-    for row, own in enumerate(marks):
+    padded = np.zeros(
+        (rows, positions, 0 if source_features[0] is None else source_features[0].shape[1]), np.int32
+    )
+    for row, own in enumerate(source_features):
         if own is not None:
             padded[row, : len(own)] = own
     return ids, lengths, padded
@@ -71,8 +73,8 @@ def make_batch(examples: Sequence[Example], rows: int, positions: int, steps: in
     for row, (_, words, _) in enumerate(examples):
         forward, backward = [*words, STOP][:steps], [*reversed(words[: steps - 1]), STOP]
         targets[row, :, : len(forward)], lengths[row] = (forward, backward), len(forward)
-    sources, _, marks = zip(*examples, strict=True)
-    padded = pad_sources(sources, marks, rows, positions)
+    sources, _, source_features = zip(*examples, strict=True)
+    padded = pad_sources(sources, source_features, rows, positions)
     counts = np.float32(len(examples)), np.float32(lengths.sum())
     return Batch(*padded, targets, lengths, *counts, shortlist=np.zeros(0, np.int32))
 

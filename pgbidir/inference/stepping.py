@@ -11,24 +11,26 @@ import numpy as np
 import tensorflow as tf
 
 from pgbidir.data.examples import pad_sources
-from pgbidir.model.attention import Memory
-from pgbidir.model.decoder import Decoder, DecoderState, Readout
-from pgbidir.model.network import Network
+from pgbidir.layers.attention import Memory
+from pgbidir.layers.decoder import Decoder, DecoderState, Readout
+from pgbidir.models.pointer_generator import PointerGenerator
 from pgbidir.search import Direction, State, Trace
 
 
 class Stepper:
-    def __init__(self, network: Network, max_positions: int, beam_size: int) -> None:
+    def __init__(self, network: PointerGenerator, max_positions: int, beam_size: int) -> None:
         self.max_positions = max_positions
         self._encode = network.compiled(network.encode_for_search)
         self._decoders = [_CompiledDecoder(network, decoder, beam_size) for decoder in network.decoders]
 
     def directions(
-        self, sources: Sequence[Sequence[int]], marks: Sequence[np.ndarray | None] = (None,)
+        self, sources: Sequence[Sequence[int]], source_features: Sequence[np.ndarray | None] = (None,)
     ) -> list[Direction]:
         """Encodes a batch of articles, and binds each decoder to it."""
         positions = min(self.max_positions, max(64, _power_of_two(max(map(len, sources)))))
-        starts = self._encode(*pad_sources(sources, marks, len(_padded_rows(len(sources))), positions))
+        starts = self._encode(
+            *pad_sources(sources, source_features, len(_padded_rows(len(sources))), positions)
+        )
         articles, directions = np.arange(len(sources)), []
         for decoder, (state, memory) in zip(self._decoders, starts, strict=True):
             bound = _BoundDecoder(decoder, state, memory)
@@ -38,7 +40,7 @@ class Stepper:
 
 
 class _CompiledDecoder:
-    def __init__(self, network: Network, decoder: Decoder, beam_size: int) -> None:
+    def __init__(self, network: PointerGenerator, decoder: Decoder, beam_size: int) -> None:
         def step(last_ids: tf.Tensor, state: DecoderState, memory: Memory) -> tuple:
             state, readout = decoder.advance(network.embed(last_ids), state, memory)
             log_probs = decoder.distribution(readout, memory.source, memory.shortlist)

@@ -36,10 +36,10 @@ class Summarizer:
         self.vocab = checkpoint.vocab
         self._tag_check = TagCheck(self.vocab)
         import_tensorflow()
-        from pgbidir.checkpoint.restore import restore_network
+        from pgbidir.checkpoint.restore import restore_model
         from pgbidir.inference.stepping import Stepper
 
-        network = restore_network(checkpoint, config)
+        network = restore_model(checkpoint, config)
         # One for each width of beam, so that another search on this model need not compile again.
         self._steppers = cache(lambda width: Stepper(network, config.max_enc_steps, width))
 
@@ -107,7 +107,7 @@ class Summarizer:
             *(number_source(one.tokens, vocab.ids(one.tokens), len(vocab)) for one in passages), strict=True
         )
         stepper = self._steppers(1 if config.search == "greedy" else config.beam_size)
-        forward, *backward = stepper.directions(sources, list(map(self._marks, passages)))
+        forward, *backward = stepper.directions(sources, list(map(self._source_features, passages)))
         minimums = np.array(list(map(self._minimum_length, passages)))
         results = search(Problem(forward, next(iter(backward), None), minimums, vocab.full_stop), config)
         return [
@@ -115,8 +115,8 @@ class Summarizer:
             for found, passage, own_words in zip(results, passages, unknown, strict=True)
         ]
 
-    def _marks(self, passage: Passage) -> np.ndarray | None:
-        columns = {name: passage.marks[name] for name in self.config.marks}
+    def _source_features(self, passage: Passage) -> np.ndarray | None:
+        columns = {name: passage.source_features[name] for name in self.config.source_features}
         for kind in self.config.tag_kinds:
             columns[kind] = self.vocab.tag_ids(kind, columns[kind])
             self._tag_check.add(kind, columns[kind])

@@ -10,10 +10,10 @@ import numpy as np
 
 from pgbidir.config import SearchConfig
 from pgbidir.search.constraints import constrain
+from pgbidir.search.history import BeamHistory, Path
 from pgbidir.search.problem import Problem
 from pgbidir.search.scoring import score
 from pgbidir.search.seam import State
-from pgbidir.search.tape import Path, Tape
 from pgbidir.search.top_k import Blocks
 from pgbidir.special import START, STOP
 
@@ -24,7 +24,7 @@ class Beam(NamedTuple):
     state: State
     alive: np.ndarray  # [A, K]
     ids: np.ndarray  # [A, K, t]
-    nodes: np.ndarray  # [A, K, t] on the tape
+    nodes: np.ndarray  # [A, K, t] on the history
     log_probs: np.ndarray  # [A, K, t]
     total: np.ndarray  # [A, K] the sum of log_probs
     merit: np.ndarray  # [A, K] the sum of the gains, which the final ranking goes by
@@ -56,14 +56,14 @@ def likeliest(beam: Beam, words: Blocks, stop: np.ndarray, beam_size: int) -> Ca
 
 
 def beam_search(
-    start: State, tape: Tape, problem: Problem, config: SearchConfig, expand: Expand = likeliest
+    start: State, history: BeamHistory, problem: Problem, config: SearchConfig, expand: Expand = likeliest
 ) -> list[list[Path]]:
     """For each article, its finished hypotheses or else its last live ones, best first."""
     waits = expand is not likeliest  # the plain search must end where the 2017 code's does
     beam = _first_beam(start)
     results: dict[int, list[Path]] = {article: [] for article in start.articles.tolist()}
     for _ in range(config.max_dec_steps):
-        stepped, candidates = _step(beam, tape, problem, config, expand)
+        stepped, candidates = _step(beam, history, problem, config, expand)
         found = [results[article] for article in beam.state.articles.tolist()]
         room = config.beam_size - np.array([len(paths) for paths in found])  # [A]
         order, goes_on, stops = _walk(stepped, candidates, room, waits, config)
@@ -97,11 +97,11 @@ def _first_beam(start: State) -> Beam:
 
 
 def _step(
-    beam: Beam, tape: Tape, problem: Problem, config: SearchConfig, expand: Expand
+    beam: Beam, history: BeamHistory, problem: Problem, config: SearchConfig, expand: Expand
 ) -> tuple[Beam, Candidates]:
     """Run the decoder. The beam that comes back has the new state, node and coverage, but no new word."""
     last_ids = beam.ids[..., -1] if beam.ids.size else np.full(beam.alive.shape, START, np.int32)
-    log_probs, state, trace, nodes = tape.step(last_ids, beam.state)
+    log_probs, state, trace, nodes = history.step(last_ids, beam.state)
     constrain(log_probs, beam.ids, problem.min_lengths[beam.state.articles], problem.full_stop, config)
     stop = log_probs[..., STOP].astype(np.float64)
     log_probs[..., STOP] = -np.inf

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pgbidir.search.history import Path
 from pgbidir.search.seam import Recall, Trace
-from pgbidir.search.tape import Path
 
 NO_WORD = -1
 

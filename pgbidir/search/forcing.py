@@ -3,10 +3,10 @@
 import numpy as np
 
 from pgbidir.config import SearchConfig
+from pgbidir.search.history import BeamHistory, Path
 from pgbidir.search.problem import Hypothesis
 from pgbidir.search.scoring import by_own_decoder
 from pgbidir.search.seam import Direction, State
-from pgbidir.search.tape import Path, Tape
 from pgbidir.special import PAD, START, STOP
 
 
@@ -24,16 +24,18 @@ def force(
         for k, one in enumerate(summaries):
             targets[article, k, : len(one.log_probs)] = one.ids + (STOP,) * one.stopped
 
-    tape = Tape(direction.step)
-    log_probs, nodes = _run(direction.start, tape, targets, steps)
+    history = BeamHistory(direction.step)
+    log_probs, nodes = _run(direction.start, history, targets, steps)
     paths = [
         [_path(one, log_probs[article, k], nodes[article, k]) for k, one in enumerate(summaries)]
         for article, summaries in enumerate(given)
     ]
-    return [[by_own_decoder(one, config) for one in summaries] for summaries in tape.hypotheses(paths)]
+    return [[by_own_decoder(one, config) for one in summaries] for summaries in history.hypotheses(paths)]
 
 
-def _run(start: State, tape: Tape, targets: np.ndarray, steps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _run(
+    start: State, history: BeamHistory, targets: np.ndarray, steps: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """The log-probabilities and nodes of `targets` [A, K, T], for the first `steps` [A] of each article."""
     log_probs, nodes = np.zeros(targets.shape), np.zeros(targets.shape, np.intp)
     state = State(start.articles, tuple(array.repeat(targets.shape[1], axis=1) for array in start.arrays))
@@ -42,7 +44,7 @@ def _run(start: State, tape: Tape, targets: np.ndarray, steps: np.ndarray) -> tu
         kept = t < steps[state.articles]
         rows = state.articles[kept]
         state = State(rows, tuple(array[kept] for array in state.arrays))
-        distributions, state, _, nodes[rows, :, t] = tape.step(last_ids[rows], state)
+        distributions, state, _, nodes[rows, :, t] = history.step(last_ids[rows], state)
         log_probs[rows, :, t] = np.take_along_axis(distributions, targets[rows, :, t, None], axis=-1)[..., 0]
         last_ids = targets[..., t]
     return log_probs, nodes

@@ -9,11 +9,11 @@ from pgbidir.search.bbs import expand_with_drafts
 from pgbidir.search.beam import Expand, beam_search, likeliest
 from pgbidir.search.consensus import rank_by_consensus
 from pgbidir.search.drafts import Drafts, gather_drafts
+from pgbidir.search.history import BeamHistory
 from pgbidir.search.joint import Lists, pool, rank_jointly
 from pgbidir.search.problem import Hypothesis, Problem, mirrored
 from pgbidir.search.scoring import by_own_decoder
 from pgbidir.search.seam import Direction
-from pgbidir.search.tape import Tape
 
 
 def search_name(config: SearchConfig, bidirectional: bool) -> str:
@@ -47,8 +47,8 @@ def search(problem: Problem, config: SearchConfig) -> list[list[Hypothesis]]:
 
 
 def _beam(direction: Direction, problem: Problem, config: SearchConfig, expand: Expand = likeliest) -> Lists:
-    tape = Tape(direction.step)
-    return tape.hypotheses(beam_search(direction.start, tape, problem, config, expand))
+    history = BeamHistory(direction.step)
+    return history.hypotheses(beam_search(direction.start, history, problem, config, expand))
 
 
 def _bbs(backward: Direction, problem: Problem, config: SearchConfig) -> Lists:
@@ -62,9 +62,9 @@ def _bbs(backward: Direction, problem: Problem, config: SearchConfig) -> Lists:
 
 
 def _draft(backward: Direction, problem: Problem, config: SearchConfig) -> tuple[Lists, Drafts]:
-    tape = Tape(backward.step, keep_readouts=True)
-    paths = beam_search(backward.start, tape, problem, config)
-    return _mirrored(tape.hypotheses(paths)), gather_drafts(paths, tape.trace(), backward.recall)
+    history = BeamHistory(backward.step, keep_readouts=True)
+    paths = beam_search(backward.start, history, problem, config)
+    return _mirrored(history.hypotheses(paths)), gather_drafts(paths, history.trace(), backward.recall)
 
 
 def _rescore(backward: Direction, problem: Problem, config: SearchConfig) -> Lists:

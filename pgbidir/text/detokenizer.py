@@ -1,4 +1,4 @@
-"""Tokens back to readable text. `inference/export/graph_text.py` does the same inside a graph.
+"""Tokens back to readable text. `export/graph_text.py` does the same inside a graph.
 
 Each token is looked up in the article, with both of its neighbours, then one, then none. It takes the form
 that it has there (case, £ for #), and the spacing too if the token before it matched. Rewrites do the rest.

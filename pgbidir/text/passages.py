@@ -20,8 +20,8 @@ _TAGGED_TOGETHER = 64
 class Passage:
     tokens: list[str]
     cut: bool = False  # whether the article has more tokens
-    # By the names in `ModelConfig.marks`: each token's sentence number, or tag.
-    marks: dict[str, list] = field(default_factory=dict)
+    # By the names in `ModelConfig.source_features`: each token's sentence number, or tag.
+    source_features: dict[str, list] = field(default_factory=dict)
 
 
 def with_passages(records: Iterable[Record], config: Config) -> Iterator[tuple[Record, Passage]]:
@@ -48,26 +48,30 @@ def _passage(record: Record, config: Config) -> Passage:
     # One token more than the model reads shows whether the article is cut.
     tokens = tokens_of(record.article, record.tokenized, config.tokenizer, config.max_enc_steps + 1)
     read = min(len(tokens), config.max_enc_steps)
-    marks: dict[str, list] = {}
-    if config.max_enc_sentences or "sentence" in config.marks:
-        marks["sentence"] = sentence_numbers(tokens[:read])
+    source_features: dict[str, list] = {}
+    if config.max_enc_sentences or "sentence" in config.source_features:
+        source_features["sentence"] = sentence_numbers(tokens[:read])
     if config.max_enc_sentences:
-        read = sum(number < config.max_enc_sentences for number in marks["sentence"])
+        read = sum(number < config.max_enc_sentences for number in source_features["sentence"])
     try:
-        marks |= given_tags(record, config) if tokens and config.tag_kinds else {}
+        source_features |= given_tags(record, config) if tokens and config.tag_kinds else {}
     except BadRecord as bad:
         skip_or_refuse(bad, config)
         return Passage([])
-    return Passage(tokens[:read], read < len(tokens), {name: marks[name][:read] for name in marks})
+    return Passage(
+        tokens[:read], read < len(tokens), {name: source_features[name][:read] for name in source_features}
+    )
 
 
 def _add_missing_tags(pairs: list[tuple[Record, Passage]], config: Config) -> None:
-    lacking = [pair for pair in pairs if pair[1].tokens and not pair[1].marks.keys() >= {*config.tag_kinds}]
+    lacking = [
+        pair for pair in pairs if pair[1].tokens and not pair[1].source_features.keys() >= {*config.tag_kinds}
+    ]
     if not lacking:
         return
     texts = (_as_written(*pair, config) for pair in lacking)
     for (_, passage), tags in zip(lacking, tagger.tag(texts, config, lacking[0][0].place), strict=True):
-        passage.marks.update(tags | passage.marks)
+        passage.source_features.update(tags | passage.source_features)
 
 
 def _as_written(record: Record, passage: Passage, config: Config) -> list[str]:

@@ -1,4 +1,4 @@
-"""Raw text to tokens. `inference/export/graph_text.py` does the same inside a graph."""
+"""Raw text to tokens. `export/graph_text.py` does the same inside a graph."""
 
 import itertools
 import re

@@ -6,7 +6,7 @@ import numpy as np
 import tensorflow as tf
 
 from pgbidir.data.examples import Batch
-from pgbidir.training.losses import teach
+from pgbidir.training.losses import teacher_force
 from pgbidir.training.step import Step
 
 
@@ -20,11 +20,11 @@ def _in_order(step: Step, batch: Batch, coverage: bool) -> Iterator[tuple[str, t
     network = step.network
     for name, weight in step.weights.items():
         yield f"the weight {name}", weight
-    readings = network.read(batch.source, batch.source_lengths, batch.marks)
+    readings = network.read(batch.source, batch.source_lengths, batch.source_features)
     for direction, reading in zip(("forward", "backward"), readings, strict=True):
         for name, tensor in {"outputs": reading.outputs, **reading.final._asdict()}.items():
             yield f"the {direction} encoder's {name}", tensor
-    for decoder, taught in zip(network.decoders, teach(network, batch, coverage), strict=True):
+    for decoder, taught in zip(network.decoders, teacher_force(network, batch, coverage), strict=True):
         for name in ("log_attention", "output", "switch"):
             yield f"the {decoder.name} decoder's {name}", getattr(taught, name)
     figures, gradients = step.gradients(batch, coverage)

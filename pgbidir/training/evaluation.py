@@ -31,11 +31,11 @@ def evaluate(
             if network is None or network.config != config:
                 corpus = load_corpus(config.data_path, config.target_path, config, Path(cache), limit)
                 import_tensorflow()
-                from pgbidir.checkpoint.restore import restore_network
+                from pgbidir.checkpoint.restore import restore_model
                 from pgbidir.training.monitor import Board
                 from pgbidir.training.validation import Validator
 
-                network = restore_network(checkpoint, config)
+                network = restore_model(checkpoint, config)
                 validator = Validator(network, Dataset(corpus, checkpoint.vocab, config), config)
             network.assign(checkpoint.weights)
             step = checkpoint.progress.step

@@ -4,16 +4,18 @@ import tensorflow as tf
 
 from pgbidir.config import TrainConfig
 from pgbidir.data.examples import Batch
-from pgbidir.model.attention import IMPOSSIBLE
-from pgbidir.model.decoder import Decoder, Taught
-from pgbidir.model.network import Network
-from pgbidir.model.pointer import is_possible, mix
-from pgbidir.model.projection import Words
+from pgbidir.layers.attention import IMPOSSIBLE
+from pgbidir.layers.decoder import Decoder, DecoderOutputs
+from pgbidir.layers.pointer import is_possible, mix
+from pgbidir.layers.projection import Words
+from pgbidir.models.pointer_generator import PointerGenerator
 from pgbidir.special import START, UNK
 from pgbidir.training.packing import packed_sum
 
 
-def losses(network: Network, batch: Batch, config: TrainConfig, coverage: bool) -> dict[str, tf.Tensor]:
+def losses(
+    network: PointerGenerator, batch: Batch, config: TrainConfig, coverage: bool
+) -> dict[str, tf.Tensor]:
     """`total` is what training lowers: `loss`, plus the weighted `coverage_loss` if coverage is on."""
     mask = tf.sequence_mask(batch.target_lengths, batch.targets.shape[-1], tf.float32)  # [B, T]
     # The mean over examples of the mean over tokens; rows that only pad the batch have no tokens.
@@ -24,7 +26,7 @@ def losses(network: Network, batch: Batch, config: TrainConfig, coverage: bool) 
     shares = (config.gamma, 1 - config.gamma) if network.config.bidirectional else (1.0,)
     results = dict.fromkeys(("loss", "coverage_loss", "p_gen"), tf.constant(0.0))
     for i, (decoder, taught) in enumerate(
-        zip(network.decoders, teach(network, batch, coverage), strict=True)
+        zip(network.decoders, teacher_force(network, batch, coverage), strict=True)
     ):
         loss = _word_loss(decoder, taught, batch, batch.targets[:, i], word_weights)
         results[f"{decoder.name}_loss"] = loss
@@ -35,13 +37,15 @@ def losses(network: Network, batch: Batch, config: TrainConfig, coverage: bool) 
     return results | {"total": results["loss"] + config.cov_loss_wt * results["coverage_loss"]}
 
 
-def teach(network: Network, batch: Batch, coverage: bool) -> list[Taught]:
+def teacher_force(network: PointerGenerator, batch: Batch, coverage: bool) -> list[DecoderOutputs]:
     """Feeds each decoder [START] and then its targets."""
     inputs = tf.pad(batch.targets[..., :-1], [[0, 0], [0, 0], [1, 0]], constant_values=START)
     steps = tf.reduce_max(batch.target_lengths)
     return [
-        network.decoders[i].teach(network.embed(inputs[:, i]), steps, state, memory, coverage)
-        for i, (state, memory) in enumerate(network.encode(batch.source, batch.source_lengths, batch.marks))
+        network.decoders[i].teacher_force(network.embed(inputs[:, i]), steps, state, memory, coverage)
+        for i, (state, memory) in enumerate(
+            network.encode(batch.source, batch.source_lengths, batch.source_features)
+        )
     ]
 
 
@@ -52,7 +56,7 @@ def _overlap(log_attention: tf.Tensor) -> tf.Tensor:
 
 
 def _word_loss(
-    decoder: Decoder, taught: Taught, batch: Batch, targets: tf.Tensor, weights: tf.Tensor
+    decoder: Decoder, taught: DecoderOutputs, batch: Batch, targets: tf.Tensor, weights: tf.Tensor
 ) -> tf.Tensor:
     """The sum of weights * -log P(target), both [B, T]. The extended distribution is never built."""
     projection, vocab_size = decoder.projection, decoder.config.vocab_size

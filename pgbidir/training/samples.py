@@ -7,7 +7,7 @@ import numpy as np
 from pgbidir.data.dataset import Dataset
 from pgbidir.data.examples import number_source, pad_sources
 from pgbidir.data.vocab import Vocab
-from pgbidir.model.network import Network
+from pgbidir.models.pointer_generator import PointerGenerator
 from pgbidir.special import START, STOP
 
 _ARTICLES = 3
@@ -16,7 +16,7 @@ _ARTICLES = 3
 class Sampler:
     """Always the same articles in one batch, so that it compiles once."""
 
-    def __init__(self, network: Network, dataset: Dataset, vocab: Vocab) -> None:
+    def __init__(self, network: PointerGenerator, dataset: Dataset, vocab: Vocab) -> None:
         corpus, self._vocab, self._steps = dataset.corpus, vocab, dataset.steps
         self._pairs = [
             [[corpus.words[number] for number in text] for text in corpus.pair(row)]
@@ -27,8 +27,8 @@ class Sampler:
             strict=True,
         )
         shape = len(sources), max(map(len, sources))
-        marks = [dataset.marks(row) for row in dataset.rows[:_ARTICLES]]
-        self._sources = pad_sources(sources, marks, *shape)
+        source_features = [dataset.source_features(row) for row in dataset.rows[:_ARTICLES]]
+        self._sources = pad_sources(sources, source_features, *shape)
         self._start = network.compiled(lambda *sources: network.encode_for_search(*sources)[0])
         self._step = network.compiled(
             lambda ids, *rest: network.decoders[0].step(network.embed(ids), *rest)[:2]

@@ -1,9 +1,9 @@
 """The weights and the optimizer as a command finds them: resumed, taken from another model, or new."""
 
-from pgbidir.checkpoint.restore import restore_network, warm_start
+from pgbidir.checkpoint.restore import restore_model, warm_start
 from pgbidir.config import Config
-from pgbidir.model.initialization import initialize
-from pgbidir.model.network import Network
+from pgbidir.models.initialization import initialize
+from pgbidir.models.pointer_generator import PointerGenerator
 from pgbidir.training.distribution import Replicas
 from pgbidir.training.preparation import Origin
 from pgbidir.training.step import Step
@@ -12,7 +12,7 @@ from pgbidir.training.team import Team
 
 def first_step(origin: Origin, config: Config, replicas: Replicas, team: Team) -> Step:
     with replicas.scope():
-        network = restore_network(origin.resumed, config) if origin.resumed else _new_network(origin, config)
+        network = restore_model(origin.resumed, config) if origin.resumed else _new_model(origin, config)
         step = Step(network, config, replicas)
     if origin.resumed:
         step.optimizer.assign(origin.resumed.optimizer)
@@ -21,8 +21,8 @@ def first_step(origin: Origin, config: Config, replicas: Replicas, team: Team) -
     return step
 
 
-def _new_network(origin: Origin, config: Config) -> Network:
-    network = Network(config, config.tuned)
+def _new_model(origin: Origin, config: Config) -> PointerGenerator:
+    network = PointerGenerator(config, config.tuned)
     initialize(network, config)
     network.assign(origin.tables)
     if origin.donor:  # its own tables, if it has any, are the ones that its weights know

@@ -7,7 +7,7 @@ import tensorflow as tf
 
 from pgbidir.config import TrainConfig
 from pgbidir.data.examples import Batch
-from pgbidir.model.network import Network
+from pgbidir.models.pointer_generator import PointerGenerator
 from pgbidir.training.distribution import ONE_DEVICE, Replicas
 from pgbidir.training.losses import losses
 from pgbidir.training.optimizers import OPTIMIZERS
@@ -18,7 +18,9 @@ Tensors = dict[str, tf.Tensor]
 class Step:
     """`gradients` and `update` are compiled apart, so that the parts of a batch can be added in between."""
 
-    def __init__(self, network: Network, config: TrainConfig, replicas: Replicas = ONE_DEVICE) -> None:
+    def __init__(
+        self, network: PointerGenerator, config: TrainConfig, replicas: Replicas = ONE_DEVICE
+    ) -> None:
         self.network, self.config, self.replicas = network, config, replicas
         self.weights = {name: one.value for name, one in network.named_weights().items() if one.trainable}
         self.optimizer = OPTIMIZERS[config.optimizer](self.weights, config)

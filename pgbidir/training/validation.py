@@ -5,7 +5,7 @@ from collections import defaultdict
 from pgbidir.checkpoint.contents import Validation
 from pgbidir.config import Config
 from pgbidir.data.dataset import Dataset
-from pgbidir.model.network import Network
+from pgbidir.models.pointer_generator import PointerGenerator
 from pgbidir.training.basis import basis_of
 from pgbidir.training.distribution import ONE_DEVICE, Replicas
 from pgbidir.training.losses import losses
@@ -13,7 +13,7 @@ from pgbidir.training.losses import losses
 
 class Validator:
     def __init__(
-        self, network: Network, dataset: Dataset, config: Config, replicas: Replicas = ONE_DEVICE
+        self, network: PointerGenerator, dataset: Dataset, config: Config, replicas: Replicas = ONE_DEVICE
     ) -> None:
         self.dataset, self.replicas = dataset, replicas
         compiled = network.compiled(lambda batch, coverage: losses(network, batch, config, coverage))

@@ -11,7 +11,7 @@ from pgbidir import Config, UserError
 from pgbidir.checkpoint import tf1
 from pgbidir.checkpoint.experiment import load_checkpoint
 from pgbidir.checkpoint.tf1_names import ACCUMULATOR, STEP, in_their_shape, our_name
-from pgbidir.model.network import Network
+from pgbidir.models.pointer_generator import PointerGenerator
 from pgbidir.runtime import import_tensorflow
 
 tf = import_tensorflow()
@@ -55,7 +55,7 @@ def test_the_map_accounts_for_every_entry_of_the_released_checkpoint(shared):
     prefix = shared / "see2017" / "model-238410"
     entries = tf.compat.v1.train.NewCheckpointReader(str(prefix)).get_variable_to_shape_map()
     expected = {STEP: []}
-    for name, weight in Network(Config(coverage=True)).named_weights().items():
+    for name, weight in PointerGenerator(Config(coverage=True)).named_weights().items():
         expected[name] = expected[ACCUMULATOR + name] = list(
             in_their_shape(name, np.empty(weight.shape)).shape
         )

@@ -6,8 +6,8 @@ import pytest
 from pgbidir.inference.stepping import Stepper
 from pgbidir.search import Problem, search
 from pgbidir.special import STOP
-from tests.model import samples
-from tests.model.equations import Equations
+from tests.models import samples
+from tests.models.equations import Equations
 
 SOURCES = [example.source for example in samples.examples(5)]
 

@@ -41,7 +41,9 @@ def test_the_tighter_limit_cuts(limits, expected, cut):
 
 
 def test_hierarchical_attention_gets_sentence_numbers():
-    assert passage("Rain fell. Why? No", attention="hierarchical").marks == {"sentence": [0, 0, 0, 1, 1, 2]}
+    assert passage("Rain fell. Why? No", attention="hierarchical").source_features == {
+        "sentence": [0, 0, 0, 1, 1, 2]
+    }
 
 
 @pytest.mark.parametrize(
@@ -60,12 +62,14 @@ def test_hierarchical_attention_gets_sentence_numbers():
     ids=str,
 )
 def test_tags_read_alike_however_they_were_saved(tags):
-    assert passage("a b c", {"pos": tags}, True, features="pos", max_enc_steps=2).marks == {"pos": ["7", "8"]}
+    assert passage("a b c", {"pos": tags}, True, features="pos", max_enc_steps=2).source_features == {
+        "pos": ["7", "8"]
+    }
 
 
 def test_an_item_of_a_list_is_one_tag_even_if_it_is_empty():
     found = passage("a b c", {"ner": ["WORK OF ART", "", None]}, features="ner")
-    assert found.marks["ner"] == ["WORK OF ART", "O", "O"]
+    assert found.source_features["ner"] == ["WORK OF ART", "O", "O"]
 
 
 def test_the_records_before_one_with_bad_tags_come_first():
@@ -78,7 +82,7 @@ def test_the_records_before_one_with_bad_tags_come_first():
 
 def test_tags_may_follow_the_words_or_our_tokens():
     def spread(article, tags):
-        return "".join(passage(article, {"pos": list(tags)}, features="pos").marks["pos"])
+        return "".join(passage(article, {"pos": list(tags)}, features="pos").source_features["pos"])
 
     assert spread("Ada didn't buy 1 1/2 (two) . . . pies — Bo's", "abcdefghijkl") == "abbcdfffgjkll"
     assert spread("Ada didn't.", "abcd") == "abcd"
@@ -105,7 +109,10 @@ WORDS = [
 def test_each_token_takes_the_tag_of_its_word(words, style):
     tags = [f"tag{i}" for i in range(len(words))]
     expected = [tag for word, tag in zip(words, tags, strict=True) for _ in tokenize(word, style)]
-    assert passage(" ".join(words), {"ner": tags}, features="ner", tokenizer=style).marks["ner"] == expected
+    assert (
+        passage(" ".join(words), {"ner": tags}, features="ner", tokenizer=style).source_features["ner"]
+        == expected
+    )
 
 
 @pytest.mark.parametrize(
@@ -134,11 +141,17 @@ def test_tags_come_from_usual_or_named_fields(tmp_path):
 def test_the_tagger_tags_our_tokens_and_leaves_given_tags_alone(spacy_model):
     article = "Angela Merkel didn't visit Paris (France) on Monday."
     found = passage(article, features="pos,ner")
-    tags = dict(zip(found.tokens, zip(found.marks["pos"], found.marks["ner"], strict=True), strict=True))
+    tags = dict(
+        zip(
+            found.tokens,
+            zip(found.source_features["pos"], found.source_features["ner"], strict=True),
+            strict=True,
+        )
+    )
     assert tags["merkel"] == ("NNP", "PERSON") and tags["paris"] == ("NNP", "GPE")
     assert tags["n't"] == ("RB", "O") and tags["-lrb-"][0] == "-LRB-"
     mixed = passage(article, {"pos": ["X"] * 8, "ner": None}, features="pos,ner")
-    assert mixed.marks == {"pos": ["X"] * len(found.tokens), "ner": found.marks["ner"]}
+    assert mixed.source_features == {"pos": ["X"] * len(found.tokens), "ner": found.source_features["ner"]}
 
 
 def test_a_pipeline_that_cannot_tag_is_named(spacy_model, tmp_path):

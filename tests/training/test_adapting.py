@@ -13,8 +13,8 @@ from pgbidir.training.adapting import with_new_words
 from pgbidir.training.basis import basis_of
 from pgbidir.training.preparation import prepare
 from tests import toys
-from tests.model import samples
-from tests.model.equations import Equations
+from tests.models import samples
+from tests.models.equations import Equations
 
 
 def write_pairs(path, pairs):

@@ -6,7 +6,7 @@ from tensorflow.python.framework import kernels
 
 from pgbidir.data.examples import make_batch, with_shortlist
 from pgbidir.training.step import Step
-from tests.model import samples
+from tests.models import samples
 
 
 def without_gpu_kernel(*functions):

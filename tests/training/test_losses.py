@@ -4,9 +4,9 @@ import tensorflow as tf
 
 from pgbidir.data.examples import Example, make_batch, with_shortlist
 from pgbidir.training.losses import losses
-from tests.model import samples
-from tests.model.equations import Equations
-from tests.model.samples import VARIANTS, T, V
+from tests.models import samples
+from tests.models.equations import Equations
+from tests.models.samples import VARIANTS, T, V
 
 
 def run(network, batch):

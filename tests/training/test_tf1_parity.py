@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from pgbidir.checkpoint.experiment import load_checkpoint
-from pgbidir.checkpoint.restore import restore_network
+from pgbidir.checkpoint.restore import restore_model
 from pgbidir.checkpoint.settings import config_for_use
 from pgbidir.checkpoint.tf1_names import NAMES
 from pgbidir.data.corpus import load_corpus
@@ -19,7 +19,7 @@ from pgbidir.inference.summarizer import Summarizer
 from pgbidir.special import START
 from pgbidir.text.readers import read_corpus
 from pgbidir.text.tokenizer import split_tokens
-from pgbidir.training.losses import teach
+from pgbidir.training.losses import teacher_force
 from pgbidir.training.step import Step
 
 CLOSE = {"abs": 1e-4, "rel": 0}
@@ -43,7 +43,7 @@ class Case:
 
     @cached_property
     def _step(self):
-        return Step(restore_network(self.checkpoint, self.config), self.config)
+        return Step(restore_model(self.checkpoint, self.config), self.config)
 
     def fresh_step(self):
         """Compiled once, and put back to the checkpoint for each test."""
@@ -86,7 +86,9 @@ def test_ids(case):
 
 def test_attention_and_p_gen(case):
     expected, network = case.expected["first_example"], case.fresh_step().network
-    (taught,) = network.compiled(lambda batch: teach(network, batch, case.config.coverage))(case.batches[0])
+    (taught,) = network.compiled(lambda batch: teacher_force(network, batch, case.config.coverage))(
+        case.batches[0]
+    )
     attention = np.exp(taught.log_attention[0, :3])
     assert attention == pytest.approx(np.array(expected["attention_steps_0_to_2"]), **CLOSE)
     if case.config.pointer_gen:

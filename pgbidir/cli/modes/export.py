@@ -6,7 +6,7 @@ from pgbidir.checkpoint.settings import config_for_search
 from pgbidir.cli.command import Command
 from pgbidir.cli.result import Result
 from pgbidir.cli.sources import Typed, checkpoint_or_default
-from pgbidir.inference.export.saving import export
+from pgbidir.export.saving import export
 
 
 def run(command: Command, typed: Typed) -> Iterator[Result]:

@@ -1,0 +1,20 @@
+"""The settings that say what a summary may hold, and how long it is."""
+
+from dataclasses import dataclass
+
+from pgbidir.config.setting import Section, setting
+
+
+@dataclass(frozen=True, kw_only=True)
+class SummaryConfig(Section):
+    """What a summary may hold, and how long it is."""
+
+    faithful: str = setting(
+        "free",
+        "What a summary is made of: the article's whole sentences, those sentences safely shortened, or "
+        "whatever the model writes. The model that ships has shortened.",
+        choices=("whole", "shortened", "free"),
+    )
+    sentences: int = setting(0, "Sentences in a summary; 0 leaves its length to the model.", least=0)
+    words: int = setting(0, "The most words in a summary, which still ends on a whole sentence.", least=0)
+    ratio: float = setting(0.0, "The same limit, as a share of the article's words.", least=0, most=1)

@@ -1,0 +1,55 @@
+"""The source features of Nallapati et al.: each word's tags, TF and IDF, embedded."""
+
+from collections.abc import Mapping
+
+import keras
+import tensorflow as tf
+
+from pgbidir.config import FEATURE_DIMS, TAG_KINDS, ModelConfig
+from pgbidir.layers.rows import places
+from pgbidir.special import BUCKETS, MAX_TAGS, UNK
+
+
+class Features(keras.layers.Layer):
+    """TF and IDF follow from the ids and two tables that `data.frequencies` makes."""
+
+    def __init__(self, config: ModelConfig) -> None:
+        super().__init__(name="features")
+        self.names, self.vocab_size = config.feature_names, config.vocab_size
+        self.tables = [
+            keras.layers.Embedding(
+                MAX_TAGS + 1 if name in TAG_KINDS else BUCKETS, FEATURE_DIMS[name], "zeros", name=name
+            )
+            for name in self.names
+        ]
+        self.width = sum(table.output_dim for table in self.tables)
+
+    def build(self, input_shape: None = None) -> None:
+        for table in self.tables:
+            table.build(None)
+        if "tf" in self.names:
+            self.tf_edges = self.add_weight((BUCKETS - 1,), "zeros", trainable=False, name="tf_edges")
+        if "idf" in self.names:
+            self.idf_buckets = self.add_weight(
+                (self.vocab_size,), "zeros", trainable=False, name="idf_buckets"
+            )
+
+    def embed(
+        self, source: tf.Tensor, mask: tf.Tensor, source_features: Mapping[str, tf.Tensor]
+    ) -> tf.Tensor:
+        """source, mask and each of the source_features [B, S] -> [B, S, width]."""
+        ids = dict(source_features)
+        if "tf" in self.names:
+            ids["tf"] = self._tf_buckets(source, mask)
+        if "idf" in self.names:
+            known = tf.where(source < self.vocab_size, source, UNK)
+            ids["idf"] = tf.cast(tf.gather(self.idf_buckets.value, known), tf.int32)
+        return tf.concat([tf.gather(one.embeddings.value, ids[one.name]) for one in self.tables], axis=-1)
+
+    def _tf_buckets(self, source: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
+        """An unknown word is counted by its temporary id."""
+        articles, positions = tf.unstack(tf.shape(source))
+        words = tf.cast(mask, tf.float32)
+        counts = tf.scatter_nd(places(source), words, [articles, self.vocab_size + positions])
+        shares = tf.gather(counts, source, batch_dims=1) / tf.reduce_sum(words, axis=1, keepdims=True)
+        return tf.math.count_nonzero(shares[..., None] > self.tf_edges, axis=-1, dtype=tf.int32)
