@@ -3,7 +3,7 @@
     python tools/extracts.py 'cnndm/train-*.jsonl.gz' > extracts.jsonl
 
 A small model that imitates only rewritten summaries learns to jump between sentences, but not where a jump
-keeps their meaning. Mixed with those, extracts teacher_force it to finish the sentence that it has begun.
+keeps their meaning. Mixed with those, extracts teach it to finish the sentence that it has begun.
 The input must be tokenized.
 """
 

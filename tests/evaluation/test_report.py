@@ -40,7 +40,7 @@ class Browser:
         self.events = []
         target = self.call("Target.createTarget", url="about:blank")
         self._session = self.call("Target.attachToTarget", flatten=True, **target)
-        for domain in ("Page", "Runtime", "PointerGenerator"):
+        for domain in ("Page", "Runtime", "Network"):
             self.call(f"{domain}.enable")
 
     def call(self, method, **params):
@@ -112,7 +112,7 @@ def show(browser, tmp_path):
 
     yield show
     assert not browser.heard("Runtime.exceptionThrown")
-    requests = [event["request"]["url"] for event in browser.heard("PointerGenerator.requestWillBeSent")]
+    requests = [event["request"]["url"] for event in browser.heard("Network.requestWillBeSent")]
     assert requests == [(tmp_path / "report.html").as_uri()]
 
 
