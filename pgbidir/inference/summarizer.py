@@ -4,9 +4,8 @@ import copy
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
-from typing import Any, Self, overload
+from typing import TYPE_CHECKING, Any, Self, overload
 
 import numpy as np
 
@@ -17,14 +16,17 @@ from pgbidir.checkpoint.settings import config_for_use
 from pgbidir.config import Config
 from pgbidir.data.examples import number_source
 from pgbidir.data.vocab import TagCheck
+from pgbidir.inference.networks import Networks
 from pgbidir.inference.tally import Tally
-from pgbidir.runtime import import_tensorflow
 from pgbidir.search import Hypothesis, Problem, search, search_name
 from pgbidir.summary import Summary
 from pgbidir.text.detokenizer import detokenize
 from pgbidir.text.passages import Passage, passage_batches
 from pgbidir.text.readers import Record, clean
 from pgbidir.text.tokenizer import window
+
+if TYPE_CHECKING:
+    import keras
 
 
 class Summarizer:
@@ -35,13 +37,12 @@ class Summarizer:
         self.config = config.replace(search=search_name(config, config.bidirectional))
         self.vocab = checkpoint.vocab
         self._tag_check = TagCheck(self.vocab)
-        import_tensorflow()
-        from pgbidir.checkpoint.restore import restore_model
-        from pgbidir.inference.stepping import Stepper
+        self._networks = Networks(checkpoint, config)
 
-        network = restore_model(checkpoint, config)
-        # One for each width of beam, so that another search on this model need not compile again.
-        self._steppers = cache(lambda width: Stepper(network, config.max_enc_steps, width))
+    @property
+    def model(self) -> "keras.Model":
+        """The Keras model. For the models that ship, asking for it is what starts TensorFlow."""
+        return self._networks.model
 
     @classmethod
     def load(cls, path: str | os.PathLike[str] | None = None, **settings: Any) -> Self:
@@ -106,7 +107,7 @@ class Summarizer:
         sources, unknown = zip(
             *(number_source(one.tokens, vocab.ids(one.tokens), len(vocab)) for one in passages), strict=True
         )
-        stepper = self._steppers(1 if config.search == "greedy" else config.beam_size)
+        stepper = self._networks.stepper(1 if config.search == "greedy" else config.beam_size)
         forward, *backward = stepper.directions(sources, list(map(self._source_features, passages)))
         minimums = np.array(list(map(self._minimum_length, passages)))
         results = search(Problem(forward, next(iter(backward), None), minimums, vocab.full_stop), config)

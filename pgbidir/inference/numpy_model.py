@@ -1,0 +1,202 @@
+"""The pointer-generator's encoder and step in NumPy, so that the shipped models need no TensorFlow.
+
+It is the twin of `models/pointer_generator.py` behind `stepping.Stepper`, and a test holds the two equal.
+Shapes: B articles in the batch, A of them still searched, K hypotheses for each, S source positions,
+V words in the vocabulary, E the width of an embedding, H of a state, and D = 2H of an encoder's output.
+"""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from pgbidir.config import NetworkConfig
+from pgbidir.data.examples import pad_sources
+from pgbidir.search import Direction, State, Trace
+from pgbidir.special import UNK
+
+Weights = Mapping[str, np.ndarray]  # by the names that checkpoints use
+
+_ARCHITECTURE = {
+    "cell": "lstm",
+    "encoder_layers": 1,
+    "attention": "global",
+    "pointer_kind": "soft",
+    "features": "",
+    "wiring": "both",
+    "share_projection": False,
+    "attend_first": False,
+    "uses_shortlist": False,
+    "precision": "float32",
+}
+
+
+def supports(config: NetworkConfig) -> bool:
+    """Tells whether `NumpyStepper` computes what the Keras model of these settings does."""
+    return all(getattr(config, name) == value for name, value in _ARCHITECTURE.items())
+
+
+class NumpyStepper:
+    """Puts a checkpoint's weights behind the `step` seam that the searches use."""
+
+    def __init__(self, weights: Weights, config: NetworkConfig) -> None:
+        self._weights = weights
+        self._decoders = ("forward", "backward") if config.bidirectional else ("forward",)
+
+    def directions(
+        self,
+        sources: Sequence[Sequence[int]],
+        source_features: Sequence[np.ndarray | None] = (None,),
+        copy_masks: Sequence[np.ndarray] = (),
+    ) -> list[Direction]:
+        """Encodes a batch of articles, and binds each decoder to it.
+
+        Args:
+            sources: each article's ids, temporary ones included.
+            source_features: unused, since no supported generator reads any.
+            copy_masks: for each article, the weight [len(source)] of each word's being copied; or none.
+        """
+        source, lengths, _ = pad_sources(sources, (None,), len(sources), max(map(len, sources)))
+        copy_mask = np.zeros(source.shape, np.float32) if copy_masks else None
+        for row, own in enumerate(copy_masks):
+            copy_mask[row, : len(own)] = own  # type: ignore[index]
+        values, final = self._encode(source, lengths)
+        decoders = [
+            _Decoder(self._weights, name, source, lengths, values, copy_mask) for name in self._decoders
+        ]
+        return [Direction(decoder.start(*final), decoder.step, decoder.recall) for decoder in decoders]
+
+    def _encode(self, source: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
+        """Returns the outputs [B, S, D] of both directions, and their final c and h, each [B, D]."""
+        embedded, rows = _embed(self._weights, source), np.arange(len(source))
+        # Padding stays at the end of a reversed article too, so that no cell meets it before a word.
+        flip = rows[:, None], (lengths[:, None] - 1 - np.arange(source.shape[1])) % source.shape[1]
+        forward = self._scan("encoder/forward", embedded)
+        backward = self._scan("encoder/backward", embedded[flip])
+        final = [
+            np.hstack([forward[part, rows, lengths - 1], backward[part, rows, lengths - 1]])
+            for part in (0, 1)
+        ]
+        return np.concatenate([forward[1], backward[1][flip]], axis=-1), final
+
+    def _scan(self, cell: str, inputs: np.ndarray) -> np.ndarray:
+        """Runs an LSTM from a zero state over inputs [B, S, E], and returns every c and h [2, B, S, H]."""
+        from_input, from_h = np.split(self._weights[f"{cell}/kernel"], [inputs.shape[-1]])
+        projected = _product(inputs, from_input) + self._weights[f"{cell}/bias"]
+        states = np.empty((2, *inputs.shape[:2], len(from_h)), np.float32)
+        c = h = np.zeros_like(states[0, :, 0])
+        for t in range(inputs.shape[1]):
+            states[:, :, t] = c, h = _lstm(projected[:, t] + h @ from_h, c)
+        return states
+
+
+class _Decoder:
+    """One decoder, bound to a batch of encoded articles."""
+
+    def __init__(
+        self,
+        weights: Weights,
+        name: str,
+        source: np.ndarray,  # [B, S]
+        lengths: np.ndarray,  # [B]
+        values: np.ndarray,  # [B, S, D]
+        copy_mask: np.ndarray | None,  # [B, S]
+    ) -> None:
+        self._all, self._source, self._lengths, self._values = weights, source, lengths, values
+        self._own = {
+            key.removeprefix(f"{name}/"): weights[key] for key in weights if key.startswith(f"{name}/")
+        }
+        self._features, self._copy_mask = _product(values, self._own["attention/w_h"]), copy_mask
+        self._words = self._own.get("projection/kernel", weights["embedding/embeddings"])  # [V, E or H]
+
+    def start(self, final_c: np.ndarray, final_h: np.ndarray) -> State:
+        c, h = (np.maximum(self._dense(*pair), 0) for pair in (("bridge_c", final_c), ("bridge_h", final_h)))
+        arrays = c, h, np.zeros_like(final_h), np.zeros(self._source.shape, np.float32)
+        return State(np.arange(len(c)), tuple(array[:, None] for array in arrays))
+
+    def step(self, last_ids: np.ndarray, state: State) -> tuple[np.ndarray, State, Trace]:
+        c, h, context, coverage = state.arrays
+        x = self._dense("input", _embed(self._all, last_ids), context)
+        c, h = _lstm(self._dense("cell", x, h), c)
+        attention, context = self._attend(state.articles, self._dense("attention/query", c, h), coverage)
+        output, switch = self._dense("output", h, context), self._dense("pointer", context, c, h, x)[..., 0]
+        log_probs = self._distribution(
+            state.articles.repeat(last_ids.shape[1]),
+            *(array.reshape(last_ids.size, *array.shape[2:]) for array in (output, switch, attention)),
+        )
+        return (
+            log_probs.reshape(*last_ids.shape, -1),
+            State(state.articles, (c, h, context, coverage + attention)),
+            Trace(attention, _sigmoid(switch), (output, switch)),
+        )
+
+    def recall(self, articles: np.ndarray, trace: Trace) -> np.ndarray:
+        output, switch = trace.readout
+        return self._distribution(articles, output, switch, trace.attention)
+
+    def _attend(
+        self, articles: np.ndarray, query: np.ndarray, coverage: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Returns the attention [A, K, S] and the context [A, K, D] for query [A, K, D] (Eq. 1-3 and 11)."""
+        attention, context = np.zeros_like(coverage), np.empty_like(query)
+        # An article at a time, since its [K, S, D] stays in a CPU's cache and the whole batch's does not.
+        for row, (article, length) in enumerate(zip(articles, self._lengths[articles], strict=True)):
+            hidden = self._features[article, :length] + query[row, :, None]
+            if "attention/w_c" in self._own:
+                hidden += coverage[row, :, :length, None] * self._own["attention/w_c"]
+            scores = np.tanh(hidden, out=hidden) @ self._own["attention/v"]
+            odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+            attention[row, :, :length] = odds / odds.sum(axis=1, keepdims=True)
+            context[row] = attention[row] @ self._values[article]
+        return attention, context
+
+    def _distribution(
+        self, articles: np.ndarray, output: np.ndarray, switch: np.ndarray, attention: np.ndarray
+    ) -> np.ndarray:
+        """Returns log P [N, V + S] from output [N, E or H], switch [N] and attention [N, S] (Eq. 9)."""
+        if self._copy_mask is not None:
+            attention = masked(attention, self._copy_mask[articles])
+        table = np.empty((len(output), len(self._words) + attention.shape[1]), np.float32)
+        logits, table[:, len(self._words) :] = table[:, : len(self._words)], -np.inf
+        np.matmul(output, self._words.T, out=logits)
+        logits += self._own["projection/bias"]
+        logits -= logits.max(axis=1, keepdims=True)
+        logits -= (np.log(np.exp(logits).sum(axis=1)) + np.logaddexp(0, -switch))[:, None]
+        # Only the article's words leave log space, for their places to be added up.
+        flat = table.reshape(-1)
+        places = (np.arange(len(table))[:, None] * table.shape[1] + self._source[articles]).ravel()
+        flat[places] = np.exp(flat[places])
+        np.add.at(flat, places, (np.exp(-np.logaddexp(0, switch))[:, None] * attention).ravel())
+        with np.errstate(divide="ignore"):
+            flat[places] = np.log(flat[places])
+        return table
+
+    def _dense(self, layer: str, *inputs: np.ndarray) -> np.ndarray:
+        joined = np.concatenate(inputs, axis=-1)
+        return _product(joined, self._own[f"{layer}/kernel"]) + self._own[f"{layer}/bias"]
+
+
+def masked(attention: np.ndarray, copy_mask: np.ndarray) -> np.ndarray:
+    """Returns the copy distribution [..., S] of bottom-up attention (Gehrmann et al.)."""
+    kept = attention * copy_mask
+    return kept / np.maximum(kept.sum(axis=-1, keepdims=True), np.finfo(np.float32).tiny)
+
+
+def _embed(weights: Weights, ids: np.ndarray) -> np.ndarray:
+    table = weights["embedding/embeddings"]
+    return table[np.where(ids < len(table), ids, UNK)]
+
+
+def _lstm(gates: np.ndarray, c: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Returns the next c and h [..., H] from the gates i, j, f and o [..., 4H], before their activations."""
+    i, j, f, o = np.moveaxis(gates.reshape(*c.shape[:-1], 4, -1), -2, 0)
+    c = _sigmoid(f + 1) * c + _sigmoid(i) * np.tanh(j)
+    return c, _sigmoid(o) * np.tanh(c)
+
+
+def _sigmoid(x: np.ndarray) -> np.ndarray:
+    return 0.5 * np.tanh(0.5 * x) + 0.5  # which, unlike 1 / (1 + exp(-x)), cannot overflow
+
+
+def _product(inputs: np.ndarray, kernel: np.ndarray) -> np.ndarray:
+    """Returns `inputs @ kernel` from one matrix product, where NumPy would make one for each article."""
+    return (inputs.reshape(-1, len(kernel)) @ kernel).reshape(*inputs.shape[:-1], -1)
