@@ -7,6 +7,7 @@ HERE = Path(__file__).parent
 VERSION = re.search(r'__version__ = "(.+)"', (HERE / "pgbidir" / "__init__.py").read_text(encoding="utf-8"))[
     1
 ]
+DOCUMENTS = ["mammoth>=1.11", "pdfminer.six>=20251230", "striprtf>=0.0.29"]
 
 setup(
     name="pgbidir",
@@ -24,6 +25,9 @@ setup(
         "absl-py>=2.1",
         "filelock>=3.13",
         "keras>=3.12",
+        "lxml>=6.0",
+        "markdown-it-py>=3.0",
+        "mdit-py-plugins>=0.4",
         "numpy>=1.26",
         "protobuf>=5.28",
         "pyrouge>=0.1.3",
@@ -34,10 +38,15 @@ setup(
         "tqdm>=4.66",
     ],
     extras_require={
+        "documents": DOCUMENTS,
         "gpu": ["tensorflow[and-cuda]>=2.22"],
         "parquet": ["pyarrow>=16"],
         "tagger": ["spacy>=3.8"],
-        "dev": ["build", "hypothesis", "matplotlib", "mypy", "pyarrow>=16", "pytest", "pytest-xdist", "ruff"],
+        "dev": [
+            *DOCUMENTS,
+            *("build", "fpdf2", "hypothesis", "matplotlib", "mypy", "pyarrow>=16", "pytest", "pytest-xdist"),
+            "ruff",
+        ],
     },
     entry_points={"console_scripts": ["pgbidir = pgbidir.cli:main"]},
 )

@@ -1,11 +1,10 @@
 """The one streaming reading layer of all modes. docs/data.md describes the formats."""
 
-from pgbidir.text.readers.batches import in_batches
 from pgbidir.text.readers.binary import write_bin
 from pgbidir.text.readers.corpus import read_corpus
 from pgbidir.text.readers.decoding import read_lines
 from pgbidir.text.readers.files import find_files
-from pgbidir.text.readers.records import Record
+from pgbidir.text.readers.records import Record, in_batches
 from pgbidir.text.readers.summaries import read_summaries
 from pgbidir.text.readers.values import clean
 

@@ -9,10 +9,8 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from google.protobuf import descriptor_pb2, descriptor_pool, message, message_factory
-
 from pgbidir.errors import UserError
-from pgbidir.text.readers.records import MAX_RECORD, BadRecord, Row, field_key, too_large
+from pgbidir.text.readers.records import MAX_RECORD, BadRecord, Row, too_large
 from pgbidir.text.readers.sources import Source
 from pgbidir.text.readers.values import clean
 
@@ -32,6 +30,8 @@ _SCHEMA = {
 
 @cache
 def _example_class() -> Any:
+    from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
+
     file = descriptor_pb2.FileDescriptorProto(name="example.proto")
     for message_name, fields in _SCHEMA.items():
         message_type = file.message_type.add(name=message_name)
@@ -76,6 +76,8 @@ def _read_up_to(source: Source, length: int) -> bytes:
 
 
 def _parse(data: bytes, place: str) -> Row | BadRecord:
+    from google.protobuf.message import DecodeError
+
     damaged = BadRecord(place, "not a sound tf.train.Example: the file is damaged; copy or prepare it again")
     try:
         example = _example_class().FromString(data)
@@ -83,17 +85,18 @@ def _parse(data: bytes, place: str) -> Row | BadRecord:
         example.DiscardUnknownFields()
         if example.ByteSize() != len(data):
             return damaged
-        return Row(place, dict(map(_text_feature, example.features.feature)))
-    except (message.DecodeError, UnicodeDecodeError):
+        return Row(place, map(_text_feature, example.features.feature))
+    except (DecodeError, UnicodeDecodeError):
         return damaged
 
 
 def _text_feature(entry: Any) -> tuple[str, object]:
     """A feature that is not text stays as bytes, to be refused only if it is asked for."""
-    name = field_key(entry.key.decode())
+    name = entry.key.decode()
     if entry.value.HasField("bytes_list"):
         with suppress(UnicodeDecodeError):
-            return name, [value.decode() for value in entry.value.bytes_list.value]
+            texts = [value.decode() for value in entry.value.bytes_list.value]
+            return name, texts[0] if len(texts) == 1 else texts
     return name, entry.value.SerializeToString()
 
 

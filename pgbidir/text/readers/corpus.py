@@ -17,7 +17,7 @@ from pgbidir.text.readers.fields import (
     tags_of,
 )
 from pgbidir.text.readers.files import STDIN, find_inputs, names_folders
-from pgbidir.text.readers.formats import Format, format_of, rows_of
+from pgbidir.text.readers.formats import ONE_TEXT, Format, format_of, rows_of
 from pgbidir.text.readers.parallel import in_step
 from pgbidir.text.readers.records import BadRecord, Record, Row, convert_each, settle
 from pgbidir.text.readers.sources import open_source, stem_of
@@ -34,12 +34,16 @@ def read_corpus(
     `summaries` names parallel files that hold the references. With `need_summary`, a record that has no
     summary field is an error; an empty summary never is.
     """
-    files = find_inputs(pattern)
+
+    def skipped(bad: BadRecord) -> Record:
+        return Record("", (), bad.place, config.tokenized, row=bad.row, problem=str(bad))
+
+    files = find_inputs(pattern, count_skipped=True)
     if summaries:
         records = _parallel_records(pattern, files, summaries, config)
     else:
         records = _in_turn(files, config, need_summary)
-    return settle(records, pattern, config, lambda place: Record("", (), place, config.tokenized))
+    return settle(records, pattern, config, skipped)
 
 
 def _in_turn(files: Sequence[Path | None], config: ReadConfig, need_summary: bool) -> Records:
@@ -49,15 +53,15 @@ def _in_turn(files: Sequence[Path | None], config: ReadConfig, need_summary: boo
 def _file_records(path: Path | None, config: ReadConfig, need_summary: bool) -> Records:
     names = USUAL_NAMES.union(asked_names(config.source_field), asked_names(config.target_field))
     with open_source(path) as source:
-        form = format_of(source, config, names)
-        if form is Format.PLAIN and need_summary:
+        form = format_of(source, config, names, by_line=config.line_per_article)
+        if form in ONE_TEXT and need_summary:
             if not source.head:
                 return  # an empty last chunk of `train_*`
             raise UserError(
                 f"{source.name}: plain text holds no summaries: give their file with --target_path "
                 "(--val_target_path for validation), or use a format with fields, such as JSON Lines"
             )
-        if form in (Format.PLAIN, Format.STORY):
+        if form in (*ONE_TEXT, Format.STORY):
             config = replace(config, source_field="", target_field="")
         if form is Format.BIN:
             # Every .bin record has an abstract, so one without is damaged.
@@ -82,7 +86,8 @@ def _as_records(rows: Iterator[Row | BadRecord], config: ReadConfig, need_summar
             if need_summary:
                 raise
             references = ()
-        return Record(text, references, row.place, config.tokenized, name_of(row), tags_of(row, config))
+        tags = tags_of(row, config)
+        return Record(text, references, row.place, config.tokenized, name_of(row), tags, row.columns)
 
     return convert_each(record, rows)
 

@@ -1,9 +1,9 @@
 """Which field of a row is the article, and which the summary."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from pgbidir.config import ReadConfig
-from pgbidir.text.readers.records import BadRecord, Row, field_key
+from pgbidir.text.readers.records import BadRecord, Row, field_key, listed
 from pgbidir.text.readers.values import as_article, as_summary, clean
 
 # Best first. `source` follows `text` because beside it, it is the publisher's name.
@@ -15,7 +15,10 @@ SUMMARY_NAMES = (
     *("summary", "highlights", "summaries", "target", "targets", "target_text", "tgt", "references"),
     *("reference", "abstract", "abstract_text", "tldr", "headline", "output"),
 )
-PREDICTION_NAMES = ("prediction", "hypothesis", "decoded", "generated", "generated_text", "summary_text")
+PREDICTION_NAMES = (
+    *("prediction", "hypothesis", "decoded", "generated", "generated_text", "generated_summary"),
+    "summary_text",
+)
 ID_NAMES = ("id", "article_id", "paper_id", "doc_id")
 TAG_NAMES = {"pos": ("pos", "pos_tags"), "ner": ("ner", "ner_tags")}
 USUAL_NAMES = frozenset(ARTICLE_NAMES + SUMMARY_NAMES + PREDICTION_NAMES + ID_NAMES)
@@ -38,7 +41,7 @@ def _split_meaning(flag_value: str) -> tuple[str, str]:
 
 def name_of(row: Row) -> str:
     ids = (row.fields.get(name) for name in ID_NAMES)
-    return next((clean(str(value)) for value in ids if isinstance(value, str | int)), "")
+    return next((clean(str(value)) for value in ids if isinstance(value, str | int)), row.name)
 
 
 def tags_of(row: Row, config: ReadConfig) -> dict[str, object]:
@@ -92,8 +95,8 @@ class Field:
         self._names = self._names or self._choose(row)
         missing = [name for name in self._names if name not in row.fields]
         if missing or not self._names:
-            wanted = f"field {_listed(missing)}" if missing else f"field that is clearly the {self._part}"
-            raise BadRecord(row.place, f"no {wanted} (the record has {_listed(row.fields)}): {self._cure}")
+            wanted = f"field {listed(missing)}" if missing else f"field that is clearly the {self._part}"
+            raise BadRecord(row.place, f"no {wanted} (the record has {listed(row.fields)}): {self._cure}")
 
 
 class LoneSummary(Field):
@@ -112,9 +115,3 @@ class LoneSummary(Field):
         ]
         candidates = named or texts
         return candidates if len(candidates) == 1 else []
-
-
-def _listed(names: Iterable[str]) -> str:
-    """Names for a one-line message, however many and long they are."""
-    shown = [repr(name[:30]) for name in names]
-    return ", ".join(shown[:10] + ["..."] * (len(shown) > 10)) or "no fields"

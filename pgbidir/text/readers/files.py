@@ -1,24 +1,33 @@
 """From what the user typed to a list of files."""
 
 import glob
+import logging
 import os
 import re
 from pathlib import Path
 
 from pgbidir.errors import UserError
+from pgbidir.text.readers.records import listed
 
 STDIN = "-"
-_NOT_DATA = re.compile(r"\.|(readme|licen[cs]e|vocab|thumbs|desktop)(\.\w+)*$", re.IGNORECASE)
+_NOT_DATA = re.compile(
+    r"\.|~\$"  # hidden files, and Word's lock files
+    r"|(readme|licen[cs]e|vocab|thumbs|desktop)(\.\w+)*$"
+    r"|.*\.(png|jpe?g|gif|svg|webp|ico|bmp|tiff?|heic|mp[34]|mov|wav|css|js|woff2?|ttf)$",
+    re.IGNORECASE,
+)
+
+log = logging.getLogger(__name__)
 
 
-def find_files(pattern: str) -> list[Path]:
+def find_files(pattern: str, count_skipped: bool = False) -> list[Path]:
     """The files of a path, folder or glob, sorted; several, joined by commas, keep their typed order."""
-    return [file for part in split_pattern(pattern) for file in _files_of(part)]
+    return [file for part in split_pattern(pattern) for file in _files_of(part, count_skipped)]
 
 
-def find_inputs(pattern: str) -> list[Path | None]:
+def find_inputs(pattern: str, count_skipped: bool = False) -> list[Path | None]:
     """As `find_files`, with None for stdin."""
-    return [None] if pattern == STDIN else list(find_files(pattern))
+    return [None] if pattern == STDIN else list(find_files(pattern, count_skipped))
 
 
 def split_pattern(pattern: str) -> list[str]:
@@ -45,23 +54,29 @@ def _matches(pattern: str) -> list[str]:
     return sorted(glob.glob(pattern, recursive=True))  # noqa: PTH207 (Path.glob takes no absolute pattern)
 
 
-def _files_of(pattern: str) -> list[Path]:
+def _files_of(pattern: str, count_skipped: bool) -> list[Path]:
     matches = _matches(pattern)
     if not matches:
         raise UserError(f"{pattern or repr(pattern)}: no such file, and no file matches it: check the path")
     # Folders beside matching files are not what `train*` means.
     files = [Path(match) for match in matches if not _is_folder(match)]
-    files = files or [file for match in matches for file in _files_in(Path(match))]
+    files = files or [file for match in matches for file in _files_in(Path(match), count_skipped)]
     if not files:
         deeper = Path(pattern, "**", "*.txt")
         raise UserError(f"{pattern}: the folder holds no data files: for its subfolders, give '{deeper}'")
     return files
 
 
-def _files_in(folder: Path) -> list[Path]:
+def _files_in(folder: Path, count_skipped: bool) -> list[Path]:
     try:
         with os.scandir(folder) as entries:
-            names = [entry.name for entry in entries if not entry.is_dir()]
+            names = sorted(entry.name + "/" * entry.is_dir() for entry in entries)
     except OSError as error:
         raise UserError(f"{folder}: cannot be listed ({error.strerror}): check its permissions") from None
-    return [folder / name for name in sorted(names) if not _NOT_DATA.match(name)]
+    skipped = {name for name in names if name.endswith("/") or _NOT_DATA.match(name)}
+    if skipped and count_skipped:
+        shown = listed(sorted(skipped))
+        log.warning(
+            "%s: skipped %d of %d entries (%s): name one to read it", folder, len(skipped), len(names), shown
+        )
+    return [folder / name for name in names if name not in skipped]

@@ -106,9 +106,9 @@ def _rows_in(place: str, value: object, names: Collection[str]) -> Iterator[Row 
 
 def _row(place: str, value: object) -> Row | BadRecord:
     if isinstance(value, dict):
-        return Row(place, {field_key(name): item for name, item in value.items()})
+        return Row(place, value.items())
     if isinstance(value, str):
-        return Row(place, {"text": value})
+        return Row(place, [("text", value)])
     return BadRecord(place, 'not a JSON object: a record looks like {"article": "...", "summary": "..."}')
 
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import IO
 
 from pgbidir.errors import UserError
-from pgbidir.text.readers.records import Row, field_key
+from pgbidir.text.readers.records import Row
 from pgbidir.text.readers.sources import Source
 
 
@@ -24,7 +24,7 @@ def parquet_rows(source: Source) -> Iterator[Row]:
             for batch in table.iter_batches(batch_size=64, use_threads=False):
                 for row in batch.to_pylist():
                     number += 1
-                    yield Row(f"{source.name}: row {number}", {field_key(k): v for k, v in row.items()})
+                    yield Row(f"{source.name}: row {number}", row.items())
         except (pyarrow.ArrowException, OSError, ValueError) as error:
             cause = repr(str(error).partition("\n")[0][:120])
             raise UserError(

@@ -1,9 +1,10 @@
 """Text with no fields: one text a file, one text a line, and CNN/Daily Mail's `.story` files."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from pgbidir.text.readers.decoding import SURROGATE, Text, require_decoded
 from pgbidir.text.readers.records import BadRecord, Row, convert_each
+from pgbidir.text.readers.sources import Source
 from pgbidir.text.readers.values import clean
 from pgbidir.text.rewrites import ASCII_SPACE
 
@@ -20,27 +21,27 @@ def line_rows(text: Text) -> Iterator[Row | BadRecord]:
     def row(numbered: tuple[int, str]) -> Row:
         place = f"{text.name}:{numbered[0]}"
         require_decoded(numbered[1], place)
-        return Row(place, {"text": numbered[1]})
+        return Row(place, [("name", place), ("text", numbered[1])])
 
     return convert_each(row, text.lines())
 
 
-def file_rows(text: Text) -> Iterator[Row | BadRecord]:
-    def row(text: Text) -> Row:
-        return Row(text.name, {"text": _content(text), "id": text.source.stem})
-
-    return convert_each(row, [text])
+def file_rows(source: Source, read: Callable[[], str]) -> Iterator[Row | BadRecord]:
+    """Gives the one row of a file that holds one text, which `read` returns."""
+    return convert_each(
+        lambda name: Row(name, [("name", name), ("text", read())], source.stem), [source.name]
+    )
 
 
 def story_rows(text: Text, tokenized: bool) -> Iterator[Row | BadRecord]:
     def row(text: Text) -> Row:
-        article, highlights = _split_story(_content(text), tokenized)
-        return Row(text.name, {"article": article, "highlights": highlights, "id": text.source.stem})
+        article, highlights = _split_story(whole_text(text), tokenized)
+        return Row(text.name, [("id", text.source.stem), ("article", article), ("highlights", highlights)])
 
     return convert_each(row, [text])
 
 
-def _content(text: Text) -> str:
+def whole_text(text: Text) -> str:
     content = text.whole()
     if not content.isascii() and (mark := SURROGATE.search(content)):
         line = content.count("\n", 0, mark.start()) + 1

@@ -1,8 +1,9 @@
-"""What the readers hand on, and the limits that they share."""
+"""Records, the limits on their size, and how a stream of them is batched and gets past a bad one."""
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import TypeVar
 
 from pgbidir.config import ReadConfig
@@ -14,6 +15,9 @@ U = TypeVar("U")
 MAX_RECORD = 32_000_000  # characters of text, or bytes of a .bin record
 MAX_NESTING = 64
 MAX_BLANK_LINES = 100_000
+_FULL_BATCH = 4_000_000  # characters, so that a run of huge articles is not held all at once
+
+Columns = tuple[tuple[str, object], ...]  # names and values as the file has them; a table may repeat a name
 
 log = logging.getLogger(__name__)
 
@@ -27,14 +31,16 @@ class Record:
     name: str = ""  # a story file's stem, or the id field
     # By kind, as the file has them. They are checked only if a model reads them.
     tags: Mapping[str, object] = field(default_factory=dict, compare=False)
+    row: Columns = field(default=(), compare=False, repr=False)  # for writing the record out again
+    problem: str = field(default="", compare=False)  # why a skipped record could not be read
 
 
-@dataclass(frozen=True)
 class Row:
     """A record as its format holds it, before its fields have a meaning."""
 
-    place: str
-    fields: Mapping[str, object]  # by `field_key`
+    def __init__(self, place: str, columns: Iterable[tuple[str, object]], name: str = "") -> None:
+        self.place, self.columns, self.name = place, tuple(columns), name
+        self.fields = {field_key(key): value for key, value in self.columns if key}
 
 
 class BadRecord(UserError):
@@ -43,9 +49,9 @@ class BadRecord(UserError):
     Readers yield it in the record's place, since raising would end them.
     """
 
-    def __init__(self, place: str, problem: str) -> None:
+    def __init__(self, place: str, problem: str, row: Columns = ()) -> None:
         super().__init__(place, problem)
-        self.place = place
+        self.place, self.row = place, row
 
     def __str__(self) -> str:
         return ": ".join(self.args)
@@ -54,6 +60,12 @@ class BadRecord(UserError):
 def field_key(name: str) -> str:
     """The spelling under which `Article Text` and `article_text` are one field."""
     return name.strip(" \t\ufeff\xa0").lower().replace(" ", "_").replace("-", "_")
+
+
+def listed(names: Iterable[str]) -> str:
+    """Shortens names to fit a one-line message, however many and long they are."""
+    shown = [repr(name[:30]) for name in names]
+    return ", ".join(shown[:10] + ["..."] * (len(shown) > 10)) or "no fields"
 
 
 def too_large(place: str, cure: str = "split it into smaller records") -> UserError:
@@ -67,6 +79,7 @@ def convert_each(convert: Callable[[T], U], items: Iterable[T | BadRecord]) -> I
         try:
             yield item if isinstance(item, BadRecord) else convert(item)
         except BadRecord as bad:
+            bad.row = item.columns if isinstance(item, Row) else bad.row
             yield bad
 
 
@@ -77,9 +90,9 @@ def skip_or_refuse(bad: BadRecord, config: ReadConfig) -> None:
 
 
 def settle(
-    items: Iterable[T | BadRecord], name: str, config: ReadConfig, empty: Callable[[str], T]
+    items: Iterable[T | BadRecord], name: str, config: ReadConfig, empty: Callable[[BadRecord], T]
 ) -> Iterator[T]:
-    """Stop at a bad record, or skip it by putting `empty(place)` in, so that outputs stay aligned."""
+    """Stops at a bad record, or puts `empty(record)` in its place, so that outputs stay aligned."""
     first_bad, any_good = None, False
     for item in items:
         if not isinstance(item, BadRecord):
@@ -88,8 +101,29 @@ def settle(
         else:
             skip_or_refuse(item, config)
             first_bad = first_bad or item
-            yield empty(item.place)
+            yield empty(item)
     if first_bad and not any_good:
         raise UserError(f"{first_bad} (no other record could be read either)")
     if not any_good:
         log.warning("%s holds no records", name)
+
+
+def in_batches(
+    records: Iterable[T], size: int, article_of: Callable[[T], str] = attrgetter("article")
+) -> Iterator[list[T]]:
+    """Yields lists of at most `size`. If reading fails, the records before the failure are yielded first."""
+    batch: list[T] = []
+    characters = 0
+    try:
+        for record in records:
+            batch.append(record)
+            characters += len(article_of(record))
+            if len(batch) == size or characters >= _FULL_BATCH:
+                yield batch
+                batch, characters = [], 0
+    except Exception:
+        if batch:
+            yield batch
+        raise
+    if batch:
+        yield batch

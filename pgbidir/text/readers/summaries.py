@@ -8,7 +8,7 @@ from pathlib import Path
 from pgbidir.config import ReadConfig
 from pgbidir.text.readers.fields import USUAL_NAMES, LoneSummary, asked_names
 from pgbidir.text.readers.files import find_inputs, names_folders, split_pattern
-from pgbidir.text.readers.formats import Format, format_of, rows_of
+from pgbidir.text.readers.formats import ONE_TEXT, Format, format_of, rows_of
 from pgbidir.text.readers.parallel import in_step
 from pgbidir.text.readers.records import BadRecord, convert_each, settle
 from pgbidir.text.readers.sources import open_source, stem_of
@@ -45,8 +45,8 @@ def has_file_per_summary(pattern: str, files: Sequence[Path | None]) -> bool:
 def file_summaries(path: Path | None, config: ReadConfig, field: str, *, by_line: bool) -> Summaries:
     names = USUAL_NAMES.union(asked_names(field))
     with open_source(path) as source:
-        form = format_of(source, config, names)
-        summary = LoneSummary("" if form in (Format.PLAIN, Format.STORY) else field)
+        form = format_of(source, config, names, by_line=by_line)
+        summary = LoneSummary("text" if form in ONE_TEXT else "" if form is Format.STORY else field)
         yield from convert_each(summary.references, rows_of(source, form, config, names, by_line=by_line))
 
 
@@ -54,7 +54,7 @@ def _is_plain(path: Path | None, config: ReadConfig) -> bool:
     if path is None or not path.is_file():
         return True  # a look into a pipe would use it up
     with open_source(path) as source:
-        return format_of(source, config, USUAL_NAMES) is Format.PLAIN
+        return format_of(source, config, USUAL_NAMES, by_line=True) is Format.PLAIN
 
 
 def _in_turn(files: Sequence[Path | None], config: ReadConfig, field: str, *, by_line: bool) -> Summaries:

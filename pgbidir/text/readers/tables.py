@@ -21,6 +21,7 @@ class Header:
     line: int
     delimiter: str
     columns: list[str]
+    titles: list[str]
     known: int  # how many of the columns have a name that we look for
 
 
@@ -33,7 +34,7 @@ def find_header(text: Text, names: Collection[str]) -> Header | None:
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
             columns = [field_key(cell) for cell in cells]
             if known := sum(column in names for column in columns):
-                headers.append(Header(number, delimiter, columns, known))
+                headers.append(Header(number, delimiter, columns, cells, known))
     return max(headers, key=lambda header: min(header.known, 2), default=None)
 
 
@@ -78,7 +79,7 @@ def _row(record: _Cells, header: Header) -> Row:
             f"{len(cells)} cells where the header has {len(columns)}: put double quotes around a text that "
             f"holds {header.delimiter!r} or a line break",
         )
-    return Row(record.place, {name: cell for name, cell in zip(columns, cells, strict=False) if name})
+    return Row(record.place, zip(header.titles, cells, strict=False))
 
 
 def _records(text: Text, header: Header) -> Iterator[_Cells | BadRecord]:

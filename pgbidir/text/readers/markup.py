@@ -1,0 +1,215 @@
+"""Takes the prose out of HTML, Markdown, Word and RTF documents.
+
+Prose is paragraphs parted by blank lines. A heading or a list item is a paragraph of its own, and code,
+tables, captions, footnotes and a page's navigation are left out. Markdown and Word go by way of HTML.
+Each library is imported on first use, so that plain text does not wait for it.
+"""
+
+import io
+import re
+import zipfile
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from pgbidir.errors import UserError
+from pgbidir.text.readers.records import MAX_RECORD, BadRecord, too_large
+from pgbidir.text.readers.sources import Source
+
+if TYPE_CHECKING:
+    from lxml.html import HtmlElement
+
+MAX_DOCUMENT = 256_000_000  # bytes of a .docx, PDF or RTF file, pictures included
+
+FRONT_MATTER = re.compile(
+    r"\A(?:---|\+\+\+)[ \t]*\r?\n\s*(?:#.*\n)*[\w\"-]+ *[:=](?s:.*?)\n(?:---|\+\+\+|\.\.\.)\s"
+)
+
+_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+_BLOCKS = frozenset(
+    "p div li ul ol dl dt dd blockquote section article main header footer nav aside form fieldset address "  # noqa: SIM905
+    "details summary center hr pre table tr td th figure figcaption caption body".split()
+).union(_HEADINGS)
+_NEVER_PROSE = frozenset(
+    "title script style noscript template svg canvas iframe object video audio button select textarea "  # noqa: SIM905
+    "dialog nav footer pre figcaption caption del s strike rt rp annotation annotation-xml".split()
+)
+_NEVER_PROSE_ROLES = ("navigation", "contentinfo", "search", "dialog", "doc-noteref", "doc-endnotes")
+# The words by which a class, id, role or tag marks what stands around an article.
+_SURROUNDINGS = re.compile(
+    r"(?<![a-z])(nav|navbar|navigation|navbox|menu|breadcrumbs?|toc|sidebar|aside|complementary|footer|banner"
+    r"|masthead|form|figure|cookies?|consent|comments?|share|social|related|newsletter|ads?|advert(isement)?"
+    r"|promo|byline|caption|footnotes?|references|infobox|admonition-title)(?![a-z])"
+)
+_HIDDEN = re.compile(r"display:\s*none|visibility:\s*hidden")
+_LAYOUT_CELL = 500  # characters: a table with no header and a cell this long lays out a page
+_WORD_STYLES = """
+p[style-name='Caption'] => figcaption:fresh
+p[style-name^='toc '] => nav:fresh
+p[style-name^='Code'] => pre:fresh
+p[style-name='Source Code'] => pre:fresh
+p[style-name='HTML Preformatted'] => pre:fresh
+"""
+
+
+def read_markup(text: str, name: str, to_prose: Callable[[str], str]) -> str:
+    """Applies `to_prose` to a text, and reports a text that is too deeply nested or has no prose."""
+    try:
+        return text and _require_prose(to_prose(text), name)
+    except RecursionError:
+        raise BadRecord(name, "its markup is nested too deeply: save it as plain text") from None
+
+
+def read_document(source: Source, to_prose: Callable[[bytes], str]) -> str:
+    """Applies `to_prose`, which needs the `documents` extra, to a file's bytes, and words its failures."""
+    data = source.stream.read(MAX_DOCUMENT + 1)
+    if len(data) > MAX_DOCUMENT:
+        raise UserError(f"{source.name}: over the limit of {MAX_DOCUMENT:,} bytes: save it without pictures")
+    try:
+        prose = to_prose(data)
+    except ImportError:
+        raise UserError(f"{source.name}: .docx, PDF and RTF need: pip install 'pgbidir[documents]'") from None
+    except OverflowError:
+        raise too_large(source.name, "split the document") from None
+    except Exception as error:  # these libraries raise all kinds on a damaged file
+        cure = "save it again without a password, or as text"
+        raise BadRecord(source.name, f"damaged or locked ({repr(error)[:80]}): {cure}") from None
+    return _require_prose(prose, source.name)
+
+
+def _require_prose(prose: str, name: str) -> str:
+    if not prose.strip():
+        raise BadRecord(
+            name,
+            "no prose is left without its pictures, tables, code and navigation: give the text as a .txt "
+            "file (a scan needs OCR first)",
+        )
+    return prose
+
+
+def markdown_prose(text: str) -> str:
+    from markdown_it import MarkdownIt
+    from mdit_py_plugins.admon import admon_plugin
+    from mdit_py_plugins.footnote import footnote_plugin
+    from mdit_py_plugins.tasklists import tasklists_plugin
+
+    # Past `maxNesting` the parser drops text in silence, so Python's recursion limit is to come first.
+    parser = MarkdownIt("commonmark", {"maxNesting": 10_000}).enable(["table", "strikethrough"])
+    parser.use(admon_plugin).use(footnote_plugin).use(tasklists_plugin)
+    html = parser.render(FRONT_MATTER.sub("", text + "\n"))
+    return html_prose(re.sub(r"(?<=<p>)\[![A-Z]+\]", "", html))  # GitHub's "> [!NOTE]"
+
+
+def docx_prose(data: bytes) -> str:
+    import mammoth
+
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        parts = [part for part in archive.infolist() if "/media/" not in part.filename]
+    if sum(part.file_size for part in parts) > MAX_RECORD:
+        raise OverflowError
+    html = mammoth.convert_to_html(io.BytesIO(data), style_map=_WORD_STYLES, convert_image=lambda _: []).value
+    return html_prose(html)
+
+
+def rtf_prose(data: bytes) -> str:
+    from striprtf.striprtf import rtf_to_text
+
+    # striprtf gives a line for each paragraph, and ends each cell of a table with "|".
+    lines = map(str.strip, rtf_to_text(data.decode("cp1252", "replace")).split("\n"))
+    text = "\n\n".join(line for line in lines if line and not line.endswith("|"))
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")  # RTF spells emoji in halves
+
+
+def html_prose(html: str) -> str:
+    import lxml.html
+
+    parser = lxml.html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
+    # libxml2 ends the page at these tags, where a browser reads on.
+    html = re.sub(r"(?i)</(body|html)\s*>", "", html)
+    page = lxml.html.document_fromstring(f"<html><body>{html}".encode(errors="replace"), parser)
+    if parser.error_log.filter_from_fatals():
+        raise RecursionError
+    _remove(page, _is_never_prose)
+    page = _main_part(page)
+    half = _size(page) / 2  # a wrapper of the whole article may be called "with-sidebar"
+    _remove(page, lambda element: _is_surrounding(element) and _size(element) < half)
+    return "\n\n".join(_paragraphs(page))
+
+
+def _size(element: "HtmlElement") -> int:
+    return len("".join(element.text_content().split()))
+
+
+def _remove(page: "HtmlElement", unwanted: Callable[["HtmlElement"], bool]) -> None:
+    """Empties elements but leaves them in place, so that a block still parts the text around it."""
+    for element in [element for element in page.iterdescendants() if unwanted(element)]:
+        element.clear(keep_tail=True)
+
+
+def _is_never_prose(element: "HtmlElement") -> bool:
+    if element.tag == "table" and element.get("role") != "presentation":
+        has_header = element.xpath("caption | thead | tr/th | tbody/tr/th")
+        return bool(has_header) or all(_size(cell) < _LAYOUT_CELL for cell in element.iter("td"))
+    is_note_mark = element.tag == "sup" and element.find(".//a") is not None
+    is_anchor = element.tag == "a" and element.text_content().strip() in ("¶", "#", "§", "edit")
+    is_hidden = "hidden" in element.attrib or _HIDDEN.search(element.get("style", ""))
+    return (
+        element.tag in _NEVER_PROSE
+        or element.get("role") in _NEVER_PROSE_ROLES
+        or element.get("id", "").startswith(("footnote-", "endnote-"))
+        or bool(is_note_mark or is_anchor or (is_hidden and element.tag != "body"))
+    )
+
+
+def _main_part(page: "HtmlElement") -> "HtmlElement":
+    """Narrows the page to its <main>, and that to its <article>, where one holds most of the text."""
+    for path, share in ((".//main | .//*[@role='main']", 0.2), (".//article", 0.6)):
+        parts = page.xpath(path)
+        if len(parts) == 1 and _size(parts[0]) > share * _size(page):
+            page = parts[0]
+    return page
+
+
+def _is_surrounding(element: "HtmlElement") -> bool:
+    if element.tag not in _BLOCKS or element.tag in _HEADINGS:
+        return False
+    if element.tag == "header":
+        return not element.xpath("ancestor::article | ancestor::main | ancestor::section")
+    # A manual's sections have their titles as ids, such as "cookies".
+    is_section = element.tag == "section" or "section" in element.classes
+    names = [
+        element.tag,
+        element.get("class", ""),
+        element.get("role", ""),
+        "" if is_section else element.get("id", ""),
+    ]
+    return bool(_SURROUNDINGS.search(" ".join(names).lower()))
+
+
+def _paragraphs(page: "HtmlElement") -> list[str]:
+    """Gives the text between the edges of blocks, without the runs of links that are menus."""
+    from lxml.etree import iterwalk
+
+    paragraphs: list[str] = []
+    pieces: list[str] = []
+    unlinked, open_links = False, 0  # whether the paragraph has a word outside of links
+    for event, element in iterwalk(page, events=("start", "end")):
+        starts = event == "start"
+        if element.tag in _BLOCKS or element is page:
+            text = "".join(pieces).strip()
+            if unlinked or text.endswith((".", "!", "?")) or (element.tag in _HEADINGS and not starts):
+                paragraphs += re.split(r"\n\s*\n", text)
+            pieces, unlinked = [], False
+        if element.tag == "a" and "href" in element.attrib:
+            open_links += 1 if starts else -1
+        text = re.sub(r"[ \t\r\n\f]+", " ", (element.text if starts else element.tail) or "")
+        if element.tag == "q":
+            text = '"' + text
+        elif starts and element.tag == "br":
+            text = "\n"
+        elif starts and element.tag == "sup" and re.match(r"[-−]?\d", text):
+            # 10<sup>6</sup> is not 106, and a number after a stop marks a note.
+            text = "" if "".join(pieces[-3:]).endswith((".", ",")) else "^" + text
+        pieces.append(text)
+        unlinked = unlinked or (not open_links and any(map(str.isalnum, text)))
+    tidied = (re.sub(" ?\n ?", "\n", re.sub(" +", " ", text)).strip() for text in paragraphs)
+    return [text for text in tidied if text]
