@@ -1,0 +1,153 @@
+"""Choosing a summary's sentences from a selector's scores for one window of an article.
+
+A selector that says how likely the reference is to hold each word and bigram gives every set of sentences an
+expected ROUGE-1 + ROUGE-2 F1. Searching for the best set settles redundancy, length and shortening at once.
+Shapes: S tokens and M sentences in the window, U units, G different words and bigrams in them, K sets kept.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+# These were chosen on CNN/Daily Mail's validation pairs.
+SHORTLIST = 12  # sentences that a summary of natural length is chosen from
+BEAM = 32  # sets of each size that are kept
+MOST = 5  # sentences in a summary of natural length
+REFERENCE = 36.0  # the reference's words in F1's divisor; more gives longer summaries
+
+USUAL = 3  # sentences in a summary of natural length, from a model that scores no words
+REPETITION = 0.8  # a unit repeats the summary if more than this share of its bigrams are there
+_MOST_KEPT = 0.9  # of a word's worth, once it has been said
+
+
+class SelectorScores(NamedTuple):
+    """What a selector makes of one window. Keras models give the same, with a batch dimension first."""
+
+    sentences: np.ndarray  # [M] the probability of being chosen
+    words: np.ndarray | None = None  # [S] that the reference has this word
+    repeats: np.ndarray | None = None  # [S] that it has this word twice or more
+    bigrams: np.ndarray | None = None  # [S] that it has the word before, and then this one
+    terms: Mapping[str, np.ndarray] = {}  # each [M]: what the report shows of a sentence, by name
+
+
+class Unit(NamedTuple):
+    """A sentence, or a shortening of it. A sentence's units are listed together, the whole one first."""
+
+    sentence: int  # its place in the window
+    ids: Sequence[int]  # at least one; unknown words have the window's temporary ids
+    words: int  # its tokens that hold a letter or a digit, since ROUGE counts no others
+
+
+class Selection(NamedTuple):
+    order: list[int]  # places in the list of units, in order of choice
+    natural: int  # how many of them, from the first, make a summary of natural length
+    gains: list[float]  # what each adds to those before it, on a scale that all windows share
+
+
+def shortlist(scores: SelectorScores, eligible: Sequence[bool], count: int = 0) -> list[int]:
+    """Returns the sentences, rising, that are worth making units of for a summary of `count` sentences."""
+    ranked = [number for number in np.argsort(-scores.sentences, kind="stable").tolist() if eligible[number]]
+    return sorted(ranked[: SHORTLIST + 2 * count])
+
+
+def select(units: Sequence[Unit], source: Sequence[int], scores: SelectorScores, count: int = 0) -> Selection:
+    """Chooses units, at most one for each sentence and none that repeats the others.
+
+    Args:
+        units: the candidates, usually the forms of the sentences that `shortlist` gives.
+        source: the window's ids [S], as the selector read them.
+        scores: what the selector made of them.
+        count: how many units to choose, if there are so many; 0 gives just the natural summary.
+    """
+    if not units:
+        return Selection([], 0, [])
+    table = _Table(units, source, scores)
+    if scores.words is None:
+        order, gains = table.extend([], count or USUAL)
+        return Selection(order, min(USUAL, len(order)), gains)
+    best = table.best_set(min(count or MOST, MOST))
+    order, gains = table.extend(best, count or len(best))
+    return Selection(order, min(len(best), len(order)), gains)
+
+
+class _Table:
+    """Each unit's expected matches with the reference, word by word and bigram by bigram."""
+
+    def __init__(self, units: Sequence[Unit], source: Sequence[int], scores: SelectorScores) -> None:
+        self.sentences = np.array([unit.sentence for unit in units])  # [U]
+        self.lengths = np.array([unit.words for unit in units])  # [U]
+        owners = np.repeat(np.arange(len(units)), [len(unit.ids) for unit in units])
+        keys = _keys(np.concatenate([unit.ids for unit in units]), np.diff(owners, prepend=-1) > 0)
+        grams, columns = np.unique(keys, return_inverse=True)
+        cells = np.tile(owners, 2) * len(grams) + columns
+        counts = np.bincount(cells, minlength=len(units) * len(grams)).reshape(len(units), -1)  # [U, G]
+        self.bigrams = (counts > 0) & (grams >= _BIGRAM)  # [U, G]
+        self.fixed = scores.sentences[self.sentences] if scores.words is None else None
+        # A word's k-th mention matches with the probability first * kept ** (k - 1).
+        first, second = _probabilities(grams, source, scores)
+        kept = np.minimum(second / np.maximum(first, 1e-9), _MOST_KEPT)
+        self.left = np.power(kept, counts, out=np.ones(counts.shape), where=counts > 0)  # [U, G] of its worth
+        self.matches = (1 - self.left) * (first / (1 - kept))  # [U, G] in an empty summary
+
+    def best_set(self, most: int) -> list[int]:
+        """Returns the set of up to `most` units with the best expected F1 that a beam search finds."""
+        # Sets grow in the order of this ranking only, so that each is met once.
+        alone = self.matches.sum(axis=1) / (self.lengths + REFERENCE)
+        rank = np.argsort(np.argsort(-alone, kind="stable"))
+        barred = (rank[:, None] >= rank) | (self.sentences[:, None] == self.sentences)  # [U, U] by a member
+        sets, left = np.zeros((1, 0), int), np.ones((1, self.left.shape[1]))  # [K, size], [K, G]
+        matches, best, best_value = np.zeros(1), sets[0], -1.0
+        for _ in range(most):
+            grown = matches[:, None] + left @ self.matches.T  # [K, U]
+            values = grown / (self.lengths[sets].sum(axis=1)[:, None] + self.lengths + REFERENCE)
+            values[barred[sets].any(axis=1)] = -1
+            top = np.argsort(-values, axis=None, kind="stable")[:BEAM]
+            rows, added = np.divmod(top[values.flat[top] >= 0], len(rank))
+            if not len(rows) or values[rows[0], added[0]] <= best_value:
+                break
+            sets, left = np.column_stack([sets[rows], added]), left[rows] * self.left[added]
+            matches, best, best_value = grown[rows, added], sets[0], values[rows[0], added[0]]
+        return best.tolist()
+
+    def extend(self, first: list[int], count: int) -> tuple[list[int], list[float]]:
+        """Takes the units `first`, and then the others, each time the one that adds most, up to `count`."""
+        order: list[int] = []
+        gains: list[float] = []
+        free, left = np.ones(len(self.lengths), bool), np.ones(self.left.shape[1])
+        preferred, sizes = np.isin(np.arange(len(free)), first), self.bigrams.sum(axis=1)
+        said = np.zeros(len(left), bool)
+        while len(order) < count and free.any():
+            adds = 2 * self.matches @ left / (self.lengths + REFERENCE) if self.fixed is None else self.fixed
+            pool = free & preferred if (free & preferred).any() else free
+            unit = int(np.where(pool, adds, -np.inf).argmax())
+            order.append(unit)
+            gains.append(float(adds[unit]))
+            left, said = left * self.left[unit], said | self.bigrams[unit]
+            free &= self.sentences != self.sentences[unit]
+            free &= self.bigrams[:, said].sum(axis=1) <= REPETITION * sizes
+        return order, gains
+
+
+_BIGRAM = 1 << 32  # keys from here up are bigrams'
+
+
+def _keys(ids: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """Numbers each token's word, and then each token's bigram: [N] -> [2N]. At a start it has none before."""
+    ids = ids.astype(np.int64)
+    return np.concatenate([ids, (np.where(starts, 0, np.roll(ids, 1)) + 1) * _BIGRAM + ids])
+
+
+def _probabilities(grams: np.ndarray, source: Sequence[int], scores: SelectorScores) -> list[np.ndarray]:
+    """Returns the probabilities [G] that the reference has each gram once, and twice: means over the window.
+
+    A bigram that the window lacks, as where a shortening closes a gap, has 0.
+    """
+    if scores.words is None or scores.repeats is None or scores.bigrams is None:
+        return [np.zeros(len(grams))] * 2
+    keys = _keys(np.asarray(source), np.arange(len(source)) == 0)
+    columns = np.minimum(np.searchsorted(grams, keys), len(grams) - 1)
+    found = grams[columns] == keys
+    mentions = np.maximum(np.bincount(columns, found, len(grams)), 1)
+    by_token = ([scores.words, scores.bigrams], [scores.repeats, np.zeros(len(source))])
+    return [np.bincount(columns, found * np.concatenate(one), len(grams)) / mentions for one in by_token]
