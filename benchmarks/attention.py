@@ -12,7 +12,7 @@ import numpy as np
 from benchmarks.drivers.protocol import alternately
 from benchmarks.table import HEADING, Line, ratios
 from pgbidir import Config
-from pgbidir.cli.flags import parse
+from pgbidir.cli.parsing import parse
 from pgbidir.runtime import import_tensorflow
 
 tf = import_tensorflow()
@@ -44,10 +44,10 @@ def search_steps(config: Config, length: int) -> Callable[[int], None]:
 
 
 def main(arguments: list[str]) -> None:
-    _, typed = parse(arguments)
+    _, flags = parse(arguments)
     works = {
         f"{attention} attention, {length} tokens": search_steps(
-            Config.create(**typed | {"attention": attention}), length
+            flags.replace(attention=attention).resolve(), length
         )
         for attention, length in product(("global", "local"), (SHORT, LONG))
     }

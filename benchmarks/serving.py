@@ -13,8 +13,8 @@ from pathlib import Path
 
 from pgbidir import Summarizer
 from pgbidir.checkpoint.experiment import load_checkpoint
-from pgbidir.cli.flags import parse
-from pgbidir.config import ReadConfig, section_of
+from pgbidir.cli.parsing import parse
+from pgbidir.config import Flags, ReadConfig
 from pgbidir.export.saving import export
 from pgbidir.runtime import import_tensorflow
 from pgbidir.summary import Summary
@@ -66,9 +66,9 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--alone", action="store_true", help="one article a call, not all in one")
     options, flags = parser.parse_known_args()
-    _, settings = parse(flags)
+    settings = parse(flags)[1].typed
 
-    records = read_corpus(options.articles, section_of(ReadConfig, settings), need_summary=False)
+    records = read_corpus(options.articles, Flags(settings).section(ReadConfig), need_summary=False)
     articles = [record.article for record in itertools.islice(records, options.count)]
     calls = [[article] for article in articles] if options.alone else [articles]
     summarizer = Summarizer.load(options.checkpoint, **settings)

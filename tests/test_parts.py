@@ -11,7 +11,7 @@ import tensorflow as tf
 
 from pgbidir import Summarizer, train
 from pgbidir.checkpoint import native
-from pgbidir.config.presets import preset_names
+from pgbidir.config.resolver import preset_names
 from tests import toys
 
 ARTICLES = [

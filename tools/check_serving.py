@@ -18,7 +18,7 @@ from typing import Any
 
 from pgbidir import Summarizer
 from pgbidir.cli import main as pgbidir
-from pgbidir.cli.flags import parse
+from pgbidir.cli.parsing import parse
 
 SERVER = "tensorflow_model_server"
 MODEL = "/v1/models/pgbidir"
@@ -76,7 +76,7 @@ def main(checkpoint: str, *flags: str) -> None:
             sys.exit(status)
         with serving(Path(base)) as port:
             answer = request(port, f"{MODEL}:predict", {"instances": articles})
-    expected = Summarizer.load(checkpoint, **parse(flags)[1]).summarize(articles)
+    expected = Summarizer.load(checkpoint, **parse(flags)[1].typed).summarize(articles)
     if [row["summary"] for row in answer.get("predictions", [])] != expected:
         sys.exit(f"the server answered {answer}, but the Python API gives {expected}")
     print(f"{SERVER} gave the Python API's summaries for {len(articles)} articles")

@@ -14,7 +14,7 @@ from benchmarks.experiment import plan
 from benchmarks.experiment.lab import Lab
 from benchmarks.experiment.plot import plot_losses
 from benchmarks.experiment.tables import as_markdown
-from pgbidir.cli.flags import parse
+from pgbidir.cli.parsing import parse
 from pgbidir.errors import UserError
 from pgbidir.files import write_text
 from pgbidir.terminal import LogHandler
@@ -32,7 +32,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser.add_argument("--tuning_examples", default=500, type=int, help="of --val_path; 0 is all")
     options, rest = parser.parse_known_args(arguments)
     try:
-        _, flags = parse(rest)
+        flags = parse(rest)[1].typed
         if not flags.keys() >= {"data_path", "val_path"}:
             raise UserError("the experiment needs --data_path and --val_path: add them")
         if "max_steps" in flags and "coverage_steps" not in flags:

@@ -14,7 +14,7 @@ from benchmarks.drivers.protocol import alternately
 from benchmarks.experiment.store import Job, Store
 from pgbidir import Config, Summarizer, UserError, train
 from pgbidir.cli.sources import raw_tokenizer
-from pgbidir.config import CorpusConfig, section_of
+from pgbidir.config import CorpusConfig, Flags
 from pgbidir.evaluation.comparison import Comparison, compare
 from pgbidir.evaluation.inputs import as_articles, read_records
 from pgbidir.inference.decoding import decoded
@@ -54,7 +54,7 @@ class Lab:
     ) -> None:
         """`flags` are --mode=train's, and go on top of every preset. `test` names the test set's files."""
         self.folder, self.flags = folder, dict(flags)
-        corpus = section_of(CorpusConfig, flags)
+        corpus = Flags(flags).section(CorpusConfig)
         self.records = {
             "val": read_records(
                 replace(corpus, data_path=corpus.val_path, target_path=corpus.val_target_path),

@@ -20,9 +20,11 @@ from pgbidir import __version__
 from pgbidir.checkpoint.contents import Checkpoint, Progress, Validation
 from pgbidir.checkpoint.damage import DamagedCheckpoint, refuse_lfs_pointer
 from pgbidir.config import Config
+from pgbidir.config.resolver import SETTINGS
 from pgbidir.data.vocab import Vocab
 from pgbidir.errors import UserError
 from pgbidir.files import replacing
+from pgbidir.registry import Registry
 from pgbidir.special import MAX_TAGS, SPECIAL_WORDS
 
 FORMAT_VERSION = 1
@@ -100,6 +102,12 @@ def _config(manifest: dict[str, Any], path: Path) -> Config:
         raise UserError(f"{path}: has format version {version}, newer than {FORMAT_VERSION}: upgrade pgbidir")
     if unknown := sorted(manifest["config"].keys() - Config().stored().keys()):
         raise UserError(f"{path}: has the setting {unknown[0]!r}, which is not known here: upgrade pgbidir")
+    for name, value in manifest["config"].items():
+        if isinstance(known := SETTINGS[name].metadata["choices"], Registry) and value not in known:
+            raise UserError(
+                f"{path}: uses --{name}={value}, which is not registered: import the code that calls "
+                f"pgbidir.register_{name}({value!r}) first, or name its file with --plugins"
+            )
     try:
         return Config(**manifest["config"])
     except UserError as error:

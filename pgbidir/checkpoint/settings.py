@@ -5,27 +5,31 @@ from pathlib import Path
 from typing import Any
 
 from pgbidir.checkpoint.contents import Checkpoint
-from pgbidir.config import Config, ModelConfig
+from pgbidir.config import Config, Flags, ModelConfig
 from pgbidir.data.vocab import Vocab
 from pgbidir.errors import UserError
 from pgbidir.search import search_name
 
 
-def config_for_use(checkpoint: Checkpoint, typed: Mapping[str, Any]) -> Config:
-    """For a mode that leaves the weights alone. A preset gives its other settings, but no architecture."""
-    config = Config.layered(checkpoint.config.values(ModelConfig) | dict(typed), checkpoint.config.of_model())
-    return agreeing(config, checkpoint)
+def config_for_use(checkpoint: Checkpoint, settings: Flags | Mapping[str, Any]) -> Config:
+    """Returns the settings for a mode that leaves the weights alone. A preset gives no architecture here."""
+    flags, stored = Flags(settings), checkpoint.config
+    config = agreeing(flags.resolve(stored.of_model(), fixed=stored.values(ModelConfig)), checkpoint)
+    flags.warn_of_unread(config)
+    return config
 
 
-def config_for_search(checkpoint: Checkpoint, typed: Mapping[str, Any]) -> Config:
-    """`config_for_use`, with the search decided and known to suit the model."""
-    config = config_for_use(checkpoint, typed)
-    return config.replace(search=search_name(config, config.bidirectional))
+def config_for_search(checkpoint: Checkpoint, settings: Flags | Mapping[str, Any]) -> Config:
+    """Returns `config_for_use`, with the search decided and known to suit the model."""
+    config = config_for_use(checkpoint, settings)
+    return config.fitted(search=search_name(config, config.bidirectional))
 
 
 def agreeing(config: Config, checkpoint: Checkpoint) -> Config:
-    """`config`, once it is known to describe this checkpoint's model. Coverage may be added."""
-    config = with_its_vocabulary(config, checkpoint)
+    """Returns `config`, once it is known to describe this checkpoint's model. Coverage may be added."""
+    config, stored = with_its_vocabulary(config, checkpoint), checkpoint.config.values(ModelConfig)
+    if config.model == checkpoint.config.model:  # a flag with no effect is no reason to refuse
+        config = config.fitted(**{name: value for name, value in stored.items() if config.why_unread(name)})
     ours, theirs = config.architecture(), checkpoint.config.architecture()
     free = ("attend_first", "coverage") if config.coverage else ("attend_first",)
     differing = [name for name in ours if ours[name] != theirs[name] and name not in free]
@@ -41,7 +45,7 @@ def agreeing(config: Config, checkpoint: Checkpoint) -> Config:
 
 
 def with_its_vocabulary(config: Config, checkpoint: Checkpoint) -> Config:
-    """`config` with the checkpoint's vocabulary size and tokenizer, if it asks for no other vocabulary."""
+    """Returns `config` with the checkpoint's vocabulary size and tokenizer, and refuses any other words."""
     size = len(checkpoint.vocab)
     if 0 < config.vocab_size < size:
         raise UserError(
@@ -55,4 +59,4 @@ def with_its_vocabulary(config: Config, checkpoint: Checkpoint) -> Config:
                 "leave out --vocab_path and --vocab_size to use the checkpoint's own"
             )
     tokenizer = checkpoint.config.tokenizer if config.tokenizer == "auto" else config.tokenizer
-    return config.replace(vocab_size=size, tokenizer=tokenizer)
+    return config.fitted(vocab_size=size, tokenizer=tokenizer)

@@ -194,12 +194,14 @@ def write(checkpoint: Checkpoint, folder: Path) -> Path:
 def _check_expressible(checkpoint: Checkpoint) -> None:
     config = checkpoint.config
     obstacles = {
+        f"--model={config.model}": config.model != "pointer_generator",
+        f"--encoder_layers={config.encoder_layers}": config.encoder_layers > 1,
         "a backward decoder (--bidirectional)": config.bidirectional,
         f"--wiring={config.wiring}": config.wiring != "both",
         "a tied projection (--tie_embedding)": config.tie_embedding,
         f"--cell={config.cell}": config.cell != "lstm",
         f"--attention={config.attention}": config.attention != "global",
-        "--pointer=switch": config.pointer == "switch",
+        f"--pointer={config.pointer}": config.pointer_kind not in ("soft", "none"),
         f"--features={config.features}": bool(config.features),
         f"--max_enc_sentences={config.max_enc_sentences}": config.max_enc_sentences > 0,
     }

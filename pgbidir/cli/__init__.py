@@ -1,4 +1,4 @@
-"""The command line: `pgbidir FLAGS`, or `python run_summarization.py FLAGS`."""
+"""The command line: `pgbidir MODE FLAGS`, `python -m pgbidir` or `python run_summarization.py`."""
 
 import io
 import json
@@ -9,9 +9,11 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from pgbidir import __version__
-from pgbidir.cli.flags import help_text, parse
+from pgbidir.cli.parsing import help_text, parse
 from pgbidir.errors import UserError
 from pgbidir.terminal import LogHandler
+
+_HELP = {"-h", "-help", "--help", "--helpshort", "--helpfull"}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -42,15 +44,16 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(arguments: list[str], log: logging.Logger) -> None:
-    if not arguments or {"-h", "-help", "--help", "--helpshort", "--helpfull"} & set(arguments):
-        print(help_text(), flush=True)
+    if not arguments or _HELP & set(arguments):
+        print(help_text([argument for argument in arguments if argument not in _HELP]), flush=True)
         return
     if "--version" in arguments:
         print(f"pgbidir {__version__}")
         return
-    command, typed = parse(arguments)
+    command, flags = parse(arguments)
     log.setLevel(logging.WARNING if command.quiet else logging.INFO)
-    for result in import_module(f"pgbidir.cli.modes.{command.mode}").run(command, typed):
+    flags.warn_of_unread()
+    for result in import_module(f"pgbidir.cli.modes.{command.mode}").run(command, flags):
         print(json.dumps(result.values) if command.json else result.as_text(), flush=True)
 
 

@@ -1,79 +1,96 @@
-"""The flags that say what to do, where those of `Config` say how."""
+"""The flags that say what to do, where those of `Config` say how, and the results that a mode prints."""
 
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, NamedTuple
 
-from pgbidir.config import Section, setting
+from pgbidir.config.setting import ALL_MODES, Section, modes_of, setting, settings_of
 from pgbidir.errors import UserError
 
-_SCORING = "max_examples max_bytes rouge rouge_dir"
-# Each mode's own flags; a flag that is listed for no mode belongs to all.
-MODE_FLAGS = {
-    "train": "convert_to_coverage_model restore_best_model",
-    "eval": "checkpoint single_pass idle_minutes max_examples",
-    "decode": f"checkpoint single_pass idle_minutes output overwrite shard {_SCORING}",
-    "summarize": "checkpoint n_best details report overwrite",
-    "prepare": "output overwrite url_lists test_fraction chunk_size",
-    "score": f"predictions references prediction_field {_SCORING}",
-    "compare": f"systems output overwrite {_SCORING}",
-    "convert": "checkpoint output overwrite to compact",
-    "export": "checkpoint output",
-}
-
-
-def modes_of(flag: str) -> list[str]:
-    return [mode for mode, flags in MODE_FLAGS.items() if flag in flags.split()]
+_SCORING = "decode score compare"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Command(Section):
+class Command(Section, modes=ALL_MODES):
     """What to do."""
 
-    mode: str = setting("train", "What to do.", choices=tuple(MODE_FLAGS))
+    mode: str = setting("train", "What to do.", choices=ALL_MODES.split())
     json: bool = setting(False, "Print each result as one line of JSON.")
     quiet: bool = setting(False, "Log warnings only.")
+    plugins: str = setting("", "Python files or modules that register your own parts, joined by commas.")
     checkpoint: str = setting(
-        "", "An experiment folder, a checkpoint, a TF1 prefix, or default: the one that ships."
+        "",
+        "An experiment folder, a checkpoint, a TF1 prefix, or default: the one that ships.",
+        modes="eval decode summarize convert export",
     )
-    single_pass: bool = setting(False, "Go through the data once, and do not follow the run.")
-    idle_minutes: float = setting(2.0, "Stop following a run this long after its training ends.", least=0)
-    max_examples: int = setting(0, "Use only the first so many examples; 0 is all.", least=0)
-    shard: str = setting("", "As i/n: decode every nth article. The last shard to finish scores them all.")
-    output: str = setting("", "Where the results go.")
-    overwrite: bool = setting(False, "Replace earlier results.")
-    n_best: int = setting(1, "Summaries to print for each article.", least=1)
-    details: bool = setting(False, "With --json, add each word's attention and p_gen.")
-    report: str = setting("", "Write an HTML page that shows each summary word's attention.")
+    single_pass: bool = setting(
+        False, "Go through the data once, and do not follow the run.", modes="eval decode"
+    )
+    idle_minutes: float = setting(
+        2.0, "Stop following a run this long after its training ends.", least=0, modes="eval decode"
+    )
+    max_examples: int = setting(
+        0, "Use only the first so many examples; 0 is all.", least=0, modes=f"eval {_SCORING}"
+    )
+    shard: str = setting(
+        "", "As i/n: decode every nth article. The last shard to finish scores them all.", modes="decode"
+    )
+    output: str = setting(
+        "", "Where the results go.", modes="decode summarize prepare compare convert export"
+    )
+    overwrite: bool = setting(
+        False, "Replace earlier results.", modes="decode summarize prepare compare convert"
+    )
+    n_best: int = setting(1, "Summaries to print for each article.", least=1, modes="summarize")
+    details: bool = setting(False, "With --json, add each word's attention and p_gen.", modes="summarize")
+    report: str = setting(
+        "", "Write an HTML page that shows each summary word's attention.", modes="summarize"
+    )
     url_lists: str = setting(
-        "", "The folder of CNN/Daily Mail's all_train.txt, all_val.txt and all_test.txt."
+        "", "The folder of CNN/Daily Mail's all_train.txt, all_val.txt and all_test.txt.", modes="prepare"
     )
-    test_fraction: float = setting(0.0, "Set this share of the data aside as a test set.", least=0, most=0.5)
-    chunk_size: int = setting(1000, "Examples in each .bin file.", least=1)
-    predictions: str = setting("", "The summaries to score: files, a decode folder, or lead3.")
-    prediction_field: str = setting("", "The field that holds them, if it has no usual name.")
-    references: str = setting("", "The references, if not in --data_path or the decode folder.")
-    rouge: str = setting("python", "The scorer: ours, or the real ROUGE-1.5.5.", choices=("python", "perl"))
-    rouge_dir: str = setting("", "The folder that holds ROUGE-1.5.5.pl.")
-    max_bytes: int = setting(0, "Score only so many bytes of each summary: 75 for DUC, 0 for all.", least=0)
-    systems: str = setting("", "Checkpoints, decode folders and lead3, as in A,B:search=beam,lead3.")
+    test_fraction: float = setting(
+        0.0, "Set this share of the data aside as a test set.", least=0, most=0.5, modes="prepare"
+    )
+    chunk_size: int = setting(1000, "Examples in each .bin file.", least=1, modes="prepare")
+    predictions: str = setting("", "The summaries to score: files, a decode folder, or lead3.", modes="score")
+    prediction_field: str = setting("", "The field that holds them, if it has no usual name.", modes="score")
+    references: str = setting(
+        "", "The references, if not in --data_path or the decode folder.", modes="score"
+    )
+    rouge: str = setting(
+        "python", "The scorer: ours, or the real ROUGE-1.5.5.", choices=("python", "perl"), modes=_SCORING
+    )
+    rouge_dir: str = setting("", "The folder that holds ROUGE-1.5.5.pl.", modes=_SCORING)
+    max_bytes: int = setting(
+        0, "Score only so many bytes of each summary: 75 for DUC, 0 for all.", least=0, modes=_SCORING
+    )
+    systems: str = setting(
+        "", "Checkpoints, decode folders and lead3, as in A,B:search=beam,lead3.", modes="compare"
+    )
     to: str = setting(
         "auto",
         "The format to convert to; auto is the other one, or ours for an --output that ends in .pgb.",
         choices=("auto", "pgbidir", "tf1"),
+        modes="convert",
     )
-    compact: bool = setting(False, "Keep only the weights, as float16, and the settings that they need.")
-    convert_to_coverage_model: bool = setting(False, "Add coverage to the latest checkpoint, and exit.")
-    restore_best_model: bool = setting(False, "Make the best checkpoint the latest, and exit.")
+    compact: bool = setting(
+        False, "Keep only the weights, as float16, and the settings that they need.", modes="convert"
+    )
+    convert_to_coverage_model: bool = setting(
+        False, "Add coverage to the latest checkpoint, and exit.", modes="train"
+    )
+    restore_best_model: bool = setting(False, "Make the best checkpoint the latest, and exit.", modes="train")
     files: tuple[str, ...] = ()  # the arguments that are not flags
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for name in sorted(set(" ".join(MODE_FLAGS.values()).split()) - set(MODE_FLAGS[self.mode].split())):
-            if getattr(self, name) != getattr(Command, name):
-                modes = " or ".join(modes_of(name))
+        for field in settings_of(Command):
+            if self.mode not in modes_of(field) and getattr(self, field.name) != field.default:
+                modes = " or ".join(modes_of(field))
                 raise UserError(
-                    f"--{name} does not go with --mode={self.mode}: drop it, or use --mode={modes}"
+                    f"--{field.name} does not go with --mode={self.mode}: drop it, or use --mode={modes}"
                 )
         if self.files and self.mode != "summarize":
             raise UserError(
@@ -113,3 +130,18 @@ class Command(Section):
         if not getattr(self, flag):
             raise UserError(f"--mode={self.mode} needs --{flag}: add it")
         return Path(getattr(self, flag)).expanduser()
+
+
+class Result(NamedTuple):
+    values: dict[str, Any]  # for --json
+    text: str | None = None  # for people; without it they get the values, one a line
+
+    def as_text(self) -> str:
+        return listed(self.values) if self.text is None else self.text
+
+
+def listed(values: dict[str, Any]) -> str:
+    def shown(value: Any) -> str:
+        return f"{value:.4f}" if isinstance(value, float) else str(value)
+
+    return "\n".join(f"{name}: {shown(value)}" for name, value in values.items() if value is not None)

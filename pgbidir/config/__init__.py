@@ -1,9 +1,10 @@
 """Settings, as frozen dataclasses that check themselves. Each field is also a flag.
 
 A part of the program asks for the section that it needs, such as `ModelConfig`; `Config` is all of them.
+`Flags` holds what a user asked for, and resolves it to a `Config`.
 """
 
-from pgbidir.config.layering import Config, parse_settings, section_of, unknown_flag, with_preset
+from pgbidir.config.resolver import Config, Flags, parse_settings
 from pgbidir.config.sections import (
     DEFAULT_EPOCHS,
     FEATURE_DIMS,
@@ -26,6 +27,7 @@ __all__ = [
     "TAG_KINDS",
     "Config",
     "CorpusConfig",
+    "Flags",
     "LocalConfig",
     "ModelConfig",
     "NetworkConfig",
@@ -36,9 +38,6 @@ __all__ = [
     "TextConfig",
     "TrainConfig",
     "parse_settings",
-    "section_of",
     "setting",
     "settings_of",
-    "unknown_flag",
-    "with_preset",
 ]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from pgbidir.config.selection import SelectorConfig
-from pgbidir.config.setting import Section, setting
+from pgbidir.config.setting import ALL_MODES, DATA_MODES, MODEL_MODES, SEARCH_MODES, Section, setting
 from pgbidir.config.summary import SummaryConfig
 from pgbidir.errors import UserError
 from pgbidir.registry import ATTENTIONS, CELLS, MODELS, POINTERS
@@ -12,6 +12,13 @@ USUAL_LR = {"adagrad": 0.15, "adam": 0.001, "adadelta": 1.0}
 DEFAULT_EPOCHS = 33  # as many as See et al. trained their slowest model for
 FEATURE_DIMS = {"pos": 15, "ner": 10, "tf": 15, "idf": 15}  # Nallapati et al.'s four add 55 in all
 TAG_KINDS = ("pos", "ner")
+NO_LENGTH = {"sentences": 0, "words": 0, "ratio": 0.0}  # at most one of them is set
+
+_EXPERIMENT_MODES = "train eval decode summarize convert export"
+_RUNNING_MODES = "train eval decode summarize compare"
+_BBS = ("--search=bbs", lambda config: config.search in ("bbs", "auto"))
+_TAGS = ("pos or ner among --features", lambda config: config.tag_kinds)
+_VALIDATION = ("--val_path or --val_fraction", lambda config: config.val_path or config.val_fraction)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,7 +26,12 @@ class ModelConfig(SelectorConfig):
     """The architecture: what the weights' names and shapes follow from."""
 
     model: str = setting("pointer_generator", "The kind of model.", choices=MODELS)
-    vocab_size: int = setting(50000, "Words in the vocabulary, with the 4 special ones; 0 is all.", least=0)
+    vocab_size: int = setting(
+        50000,
+        "Words in the vocabulary, with the 4 special ones; 0 is all.",
+        least=0,
+        modes=f"{MODEL_MODES} prepare",
+    )
     emb_dim: int = setting(128, "Width of a word embedding.", least=1)
     hidden_dim: int = setting(256, "Width of a recurrent state.", least=1)
     cell: str = setting("lstm", "The recurrent cell.", choices=CELLS)
@@ -29,28 +41,47 @@ class ModelConfig(SelectorConfig):
         "What a decoder attends to: every word, a window of them, words weighted by their sentences, or "
         "nothing, as in the plain encoder-decoder.",
         choices=ATTENTIONS,
+        models="generates",
     )
-    local_radius: int = setting(10, "Words on each side of local attention's centre.", least=1, most=1000)
-    pointer_gen: bool = setting(True, "Copy words from the article as well as generate them.")
+    local_radius: int = setting(
+        10,
+        "Words on each side of local attention's centre.",
+        least=1,
+        most=1000,
+        models="generates",
+        needs=(
+            "--attention=local",
+            lambda config: config.attention not in ("global", "hierarchical", "none"),
+        ),
+    )
+    pointer_gen: bool = setting(
+        True, "Copy words from the article as well as generate them.", models="generates"
+    )
     pointer: str = setting(
         "auto",
         "How words are copied: by See et al.'s soft mix or Nallapati et al.'s switch. It overrides "
         "--pointer_gen, which auto follows.",
         choices=POINTERS,
+        models="generates",
     )
     features: str = setting("", "What joins each source word's embedding: any of pos,ner,tf,idf.")
-    coverage: bool = setting(False, "Attend with coverage, and add the coverage loss.")
-    bidirectional: bool = setting(False, "Add a backward decoder.")
+    coverage: bool = setting(False, "Attend with coverage, and add the coverage loss.", models="generates")
+    bidirectional: bool = setting(False, "Add a backward decoder.", models="generates")
     wiring: str = setting(
         "both",
         "The encoder directions that a decoder reads: both, through See et al.'s bridge; the opposite one "
         "(rev); or its own (norev).",
         choices=("both", "rev", "norev"),
+        models="generates",
     )
-    share_projection: bool = setting(False, "Give both decoders one output projection.")
-    tie_embedding: bool = setting(False, "Use the embedding as the output projection's matrix.")
+    share_projection: bool = setting(False, "Give both decoders one output projection.", models="generates")
+    tie_embedding: bool = setting(
+        False, "Use the embedding as the output projection's matrix.", models="generates"
+    )
     attend_first: bool = setting(
-        False, "Start forward decoding by attending once, as the 2017 code did. Set by TF1 checkpoints."
+        False,
+        "Start forward decoding by attending once, as the 2017 code did. Set by TF1 checkpoints.",
+        models="generates",
     )
 
     def __post_init__(self) -> None:
@@ -76,7 +107,7 @@ class ModelConfig(SelectorConfig):
 
     @property
     def pointer_kind(self) -> str:
-        """soft, switch or none."""
+        """The pointer in use, whichever flag chose it: soft, switch, none or a registered name."""
         return self.pointer if self.pointer != "auto" else "soft" if self.pointer_gen else "none"
 
     @property
@@ -97,14 +128,18 @@ class ModelConfig(SelectorConfig):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ReadConfig(Section):
+class ReadConfig(Section, modes=DATA_MODES):
     """How to read the files at hand."""
 
     source_field: str = setting("", "The field that holds the article, if it has no usual name.")
     target_field: str = setting("", "The field that holds the summary, if it has no usual name.")
-    pos_field: str = setting("", "The field that holds part-of-speech tags, if it has no usual name.")
-    ner_field: str = setting("", "The field that holds entity tags, if it has no usual name.")
-    tokenized: bool = setting(False, "The text is already split into tokens. A .bin file always is.")
+    pos_field: str = setting(
+        "", "The field that holds part-of-speech tags, if it has no usual name.", needs=_TAGS
+    )
+    ner_field: str = setting("", "The field that holds entity tags, if it has no usual name.", needs=_TAGS)
+    tokenized: bool = setting(
+        False, "The text is already split into tokens. A .bin file always is.", modes=f"{DATA_MODES} export"
+    )
     encoding: str = setting("", "The files' text encoding, if it cannot be told from their bytes.")
     line_per_article: bool = setting(False, "Each line of a plain text file or of stdin is an article.")
     skip_bad_records: bool = setting(False, "Report a record that cannot be read and go on, not stop.")
@@ -118,6 +153,7 @@ class TextConfig(Section):
         "auto",
         "How raw text is split. auto is ptb, or for tokenized training data the style that it shows.",
         choices=("auto", "ptb", "split_hyphens", "whitespace", "characters"),
+        modes=ALL_MODES,
     )
     max_enc_steps: int = setting(400, "Articles are cut to this many tokens.", least=1, most=100_000)
     max_enc_sentences: int = setting(0, "Articles are cut to this many sentences too; 0 is all.", least=0)
@@ -125,16 +161,22 @@ class TextConfig(Section):
 
     @property
     def source_limit(self) -> str:
-        """For messages."""
+        """The limit on an article, in words for a message."""
         sentences = f" or {self.max_enc_sentences} sentence(s)" if self.max_enc_sentences else ""
         return f"{self.max_enc_steps} tokens{sentences}"
 
 
 @dataclass(frozen=True, kw_only=True)
-class SharedConfig(Section):
+class SharedConfig(Section, models="generates"):
     """What training and searching have in common."""
 
-    gamma: float = setting(0.7, "The forward decoder's share of the loss.", least=0, most=1)
+    gamma: float = setting(
+        0.7,
+        "The forward decoder's share of the loss.",
+        least=0,
+        most=1,
+        needs=("--bidirectional", lambda config: config.bidirectional),
+    )
     shortlist: int = setting(
         0, "Take the softmax over the articles' words, topped up to this many; 0 is all words.", least=0
     )
@@ -143,6 +185,7 @@ class SharedConfig(Section):
         "The arithmetic. tf32 lets a GPU round its products' factors, mixed_bfloat16 is that Keras policy, "
         "and bfloat16 is for the output projection alone.",
         choices=("float32", "tf32", "mixed_bfloat16", "bfloat16"),
+        models="",
     )
 
 
@@ -156,7 +199,7 @@ class NetworkConfig(ModelConfig, SharedConfig):
 
 
 @dataclass(frozen=True, kw_only=True)
-class SearchConfig(TextConfig, SharedConfig, SummaryConfig):
+class SearchConfig(TextConfig, SharedConfig, SummaryConfig, modes=SEARCH_MODES, models="generates"):
     """How summaries are searched for."""
 
     search: str = setting(
@@ -164,21 +207,38 @@ class SearchConfig(TextConfig, SharedConfig, SummaryConfig):
         "The search. auto is bbs with two decoders, else beam.",
         choices=("auto", "greedy", "beam", "backward", "bbs", "rescore", "consensus"),
     )
-    beam_size: int = setting(4, "Hypotheses kept for each article.", least=1, most=1000)
+    beam_size: int = setting(
+        4,
+        "Hypotheses kept for each article.",
+        least=1,
+        most=1000,
+        needs=("a beam search", lambda config: config.search != "greedy"),
+    )
     min_dec_steps: int = setting(35, "Words that a summary has before it may stop.", least=0)
     relax_min_dec_steps: bool = setting(
         True, "Lower that minimum to half of a short article. Off once it is typed, and for TF1 checkpoints."
     )
     search_gamma: float = setting(
-        -1.0, "The forward decoder's share of a search's score; -1 is --gamma.", least=-1, most=1
+        -1.0,
+        "The forward decoder's share of a search's score; -1 is --gamma.",
+        least=-1,
+        most=1,
+        needs=(
+            "a search with both decoders",
+            lambda config: config.search not in ("greedy", "beam", "backward"),
+        ),
     )
     bbs_align: str = setting(
-        "position", "How bbs lines a prefix up with the backward drafts.", choices=("position", "content")
+        "position",
+        "How bbs lines a prefix up with the backward drafts.",
+        choices=("position", "content"),
+        needs=_BBS,
     )
     bbs_final: str = setting(
         "search",
         "How bbs ranks finished summaries: as the search saw them, or scored afresh by both decoders.",
         choices=("search", "joint"),
+        needs=_BBS,
     )
     block_ngram: int = setting(0, "Never repeat a run of this many words; 0 allows repeats.", least=0)
     block_unk: bool = setting(False, "Never write [UNK].")
@@ -186,7 +246,7 @@ class SearchConfig(TextConfig, SharedConfig, SummaryConfig):
         0.0, "alpha in the divisor ((5 + n) / 6)^alpha; 0 takes the mean.", least=0
     )
     coverage_penalty: float = setting(0.0, "beta in the penalty beta * (sum max(1, coverage) - S).", least=0)
-    decode_batch_size: int = setting(32, "Articles decoded together.", least=1)
+    decode_batch_size: int = setting(32, "Articles decoded together.", least=1, models="")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -195,6 +255,8 @@ class SearchConfig(TextConfig, SharedConfig, SummaryConfig):
                 f"--min_dec_steps={self.min_dec_steps} is above --max_dec_steps={self.max_dec_steps}: "
                 "lower the first or raise the second"
             )
+        if len(lengths := [f"--{name}" for name in NO_LENGTH if getattr(self, name)]) > 1:
+            raise UserError(f"{' and '.join(lengths)} each set the summary's length: give only one")
         if -1 < self.search_gamma < 0:
             raise UserError(
                 f"--search_gamma={self.search_gamma} is not possible: use 0 to 1, or -1 for --gamma"
@@ -207,11 +269,13 @@ class SearchConfig(TextConfig, SharedConfig, SummaryConfig):
 
 
 @dataclass(frozen=True, kw_only=True)
-class TrainConfig(SharedConfig):
+class TrainConfig(SharedConfig, modes="train"):
     """How the weights are learned."""
 
-    batch_size: int = setting(16, "Examples in a step.", least=1)
-    accumulate: int = setting(1, "Take a step's batch in this many parts, to save memory.", least=1)
+    batch_size: int = setting(16, "Examples in a step.", least=1, modes="train eval")
+    accumulate: int = setting(
+        1, "Take a step's batch in this many parts, to save memory.", least=1, modes="train eval"
+    )
     optimizer: str = setting("adagrad", "The optimizer.", choices=tuple(USUAL_LR))
     lr: float = setting(
         USUAL_LR["adagrad"],
@@ -223,30 +287,52 @@ class TrainConfig(SharedConfig):
     weight_decay: float = setting(0.0, "Each step shrinks the matrices by this times the rate.", least=0)
     dropout: float = setting(0.0, "The share of activations dropped in training.", least=0, most=0.9)
     label_smoothing: float = setting(
-        0.0, "The share of each target that is spread over the vocabulary in training.", least=0, most=0.9
+        0.0,
+        "The share of each target that is spread over the vocabulary in training.",
+        least=0,
+        most=0.9,
+        models="generates",
     )
-    adagrad_init_acc: float = setting(0.1, "First value of Adagrad's accumulators.", above=0)
+    adagrad_init_acc: float = setting(
+        0.1,
+        "First value of Adagrad's accumulators.",
+        above=0,
+        needs=("--optimizer=adagrad", lambda config: config.optimizer == "adagrad"),
+    )
     max_grad_norm: float = setting(2.0, "Gradients are clipped to this global norm.", above=0)
     rand_unif_init_mag: float = setting(0.02, "Recurrent kernels start uniform within this.", least=0)
     trunc_norm_init_std: float = setting(
         1e-4, "The embedding, bridge and projection start with this deviation.", least=0
     )
-    cov_loss_wt: float = setting(1.0, "Weight of the coverage loss.", least=0)
-    seed: int = setting(111, "Seeds the first weights and the order of the examples.", least=0)
+    cov_loss_wt: float = setting(
+        1.0,
+        "Weight of the coverage loss.",
+        least=0,
+        models="generates",
+        modes="train eval",
+        needs=("--coverage", lambda config: config.coverage),
+    )
+    seed: int = setting(
+        111, "Seeds the first weights and the order of the examples.", least=0, modes="train prepare"
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
-class ScheduleConfig(Section):
+class ScheduleConfig(Section, modes="train"):
     """When training validates, saves, turns coverage on and stops. 0 turns off any but max_steps."""
 
     max_steps: int = setting(-1, "The step number to stop at, over both phases; -1 is no limit.", least=-1)
     max_epochs: int = setting(0, f"Passes over the data; {DEFAULT_EPOCHS} if no limit is given.", least=0)
     max_minutes: float = setting(0.0, "Minutes after which this command takes no further step.", least=0)
-    val_every_steps: int = setting(1000, "Steps between validations.", least=0)
-    patience: int = setting(5, "Validations in a row with no new best loss that end a phase.", least=0)
-    coverage_steps: int = setting(0, "Train coverage as a second phase of this many steps.", least=0)
+    val_every_steps: int = setting(1000, "Steps between validations.", least=0, needs=_VALIDATION)
+    patience: int = setting(
+        5, "Validations in a row with no new best loss that end a phase.", least=0, needs=_VALIDATION
+    )
+    coverage_steps: int = setting(
+        0, "Train coverage as a second phase of this many steps.", least=0, models="generates"
+    )
     stop_coverage_loss: float = setting(
-        0.0, "Train coverage as a second phase, until its loss falls to this.", least=0
+        0.0, "Train coverage as a second phase, until its loss falls to this.", least=0, models="generates"
     )
     save_every_steps: int = setting(0, "Steps between checkpoints.", least=0)
     save_every_minutes: float = setting(5.0, "Minutes between checkpoints.", least=0)
@@ -258,15 +344,30 @@ class ScheduleConfig(Section):
 
 
 @dataclass(frozen=True, kw_only=True)
-class CorpusConfig(ReadConfig):
+class CorpusConfig(ReadConfig, modes="train"):
     """Where the examples are."""
 
-    data_path: str = setting("", "The data: a file, a folder, a glob, or several joined by commas.")
-    target_path: str = setting("", "The summaries, if they are in a parallel text file.")
-    val_path: str = setting("", "Validation data.")
-    val_target_path: str = setting("", "Its summaries, if they are in a parallel text file.")
-    val_fraction: float = setting(0.0, "Hold out this share of the data for validation.", least=0, most=0.5)
-    val_examples: int = setting(0, "Validate on the first so many examples; 0 is all.", least=0)
+    data_path: str = setting(
+        "", "The data: a file, a folder, a glob, or several joined by commas.", modes=DATA_MODES
+    )
+    target_path: str = setting(
+        "",
+        "The summaries, if they are in a parallel text file.",
+        modes="train eval decode prepare score compare",
+    )
+    val_path: str = setting("", "Validation data.", modes="train prepare")
+    val_target_path: str = setting(
+        "",
+        "Its summaries, if they are in a parallel text file.",
+        modes="train prepare",
+        needs=("--val_path", lambda config: config.val_path),
+    )
+    val_fraction: float = setting(
+        0.0, "Hold out this share of the data for validation.", least=0, most=0.5, modes="train prepare"
+    )
+    val_examples: int = setting(
+        0, "Validate on the first so many examples; 0 is all.", least=0, needs=_VALIDATION
+    )
     fit_lengths: bool = setting(
         False, "Take --min_dec_steps and --max_dec_steps from the data, unless typed."
     )
@@ -278,15 +379,24 @@ class CorpusConfig(ReadConfig):
 
 
 @dataclass(frozen=True, kw_only=True)
-class LocalConfig(Section):
+class LocalConfig(Section, modes="train"):
     """What holds for one command only, and so is never stored in a checkpoint."""
 
-    log_root: str = setting("", "The folder that holds experiments.")
-    exp_name: str = setting("", "This experiment's folder in it.")
-    vocab_path: str = setting("", "A vocabulary file. Without one, the checkpoint's or a new one is used.")
+    log_root: str = setting("", "The folder that holds experiments.", modes=_EXPERIMENT_MODES)
+    exp_name: str = setting("", "This experiment's folder in it.", modes=_EXPERIMENT_MODES)
+    vocab_path: str = setting(
+        "", "A vocabulary file. Without one, the checkpoint's or a new one is used.", modes=MODEL_MODES
+    )
     init_from: str = setting("", "Start a new experiment from this checkpoint's weights, or from default's.")
     new_words: int = setting(0, "Add up to so many of the data's frequent words to --init_from's.", least=0)
     word_vectors: str = setting("", "Start the embedding from this GloVe or word2vec text file.")
-    tagger: str = setting("en_core_web_sm", "The spaCy pipeline, or its folder, that tags untagged text.")
-    tuned: bool = setting(True, "Use the tuned code path; off, its plain twin gives the same results.")
+    tagger: str = setting(
+        "en_core_web_sm",
+        "The spaCy pipeline, or its folder, that tags untagged text.",
+        modes=_RUNNING_MODES,
+        needs=_TAGS,
+    )
+    tuned: bool = setting(
+        True, "Use the tuned code path; off, its plain twin gives the same results.", modes=_RUNNING_MODES
+    )
     debug: bool = setting(False, "Stop at the first tensor that is not finite, and name it.")

@@ -6,5 +6,5 @@ from pgbidir.config.setting import Section
 
 
 @dataclass(frozen=True, kw_only=True)
-class SelectorConfig(Section):
+class SelectorConfig(Section, models="selects"):
     """The architecture of a model that chooses sentences."""

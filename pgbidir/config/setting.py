@@ -1,14 +1,20 @@
-"""A setting: a dataclass field with a default, a help text and limits."""
+"""Declaring a setting: a dataclass field with a default, a help text, limits, and who reads it."""
 
 import dataclasses
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from types import MappingProxyType
 from typing import Any, TypeVar
 
 from pgbidir.errors import UserError
 
 T = TypeVar("T")
+
+ALL_MODES = "train eval decode summarize prepare score compare convert export"
+MODEL_MODES = "train eval decode summarize compare convert export"
+SEARCH_MODES = "train decode summarize compare convert export"  # train and convert store them for later
+DATA_MODES = "train eval decode summarize prepare score compare"
 
 
 def setting(
@@ -19,13 +25,34 @@ def setting(
     most: float | None = None,
     above: float | None = None,
     choices: Iterable[str] = (),
+    modes: str | None = None,
+    models: str | None = None,
+    needs: tuple[str, Callable[[Any], object]] | None = None,
 ) -> T:
-    limits = {"help": help, "least": least, "most": most, "above": above, "choices": choices}
-    return dataclasses.field(default=default, metadata=limits)
+    """Declares a field of a `Section`, which is also a flag. Help and warnings follow from the last three.
+
+    Args:
+        default: Gives the type too. Older checkpoints get it, so it must be the behaviour that they had.
+        modes: The modes that read it, as in "train eval". Its section's, unless given.
+        models: What a model must do to read it: "generates" or "selects" (see `registry.Entry`), or "" for
+            any. Its section's, unless given.
+        needs: What else it takes to have an effect, in words and as a test of the `Config`, as in
+            `("--coverage", lambda config: config.coverage)`.
+    """
+    limits = {"help": help, "least": least, "most": most, "above": above, "choices": choices, "needs": needs}
+    readers = {name: value for name, value in {"modes": modes, "models": models}.items() if value is not None}
+    return dataclasses.field(default=default, metadata=limits | readers)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Section:
+    """A group of settings that checks itself. `class A(Section, modes="train")` says who reads them."""
+
+    def __init_subclass__(cls, modes: str = MODEL_MODES, models: str = "") -> None:
+        for field in vars(cls).values():
+            if isinstance(field, dataclasses.Field):
+                field.metadata = MappingProxyType({"modes": modes, "models": models, **field.metadata})
+
     def __post_init__(self) -> None:
         for field in settings_of(type(self)):
             check(field, getattr(self, field.name))
@@ -33,6 +60,10 @@ class Section:
 
 def settings_of(section: type[Section]) -> list[dataclasses.Field]:
     return [field for field in dataclasses.fields(section) if "help" in field.metadata]
+
+
+def modes_of(field: dataclasses.Field) -> list[str]:
+    return field.metadata["modes"].split()
 
 
 def check(field: dataclasses.Field, value: Any) -> None:

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from pgbidir.config.setting import Section, setting
+from pgbidir.config.setting import SEARCH_MODES, Section, setting
 
 
 @dataclass(frozen=True, kw_only=True)
-class SummaryConfig(Section):
+class SummaryConfig(Section, modes=SEARCH_MODES):
     """What a summary may hold, and how long it is."""
 
     faithful: str = setting(

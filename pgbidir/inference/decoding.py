@@ -31,22 +31,13 @@ log = logging.getLogger(__name__)
 _LOCK_FILE = ".lock"
 # In the order of removal: once the settings are gone, what is left cannot pass for unfinished work.
 _CONTENTS = (decode_folder.SETTINGS_FILE, decode_folder.RESULTS_FILE, "decoded", "reference")
-_NEW_SINCE_2017 = [
-    "max_enc_sentences",
-    "search_gamma",
-    "bbs_align",
-    "bbs_final",
-    "block_ngram",
-    "block_unk",
-    "length_penalty",
-    "coverage_penalty",
-    "shortlist",
-    "precision",
-]
+# Every other setting of the search gives a suffix, unless it is at its default.
+_NO_SUFFIX = {"max_enc_steps", "beam_size", "min_dec_steps", "max_dec_steps", "search"}  # the name has them
+_NO_SUFFIX |= {"tokenizer", "relax_min_dec_steps", "decode_batch_size", "gamma"}
 
 
 def folder_name(config: Config, checkpoint: Checkpoint, limit: int, max_bytes: int = 0) -> str:
-    """The 2017 code's name, followed by the settings that it lacked."""
+    """Returns the 2017 code's name, followed by the settings that it lacked."""
     file = Path(config.data_path).name
     splits = (
         split for text in (file, config.data_path) for split in ("train", "val", "test") if split in text
@@ -58,7 +49,9 @@ def folder_name(config: Config, checkpoint: Checkpoint, limit: int, max_bytes: i
         f"{config.min_dec_steps}mindec_{config.max_dec_steps}maxdec_ckpt-{number}"
     )
     suffixes = [config.search] if config.search != "beam" else []
-    usual = {setting: getattr(SearchConfig, setting) for setting in _NEW_SINCE_2017}
+    defaults = Config().values(SearchConfig)
+    order = sorted(defaults, key=lambda setting: setting in ("shortlist", "precision"))  # as released
+    usual = {setting: defaults[setting] for setting in order if setting not in _NO_SUFFIX}
     usual |= {setting: getattr(checkpoint.config, setting) for setting in ("gamma", "attend_first")}
     for setting in usual:
         if (value := getattr(config, setting)) != usual[setting]:
@@ -76,7 +69,7 @@ def claim(
     make_folder(folder)
     # Shards that start together take turns, so that none clears away what another has begun.
     with writing_to(folder), filelock.FileLock(folder / _LOCK_FILE):
-        same = path.is_file() and path.read_text(errors="replace") == settings
+        same = path.is_file() and _has_settings(path, settings)
         if same and decode_folder.is_unfinished(folder):
             return
         earlier = [folder / name for name in _CONTENTS if (folder / name).exists()]
@@ -85,22 +78,29 @@ def claim(
             raise UserError(f"{folder}: holds {held}: name another folder with --output, or add --overwrite")
         for part in earlier:
             (shutil.rmtree if part.is_dir() else Path.unlink)(part)
-        write_text(path, settings)
+        write_text(path, json.dumps(settings, indent=1))
 
 
-def _settings(checkpoint: Checkpoint, config: Config, records: Sequence[Record]) -> str:
-    """All that the summaries depend on."""
+def _has_settings(path: Path, settings: dict[str, Any]) -> bool:
+    """A setting that is newer than the file had its default, so that an older release's work is continued."""
+    defaults = Config().values(SearchConfig)
+    try:
+        return defaults | json.loads(path.read_bytes()) == defaults | settings
+    except (ValueError, TypeError):
+        return False
+
+
+def _settings(checkpoint: Checkpoint, config: Config, records: Sequence[Record]) -> dict[str, Any]:
+    """Returns all that the summaries depend on."""
     checksum = 0
     for name in sorted(checkpoint.weights):
         checksum = zlib.crc32(checkpoint.weights[name].tobytes(), checksum)
     settings = config.values(SearchConfig) | {"attend_first": config.attend_first}
     del settings["decode_batch_size"]
-    if not config.max_enc_sentences:  # so that a folder begun before there was that setting is continued
-        del settings["max_enc_sentences"]
     if config.tag_kinds:
         tags = repr([record.tags for record in records]).encode()
         settings |= {"tagger": config.tagger, "tags": f"{zlib.crc32(tags):08x}"}
-    return json.dumps(settings | {"weights": f"{checksum:08x}", "data": fingerprint(records)}, indent=1)
+    return settings | {"weights": f"{checksum:08x}", "data": fingerprint(records)}
 
 
 def decode_into(

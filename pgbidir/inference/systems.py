@@ -1,13 +1,12 @@
 """The systems of --mode=compare: checkpoints, decode folders and Lead-3."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
 
 from pgbidir.checkpoint.experiment import load_checkpoint
 from pgbidir.checkpoint.settings import config_for_search
-from pgbidir.config import parse_settings
+from pgbidir.config import Flags, parse_settings
 from pgbidir.errors import UserError
 from pgbidir.evaluation.alignment import Article, align
 from pgbidir.evaluation.decode_folder import is_decode_folder
@@ -22,7 +21,7 @@ _SYSTEM = re.compile(r"(.*?)((?::\w+=[^:]*)*)", re.DOTALL)
 
 
 def summaries_by_system(
-    systems: str, typed: Mapping[str, Any], records: Sequence[Record], articles: Sequence[Article], style: str
+    systems: str, flags: Flags, records: Sequence[Record], articles: Sequence[Article], style: str
 ) -> dict[str, list[str]]:
     """`systems` is as typed: `A,B:search=beam:beam_size=8,lead3`. All are checked before any decodes."""
     names = [name.strip() for name in systems.split(",") if name.strip()]
@@ -30,12 +29,12 @@ def summaries_by_system(
         raise UserError(
             f"--systems names {repeated[0]} twice: drop one, or give it other flags, as in A:search=beam"
         )
-    ready = {name: _system(name, typed, records, articles, style) for name in names}
+    ready = {name: _system(name, flags, records, articles, style) for name in names}
     return {name: run() for name, run in ready.items()}
 
 
 def _system(
-    name: str, typed: Mapping[str, Any], records: Sequence[Record], articles: Sequence[Article], style: str
+    name: str, flags: Flags, records: Sequence[Record], articles: Sequence[Article], style: str
 ) -> Callable[[], list[str]]:
     match = _SYSTEM.fullmatch(name)
     assert match
@@ -45,9 +44,9 @@ def _system(
             raise UserError(f"{name}: only a checkpoint takes flags: give just {match[1]}")
         summaries = [lead3(one.tokens) for one in articles] if name == LEAD3 else align(name, path, articles)
         return lambda: summaries
-    settings = dict(typed) | parse_settings(own)
-    checkpoint = load_checkpoint(path, settings.get("vocab_path", ""))
-    config = config_for_search(checkpoint, settings)
+    flags = flags.replace(**parse_settings(own))
+    checkpoint = load_checkpoint(path, flags["vocab_path"])
+    config = config_for_search(checkpoint, flags)
     check_tags(records, config)
     warn_of_other_tokens(name, config.tokenizer, style)
     return lambda: list(decoded(Summarizer(checkpoint, config), records, Tally(checkpoint.vocab, config)))

@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,7 @@ from typing import Any
 from pgbidir.checkpoint.contents import Checkpoint
 from pgbidir.checkpoint.settings import config_for_use
 from pgbidir.checkpoint.shelf import Shelf
+from pgbidir.config import Flags
 from pgbidir.files import write_text
 from pgbidir.inference.summarizer import Summarizer
 from pgbidir.summary import Summary
@@ -22,7 +23,7 @@ _SECONDS_PER_CHECKPOINT = 60
 
 def watch(
     checkpoints: Iterable[Checkpoint],
-    typed: Mapping[str, Any],
+    flags: Flags,
     records: Sequence[Record],
     folder: Path,
     shelf: Shelf,
@@ -30,7 +31,7 @@ def watch(
     """Each checkpoint goes once round the data, or for a minute if `shelf` has a newer one by then."""
     place = 0
     for checkpoint in checkpoints:
-        newest, summarizer = shelf.newest(), Summarizer(checkpoint, config_for_use(checkpoint, typed))
+        newest, summarizer = shelf.newest(), Summarizer(checkpoint, config_for_use(checkpoint, flags))
         began = time.monotonic()
         for record, summary in summarizer.pairs(islice(cycle(records), place, place + len(records))):
             place = (place + 1) % len(records)

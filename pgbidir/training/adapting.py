@@ -2,14 +2,12 @@
 
 import logging
 import math
-from collections.abc import Collection, Mapping
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from pgbidir.checkpoint.contents import Checkpoint
-from pgbidir.config import Config, SearchConfig, with_preset
+from pgbidir.config import Config, Flags, SearchConfig
 from pgbidir.data.corpus import Corpus
 from pgbidir.data.vocab import Vocab, ranked
 from pgbidir.special import SPECIAL_WORDS, UNK
@@ -23,17 +21,15 @@ _BY_WORD = ("embedding/embeddings", "projection/kernel", "projection/bias", "fea
 
 def as_cached(config: Config) -> Config:
     """Lengths are fitted to summaries that are cut at one generous limit, whatever has been chosen since."""
-    return config.replace(max_dec_steps=max(_LONGEST, config.max_dec_steps)) if config.fit_lengths else config
+    return config.fitted(max_dec_steps=max(_LONGEST, config.max_dec_steps)) if config.fit_lengths else config
 
 
-def with_lengths(
-    config: Config, corpus: Corpus, typed: Mapping[str, Any], resumed: Checkpoint | None
-) -> Config:
+def with_lengths(config: Config, corpus: Corpus, resumed: Checkpoint | None) -> Config:
     if not config.fit_lengths:
-        is_free = config.relax_min_dec_steps and "min_dec_steps" not in with_preset(typed)
+        is_free = config.relax_min_dec_steps and config.origin("min_dec_steps") not in ("typed", "preset")
         return _with_modest_minimum(config, corpus) if is_free else config
     if not (resumed and resumed.config.fit_lengths):
-        return _with_fitted_lengths(config, corpus, typed)
+        return _with_fitted_lengths(config, corpus)
     if config.data_path != resumed.config.data_path:
         log.warning(
             f"{resumed.path}: keeps the lengths and words that suited {resumed.config.data_path}: "
@@ -42,8 +38,9 @@ def with_lengths(
     return config
 
 
-def _with_fitted_lengths(config: Config, corpus: Corpus, asked: Collection[str]) -> Config:
-    """--fit_lengths: room for 99 summaries in 100. The settings that were `asked` for stand."""
+def _with_fitted_lengths(config: Config, corpus: Corpus) -> Config:
+    """Makes room for 99 summaries in 100, for --fit_lengths. A length that was typed stands."""
+    asked = [name for name in ("min_dec_steps", "max_dec_steps") if config.origin(name) == "typed"]
     least, most = config.min_dec_steps, config.max_dec_steps
     # A beam search tends to stop as soon as it may, so the minimum is not far below the usual length.
     quartile, longest = np.percentile(corpus.lengths[:, 1], [25, 99])
@@ -55,14 +52,14 @@ def _with_fitted_lengths(config: Config, corpus: Corpus, asked: Collection[str])
     log.info("Summaries get %d to %d steps, to fit the data", least, most)
     if (cut := np.mean(corpus.lengths[:, 1] >= most)) > 0.05 and "max_dec_steps" not in asked:
         log.warning(f"{cut:.0%} of the summaries are cut to {most} tokens: type a higher --max_dec_steps")
-    return config.replace(min_dec_steps=least, max_dec_steps=most)
+    return config.fitted(min_dec_steps=least, max_dec_steps=most)
 
 
 def _with_modest_minimum(config: Config, corpus: Corpus) -> Config:
     """Even without that flag, a model that learns from short summaries is not made to write long ones."""
     lengths, usual, most = corpus.lengths[:, 1], SearchConfig.min_dec_steps, config.max_dec_steps
     least = usual if np.median(lengths) >= usual else int(np.percentile(lengths, 5))
-    return config.replace(min_dec_steps=least if least < most else most // 3)
+    return config.fitted(min_dec_steps=least if least < most else most // 3)
 
 
 def with_new_words(donor: Checkpoint, corpus: Corpus, held_out: np.ndarray, most: int) -> Checkpoint:
@@ -85,15 +82,19 @@ def with_new_words(donor: Checkpoint, corpus: Corpus, held_out: np.ndarray, most
             weights[name][[UNK, *range(len(weight), len(weight) + len(new))]] += np.log(shares)
     log.info(f"Added {len(new):,} words of the data to the model's {len(donor.vocab):,}")
     vocab = Vocab([*donor.vocab.words[len(SPECIAL_WORDS) :], *new], donor.vocab.tags)
-    return replace(donor, config=donor.config.replace(vocab_size=len(vocab)), vocab=vocab, weights=weights)
+    return replace(donor, config=donor.config.fitted(vocab_size=len(vocab)), vocab=vocab, weights=weights)
 
 
-def warn_of_misfits(donor: Checkpoint, corpus: Corpus, config: Config, typed: Mapping[str, Any]) -> None:
+def warn_of_misfits(donor: Checkpoint, corpus: Corpus, config: Config, flags: Flags) -> None:
     """What a new model would take from the data or a flag, and this one takes from its donor."""
-    if "tokenizer" not in typed and not corpus.tokenizer and (style := corpus.style()) != config.tokenizer:
+    if (
+        "tokenizer" not in flags.typed
+        and not corpus.tokenizer
+        and (style := corpus.style()) != config.tokenizer
+    ):
         log.warning(
             f"{config.data_path}: its tokens look like {style}, but the model will split raw text by "
             f"{config.tokenizer}, as {donor.path.name} does: name the right one with --tokenizer"
         )
-    if typed.get("vocab_size", 0) > len(donor.vocab) and not config.vocab_path:
+    if flags.typed.get("vocab_size", 0) > len(donor.vocab) and not config.vocab_path:
         log.warning("--vocab_size adds no word to --init_from's: use --new_words")

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from pgbidir.checkpoint.experiment import Experiment
-from pgbidir.config import Config, with_preset
+from pgbidir.config import Config, Flags
 from pgbidir.errors import UserError
 from pgbidir.files import remove_partials
 from pgbidir.runtime import import_tensorflow
@@ -21,17 +21,17 @@ from pgbidir.training.team import Team, join_team
 log = logging.getLogger(__name__)
 
 
-def train(config: Config | Mapping[str, Any]) -> dict[str, Any]:
+def train(config: Config | Flags | Mapping[str, Any]) -> dict[str, Any]:
     """Trains, or resumes, the experiment in `log_root/exp_name`, and returns what `--json` would print.
 
     A mapping acts as typed flags, `preset` among them. So do the settings that a `Config` was
     created with. Of several workers, all but the chief return {}.
     """
     began = time.monotonic()
-    typed = config.as_typed() if isinstance(config, Config) else config
-    experiment, team = _experiment(with_preset(typed)), join_team()
+    flags = Flags(config, mode="train")
+    experiment, team = _experiment(flags), join_team()
     with team.in_contact(), ExitStack() as held:
-        job, origin = _prepare(typed, experiment, team, held)
+        job, origin = _prepare(flags, experiment, team, held)
         import_tensorflow()
         from pgbidir.training.distribution import find_replicas
         from pgbidir.training.loop import Trainer
@@ -50,28 +50,26 @@ def train(config: Config | Mapping[str, Any]) -> dict[str, Any]:
         return Trainer(job, step, experiment, team, began).run()
 
 
-def _experiment(given: Mapping[str, Any]) -> Experiment:
+def _experiment(flags: Flags) -> Experiment:
     """Looks for the data before a folder is made for it."""
-    if given.get("data_path", "") not in ("", "-"):
-        find_files(given["data_path"])
-    experiment = Experiment.named(given.get("log_root", ""), given.get("exp_name", ""))
-    if not given.get("data_path") and not experiment.latest.newest():
+    if flags["data_path"] not in ("", "-"):
+        find_files(flags["data_path"])
+    experiment = Experiment.named(flags["log_root"], flags["exp_name"])
+    if not flags["data_path"] and not experiment.latest.newest():
         raise UserError(NO_DATA)
     return experiment
 
 
-def _prepare(
-    typed: Mapping[str, Any], experiment: Experiment, team: Team, held: ExitStack
-) -> tuple[Job, Origin]:
+def _prepare(flags: Flags, experiment: Experiment, team: Team, held: ExitStack) -> tuple[Job, Origin]:
     """The chief goes first, so that the others find the folder locked and the corpus cached."""
     with team.together():
         if team.is_chief:
             held.enter_context(experiment.locked())
-            job, origin = prepare(typed, experiment)
+            job, origin = prepare(flags, experiment)
     with team.together():
         if not team.is_chief:
             scratch = held.enter_context(tempfile.TemporaryDirectory(prefix="pgbidir-"))
-            job, origin = prepare(typed, experiment, Path(scratch))
+            job, origin = prepare(flags, experiment, Path(scratch))
     team.require_same(shared_facts(job))
     return job, origin
 

@@ -3,7 +3,7 @@
 import logging
 import math
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -12,6 +12,7 @@ from typing import Any
 from pgbidir.checkpoint.contents import Checkpoint
 from pgbidir.checkpoint.experiment import Experiment
 from pgbidir.checkpoint.settings import config_for_use
+from pgbidir.config import Flags
 from pgbidir.data.corpus import load_corpus
 from pgbidir.data.dataset import Dataset
 from pgbidir.errors import UserError
@@ -21,13 +22,13 @@ log = logging.getLogger(__name__)
 
 
 def evaluate(
-    checkpoints: Iterable[Checkpoint], typed: Mapping[str, Any], limit: int, followed: Experiment | None
+    checkpoints: Iterable[Checkpoint], flags: Flags, limit: int, followed: Experiment | None
 ) -> Iterator[dict[str, Any]]:
     """A result for each checkpoint. A `followed` experiment gets the figures and its best in `eval/`."""
     network = None
     with tempfile.TemporaryDirectory(prefix="pgbidir-") as cache:
         for checkpoint in checkpoints:
-            config = config_for_use(checkpoint, typed)
+            config = config_for_use(checkpoint, flags)
             if network is None or network.config != config:
                 corpus = load_corpus(config.data_path, config.target_path, config, Path(cache), limit)
                 import_tensorflow()
@@ -40,7 +41,8 @@ def evaluate(
             network.assign(checkpoint.weights)
             step = checkpoint.progress.step
             figures, validation = validator(
-                checkpoint.progress.coverage_since is not None or ("coverage" in typed and config.coverage)
+                checkpoint.progress.coverage_since is not None
+                or (config.origin("coverage") == "typed" and config.coverage)
             )
             if not math.isfinite(validation.loss):
                 raise UserError(

@@ -1,17 +1,15 @@
 """All that training needs, found and checked before TensorFlow starts."""
 
 import logging
-from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from pgbidir.checkpoint.contents import Checkpoint, Progress
 from pgbidir.checkpoint.experiment import Experiment, load_checkpoint
 from pgbidir.checkpoint.settings import agreeing, with_its_vocabulary
-from pgbidir.config import Config, ReadConfig, with_preset
+from pgbidir.config import Config, Flags, ReadConfig
 from pgbidir.data.corpus import Corpus, load_corpus
 from pgbidir.data.dataset import Dataset, hold_out
 from pgbidir.data.frequencies import frequency_tables
@@ -61,11 +59,9 @@ class Origin:
     tables: dict[str, np.ndarray] = field(default_factory=dict)  # for the TF and IDF features, by name
 
 
-def prepare(
-    typed: Mapping[str, Any], experiment: Experiment, scratch: Path | None = None
-) -> tuple[Job, Origin]:
+def prepare(flags: Flags, experiment: Experiment, scratch: Path | None = None) -> tuple[Job, Origin]:
     """With a `scratch` folder, nothing is written to the experiment's."""
-    config, resumed, donor = _settle(typed, experiment)
+    config, resumed, donor = _settle(flags, experiment)
     source = resumed or donor
     vocab = source.vocab if source else _named_vocab(config)
     cache = _Cache(experiment.folder / "cache", scratch)
@@ -77,11 +73,11 @@ def prepare(
     vocab = vocab or _built_vocab(corpus, held_out, config.vocab_size)
     if not resumed:
         vocab = vocab.with_tags(corpus.tags)
-    elif typed.get("vocab_size", 0) > len(vocab) and not config.vocab_path:
-        _refuse_more_words(resumed, _built_vocab(corpus, held_out, typed["vocab_size"]))
-    config = with_lengths(config.replace(vocab_size=len(vocab)), corpus, typed, resumed)
+    elif flags.typed.get("vocab_size", 0) > len(vocab) and not config.vocab_path:
+        _refuse_more_words(resumed, _built_vocab(corpus, held_out, flags["vocab_size"]))
+    config = with_lengths(config.fitted(vocab_size=len(vocab)), corpus, resumed)
     if donor:
-        warn_of_misfits(donor, corpus, config, typed)
+        warn_of_misfits(donor, corpus, config, flags)
 
     training = Dataset(corpus, vocab, config, rows)
     validation = _validation_set(corpus, held_out, vocab, config, cache)
@@ -97,21 +93,18 @@ def prepare(
     return Job(config, vocab, training, validation, progress, resumed.path if resumed else None), origin
 
 
-def _settle(
-    typed: Mapping[str, Any], experiment: Experiment
-) -> tuple[Config, Checkpoint | None, Checkpoint | None]:
+def _settle(flags: Flags, experiment: Experiment) -> tuple[Config, Checkpoint | None, Checkpoint | None]:
     """-> the settings, and the checkpoint to resume or else the one to start from."""
-    vocab_path, init_from = str(typed.get("vocab_path", "")), with_preset(typed).get("init_from")
+    vocab_path, init_from = flags["vocab_path"], flags["init_from"]
     resumed, donor = experiment.latest.load(vocab_path, optimizer=True), None
     if resumed:
-        config = resumed_config(typed, resumed)
+        config = resumed_config(flags, resumed)
     elif init_from:
         donor = load_checkpoint(Path(init_from), vocab_path)
-        typed = {"vocab_size": len(donor.vocab), **typed}  # not a preset's size
-        config = Config.layered(typed, donor.config.of_model())
+        config = flags.resolve(donor.config.of_model(), fixed={"vocab_size": len(donor.vocab)})
         config = with_its_vocabulary(config, donor)
     else:
-        config = Config.layered(typed, {})
+        config = flags.resolve()
         if config.new_words:
             raise UserError("--new_words adds to another model's vocabulary: add --init_from, or drop it")
     search_name(config, config.bidirectional)
@@ -119,18 +112,19 @@ def _settle(
         raise UserError(NO_DATA)
     for pattern in filter(None, (config.val_path, config.val_target_path)):
         find_files(pattern)  # a slip here should not wait for the pass over the training data
+    flags.warn_of_unread(config)
     return config, resumed, donor
 
 
-def resumed_config(typed: Mapping[str, Any], checkpoint: Checkpoint) -> Config:
+def resumed_config(flags: Flags, checkpoint: Checkpoint) -> Config:
     stored = checkpoint.config.stored()
-    if with_preset(typed).get("new_words"):  # these two then describe the vocabulary that it grew from
-        typed = {**typed, "vocab_path": "", "vocab_size": len(checkpoint.vocab)}
-    if str(typed.get("data_path", stored["data_path"])) != stored["data_path"]:
+    if flags["new_words"]:  # these two then describe the vocabulary that it grew from
+        flags = flags.replace(vocab_path="", vocab_size=len(checkpoint.vocab))
+    if flags["data_path"] not in ("", stored["data_path"]):
         # How the earlier files were read says nothing about these.
         for name in [*checkpoint.config.values(ReadConfig), "target_path"]:
             del stored[name]
-    return agreeing(Config.layered(typed, stored), checkpoint)
+    return agreeing(flags.resolve(stored), checkpoint)
 
 
 @dataclass(frozen=True)
@@ -164,11 +158,11 @@ def _training_corpus(config: Config, vocab: Vocab | None, cache: _Cache) -> tupl
     """-> the corpus, and the settings with the tokenizer decided."""
     undecided = config.tokenizer == "auto"
     if undecided:
-        config = config.replace(tokenizer=guess_style(vocab.words if vocab else ()))
+        config = config.fitted(tokenizer=guess_style(vocab.words if vocab else ()))
     corpus = cache.load("train", config.data_path, config.target_path, config)
     # Raw text among tokenized text has been split by now, and must be split the same way on resuming.
     if undecided and not corpus.tokenizer:
-        config = config.replace(tokenizer=corpus.style())
+        config = config.fitted(tokenizer=corpus.style())
     return corpus, config
 
 

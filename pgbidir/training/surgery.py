@@ -1,6 +1,5 @@
 """The 2017 code's two commands that change a checkpoint and exit."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -9,20 +8,21 @@ import numpy as np
 from pgbidir.checkpoint.contents import Checkpoint
 from pgbidir.checkpoint.experiment import Experiment
 from pgbidir.checkpoint.shelf import Shelf
+from pgbidir.config import Flags
 from pgbidir.errors import UserError
 from pgbidir.training.preparation import resumed_config
 from pgbidir.training.schedule import with_coverage
 
 
-def convert_to_coverage_model(typed: Mapping[str, Any], experiment: Experiment) -> dict[str, Any]:
-    if not typed.get("coverage", True):
+def convert_to_coverage_model(flags: Flags, experiment: Experiment) -> dict[str, Any]:
+    if flags.typed.get("coverage") is False:
         raise UserError("--convert_to_coverage_model contradicts --nocoverage: drop one of them")
-    checkpoint = _newest(experiment.latest, typed)
+    checkpoint = _newest(experiment.latest, flags)
     if checkpoint.progress.coverage_since is not None:
         raise UserError(
             f"{checkpoint.path}: has coverage already: train on without --convert_to_coverage_model"
         )
-    config = resumed_config({**typed, "coverage": True}, checkpoint)
+    config = resumed_config(flags.replace(coverage=True), checkpoint)
     zeros = {
         name.removesuffix("v") + "w_c": np.zeros_like(v)
         for name, v in checkpoint.weights.items()
@@ -33,17 +33,17 @@ def convert_to_coverage_model(typed: Mapping[str, Any], experiment: Experiment) 
     return _save(converted, experiment, "_cov_init")
 
 
-def restore_best_model(typed: Mapping[str, Any], experiment: Experiment) -> dict[str, Any]:
-    checkpoint = _newest(experiment.best, typed)
+def restore_best_model(flags: Flags, experiment: Experiment) -> dict[str, Any]:
+    checkpoint = _newest(experiment.best, flags)
     # Coverage stays as the best model has it; the next training command adds it if that is wanted.
-    resumed_config(typed, checkpoint)
+    resumed_config(flags, checkpoint)
     return _save(
         replace(checkpoint, progress=replace(checkpoint.progress, misses=0)), experiment, "_restored"
     )
 
 
-def _newest(shelf: Shelf, typed: Mapping[str, Any]) -> Checkpoint:
-    checkpoint = shelf.load(typed.get("vocab_path", ""))
+def _newest(shelf: Shelf, flags: Flags) -> Checkpoint:
+    checkpoint = shelf.load(flags["vocab_path"])
     if not checkpoint:
         raise UserError(f"{shelf.folder}: holds no checkpoint: check --log_root and --exp_name")
     return checkpoint

@@ -14,8 +14,8 @@ import pytest
 from pgbidir import Config, train
 from pgbidir.checkpoint import following, native
 from pgbidir.checkpoint.experiment import Experiment, load_checkpoint
-from pgbidir.cli.flags import parse
 from pgbidir.cli.modes import eval as eval_mode
+from pgbidir.cli.parsing import parse
 from pgbidir.text.readers import read_corpus, write_bin
 from tests import toys
 

@@ -7,13 +7,13 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from pgbidir import Config
+from pgbidir import Config, UserError
 from pgbidir.checkpoint.contents import Checkpoint
-from pgbidir.cli.flags import parse
 from pgbidir.cli.modes import decode as decode_mode
+from pgbidir.cli.parsing import parse
 from pgbidir.data.vocab import Vocab
 from pgbidir.evaluation import decode_folder
-from pgbidir.inference.decoding import folder_name
+from pgbidir.inference.decoding import claim, folder_name
 from pgbidir.text.readers import write_bin
 
 NAME = "decode_test_80maxenc_4beam_8mindec_30maxdec_ckpt-994"
@@ -144,9 +144,23 @@ def test_the_visualizers_file_has_the_2017_shapes(cli, flags, shared):
         ({"data_path": "val/*.bin"}, "val", ""),
         ({"data_path": "my news.jsonl.gz"}, "mynews", ""),
         ({"data_path": "test", "search": "bbs", "block_ngram": 3}, "test", "_bbs_blockngram-3"),
+        ({"data_path": "test", "shortlist": 9, "block_unk": True}, "test", "_blockunk_shortlist-9"),
+        ({"data_path": "test", "faithful": "whole", "words": 30}, "test", "_faithful-whole_words-30"),
     ],
 )
 def test_folder_names(tmp_path, settings, data, suffix):
     checkpoint = Checkpoint(Config(), Vocab([]), {}, path=tmp_path / "model.ckpt-7.pgb")
     name = folder_name(Config(**{"search": "beam"} | settings), checkpoint, 0)
     assert name == f"decode_{data}_400maxenc_4beam_35mindec_100maxdec_ckpt-7{suffix}"
+
+
+def test_a_folder_begun_before_a_setting_existed_is_continued_at_its_default_only(tmp_path):
+    checkpoint, path = Checkpoint(Config(), Vocab([]), {}), tmp_path / decode_folder.SETTINGS_FILE
+    claim(tmp_path, checkpoint, Config(), [], overwrite=False)
+    settings = json.loads(path.read_text())
+    for name in ("faithful", "sentences", "words", "ratio", "max_enc_sentences"):
+        del settings[name]
+    path.write_text(json.dumps(settings))
+    claim(tmp_path, checkpoint, Config(), [], overwrite=False)
+    with pytest.raises(UserError, match="other settings"):
+        claim(tmp_path, checkpoint, Config(sentences=2), [], overwrite=False)

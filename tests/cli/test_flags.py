@@ -3,12 +3,18 @@ import sys
 
 import pytest
 
-from pgbidir import Config
+from pgbidir import Config, UserError
 from pgbidir.bundled import PRESETS
-from pgbidir.cli.command import MODE_FLAGS, Command
-from pgbidir.cli.flags import parse
+from pgbidir.checkpoint import native
+from pgbidir.checkpoint.contents import Checkpoint
+from pgbidir.checkpoint.experiment import load_checkpoint
+from pgbidir.cli.command import Command
+from pgbidir.cli.parsing import parse
 from pgbidir.config import settings_of
-from pgbidir.config.presets import preset_names
+from pgbidir.config.resolver import preset_names
+from pgbidir.data.vocab import Vocab
+from pgbidir.registry import ATTENTIONS
+from tests import toys
 
 DEFAULTS_OF_2017 = {
     "data_path": "",
@@ -40,8 +46,8 @@ DEFAULTS_OF_2017 = {
 
 
 def settings(*arguments):
-    command, typed = parse(arguments)
-    return vars(command) | Config.create(**typed).values(Config)
+    command, flags = parse(arguments)
+    return vars(command) | flags.resolve().values(Config)
 
 
 def test_every_2017_flag_keeps_its_name_and_default():
@@ -59,8 +65,8 @@ def test_every_2017_flag_keeps_its_name_and_default():
     ],
 )
 def test_booleans_as_people_type_them(spelling, value):
-    command, typed = parse([*spelling.split(), "--beam_size", "1"])
-    assert (typed, command.files) == ({"coverage": value, "beam_size": 1}, ())
+    command, flags = parse([*spelling.split(), "--beam_size", "1"])
+    assert (flags.typed, command.files) == ({"coverage": value, "beam_size": 1}, ())
 
 
 def test_a_file_after_a_boolean_is_a_file():
@@ -83,10 +89,6 @@ def test_help_lists_every_flag(cli):
     assert listed == {f"--{field.name}" for field in (*settings_of(Command), *settings_of(Config))}
 
 
-def test_modes_list_only_real_flags():
-    assert set(" ".join(MODE_FLAGS.values()).split()) <= {field.name for field in settings_of(Command)}
-
-
 def test_help_and_scoring_import_no_tensorflow(tmp_path):
     (tmp_path / "a.txt").write_text("a b .\n")
     script = """
@@ -98,3 +100,38 @@ assert not {"tensorflow", "keras"} & set(sys.modules)
 """
     result = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
     assert (result.returncode, result.stderr) == (0, "")
+
+
+@pytest.mark.parametrize("mode", ["prepare", "--mode=prepare"])
+def test_a_modes_help_lists_its_flags_alone(cli, mode):
+    shown = cli(mode, "--help").out
+    assert "--chunk_size" in shown and "--vocab_size" in shown
+    assert "--max_enc_steps" not in shown and "--lr" not in shown and "--n_best" not in shown
+
+
+def test_the_first_word_is_the_mode_unless_a_flag_names_it():
+    for arguments in (["summarize", "train"], ["train", "--mode=summarize"]):
+        command, _ = parse(arguments)
+        assert (command.mode, command.files) == ("summarize", ("train",))
+
+
+def test_an_unread_flag_warns_and_the_command_goes_on(cli, tmp_path):
+    data = toys.write_pairs(tmp_path / "a.jsonl", 3)
+    outcome = cli("prepare", "--quiet", data_path=data, output=tmp_path / "out", max_enc_steps=5)
+    assert (outcome.status, outcome.err) == (0, "warning: --max_enc_steps has no effect in --mode=prepare\n")
+
+
+def test_a_plugin_adds_choices_and_its_checkpoints_ask_for_it(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr(ATTENTIONS, "_entries", dict(ATTENTIONS._entries))
+    monkeypatch.setattr("pgbidir.cli.parsing.import_tensorflow", lambda: None)
+    plugin, path = tmp_path / "mine.py", tmp_path / "train/model.ckpt-1.pgb"
+    plugin.write_text("from pgbidir.registry import register_attention\nregister_attention('mine')(object)\n")
+    config = parse([f"--plugins={plugin}", "--attention=mine"])[1].resolve()
+    native.write(Checkpoint(config, Vocab("ab"), {}), path)
+    assert b"mine.py" not in path.read_bytes()
+
+    del ATTENTIONS._entries["mine"]
+    with pytest.raises(UserError, match=r"pgbidir.register_attention\('mine'\)") as caught:
+        load_checkpoint(tmp_path)
+    assert type(caught.value) is UserError
+    assert "No module named 'gone'" in cli(plugins="gone").refusal

@@ -60,6 +60,8 @@ MISTAKES = {
     "--mode=compare --data_path=data.bin --systems=model.pgb,gone": "gone: no such checkpoint",
     "--mode=compare --data_path=data.bin --systems=model.pgb:beam=2": "--beam is not a flag",
     f"--mode=convert {MODEL}": "needs --output",
+    "summarize --sentences=2 --words=30 prose": "--sentences and --words each set",
+    "--plugins=gone.py": "gone.py: no such .py file",
     "--mode=test": "one of train, eval, decode",
     "--hiden_dim=8": "did you mean --hidden_dim?",
     "--hidden_dim=wide": "--hidden_dim=wide",

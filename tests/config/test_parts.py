@@ -66,3 +66,9 @@ def test_a_checkpoint_takes_either_name_of_its_pointer_but_no_other_pointer():
     for other in ("switch", "none"):
         with pytest.raises(UserError, match=rf"was trained with --pointer=soft \(not {other}\): "):
             config_for_use(checkpoint, {"pointer": other})
+
+
+def test_a_flag_that_the_checkpoints_model_ignores_is_no_mismatch(caplog):
+    checkpoint = Checkpoint(Config(vocab_size=6), Vocab("ab"), {})
+    assert config_for_use(checkpoint, {"local_radius": 3}).architecture() == checkpoint.config.architecture()
+    assert caplog.messages == ["--local_radius has no effect without --attention=local"]

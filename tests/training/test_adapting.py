@@ -6,6 +6,7 @@ import pytest
 from pgbidir import Config, Summarizer, train
 from pgbidir.checkpoint.contents import Checkpoint
 from pgbidir.checkpoint.experiment import Experiment
+from pgbidir.config import Flags
 from pgbidir.data.corpus import load_corpus
 from pgbidir.data.vocab import Vocab
 from pgbidir.special import UNK
@@ -65,11 +66,11 @@ def test_a_resumed_run_keeps_its_lengths_words_and_data(copier, tmp_path, typed,
     data = write_pairs(tmp_path / "a.jsonl", [("rain", "new " * 20)] * 49 + [("rain", "new " * 180)])
     command = {"preset": "finetune", "init_from": copier, "data_path": data, "vocab_size": 22} | typed
     experiment = Experiment(tmp_path / "run")
-    first, origin = prepare(command, experiment)
+    first, origin = prepare(Flags(command), experiment)
     assert (first.config.min_dec_steps, first.config.max_dec_steps, len(first.vocab)) == (*lengths, 23)
     experiment.latest.save(Checkpoint(first.config, first.vocab, origin.donor.weights), keep=1)
     for again in ({}, command):
-        resumed, _ = prepare(again, experiment)
+        resumed, _ = prepare(Flags(again), experiment)
         assert resumed.resumed_from and resumed.config.stored() == first.config.stored()
         assert basis_of(resumed.validation, True) == basis_of(first.validation, True)
 
@@ -77,7 +78,7 @@ def test_a_resumed_run_keeps_its_lengths_words_and_data(copier, tmp_path, typed,
 def prepared(copier, tmp_path, pairs, **flags):
     data = write_pairs(tmp_path / "a.jsonl", pairs)
     command = {"preset": "finetune", "init_from": copier, "data_path": data} | flags
-    return prepare(command, Experiment(tmp_path / "run"))
+    return prepare(Flags(command), Experiment(tmp_path / "run"))
 
 
 def test_a_typed_minimum_may_exceed_the_donors_maximum(copier, tmp_path):

@@ -1,1 +1,1 @@
-"""A module for each --mode. Its `run(command, typed)` yields the results to print."""
+"""A module for each --mode. Its `run(command, flags)` yields the results to print."""

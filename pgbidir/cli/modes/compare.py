@@ -3,9 +3,9 @@
 import logging
 from collections.abc import Iterator
 
-from pgbidir.cli.command import Command
-from pgbidir.cli.result import Result
-from pgbidir.cli.sources import Typed, data_config, perl_folder, raw_tokenizer
+from pgbidir.cli.command import Command, Result
+from pgbidir.cli.sources import data_config, perl_folder, raw_tokenizer
+from pgbidir.config import Flags
 from pgbidir.errors import UserError
 from pgbidir.evaluation import comparison
 from pgbidir.evaluation.inputs import as_articles, read_records
@@ -16,7 +16,7 @@ from pgbidir.text.documents import style_of
 log = logging.getLogger(__name__)
 
 
-def run(command: Command, typed: Typed) -> Iterator[Result]:
+def run(command: Command, flags: Flags) -> Iterator[Result]:
     command.path("systems")
     perl, output = perl_folder(command), command.path("output") if command.output else None
     for name in (comparison.SCORES_FILE, comparison.PAGE_FILE):
@@ -24,11 +24,11 @@ def run(command: Command, typed: Typed) -> Iterator[Result]:
             raise UserError(f"{output / name}: exists already: choose another --output, or add --overwrite")
     if output:
         make_folder(output)
-    records = read_records(data_config(command, typed), command.max_examples, command.keeps_lines)
-    style = style_of(records, raw_tokenizer(typed))
+    records = read_records(data_config(command, flags), command.max_examples, command.keeps_lines)
+    style = style_of(records, raw_tokenizer(flags))
     articles = as_articles(records, style)
     compared = comparison.compare(
-        summaries_by_system(command.systems, typed, records, articles, style),
+        summaries_by_system(command.systems, flags, records, articles, style),
         articles,
         perl,
         command.max_bytes,

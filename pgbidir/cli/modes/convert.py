@@ -5,16 +5,15 @@ from dataclasses import replace
 
 from pgbidir.checkpoint import conversion
 from pgbidir.checkpoint.settings import config_for_use
-from pgbidir.cli.command import Command
-from pgbidir.cli.result import Result
-from pgbidir.cli.sources import Typed, checkpoint_of
-from pgbidir.config import SearchConfig
+from pgbidir.cli.command import Command, Result
+from pgbidir.cli.sources import checkpoint_of
+from pgbidir.config import Flags, SearchConfig
 from pgbidir.errors import UserError
 
 
-def run(command: Command, typed: Typed) -> Iterator[Result]:
-    output, checkpoint = command.path("output"), checkpoint_of(command, typed, optimizer=True)
-    config = checkpoint.config.replace(**config_for_use(checkpoint, typed).values(SearchConfig))
+def run(command: Command, flags: Flags) -> Iterator[Result]:
+    output, checkpoint = command.path("output"), checkpoint_of(command, flags, optimizer=True)
+    config = checkpoint.config.replace(**config_for_use(checkpoint, flags).values(SearchConfig))
     checkpoint, to = replace(checkpoint, config=config), command.to
     if command.compact:
         if to == "tf1":

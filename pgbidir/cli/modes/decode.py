@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from pgbidir.checkpoint.settings import config_for_search
-from pgbidir.cli.command import Command
-from pgbidir.cli.result import Result, listed
-from pgbidir.cli.sources import Typed, checkpoint_of, checkpoints_of, data_config, experiment_of, perl_folder
+from pgbidir.cli.command import Command, Result, listed
+from pgbidir.cli.sources import checkpoint_of, checkpoints_of, data_config, experiment_of, perl_folder
+from pgbidir.config import Flags
 from pgbidir.evaluation import decode_folder
 from pgbidir.evaluation.inputs import article_tokens, read_records
 from pgbidir.evaluation.measures import describe
@@ -18,18 +18,18 @@ from pgbidir.text.passages import check_tags
 from pgbidir.text.tokenizer import split_tokens
 
 
-def run(command: Command, typed: Typed) -> Iterator[Result]:
-    yield from (_decode_once if command.single_pass else _decode_as_it_trains)(command, typed)
+def run(command: Command, flags: Flags) -> Iterator[Result]:
+    yield from (_decode_once if command.single_pass else _decode_as_it_trains)(command, flags)
 
 
-def _decode_once(command: Command, typed: Typed) -> Iterator[Result]:
+def _decode_once(command: Command, flags: Flags) -> Iterator[Result]:
     perl = perl_folder(command)
-    records = read_records(data_config(command, typed), command.max_examples, command.keeps_lines)
-    checkpoint = checkpoint_of(command, typed)
-    config = config_for_search(checkpoint, typed)
+    records = read_records(data_config(command, flags), command.max_examples, command.keeps_lines)
+    checkpoint = checkpoint_of(command, flags)
+    config = config_for_search(checkpoint, flags)
     check_tags(records, config)
     name = decoding.folder_name(config, checkpoint, command.max_examples, command.max_bytes)
-    folder = command.path("output") if command.output else experiment_of(command, typed).folder / name
+    folder = command.path("output") if command.output else experiment_of(command, flags).folder / name
     decoding.claim(folder, checkpoint, config, records, command.overwrite)
     warn_of_other_tokens(str(checkpoint.path), config.tokenizer, style_of(records, config.tokenizer))
 
@@ -48,11 +48,11 @@ def _decode_once(command: Command, typed: Typed) -> Iterator[Result]:
     yield Result(scores.as_json() | figures, f"{scores.as_text()}\n{listed(figures)}")
 
 
-def _decode_as_it_trains(command: Command, typed: Typed) -> Iterator[Result]:
-    records = read_records(data_config(command, typed), command.max_examples)
-    checkpoints, _ = checkpoints_of(command, typed)
-    experiment = experiment_of(command, typed)
+def _decode_as_it_trains(command: Command, flags: Flags) -> Iterator[Result]:
+    records = read_records(data_config(command, flags), command.max_examples)
+    checkpoints, _ = checkpoints_of(command, flags)
+    experiment = experiment_of(command, flags)
     folder = command.path("output") if command.output else experiment.folder / "decode"
-    for shown in watch(checkpoints, typed, records, folder, experiment.latest):
+    for shown in watch(checkpoints, flags, records, folder, experiment.latest):
         text = "ARTICLE: {article}\nREFERENCE SUMMARY: {reference}\nGENERATED SUMMARY: {summary}\n"
         yield Result(shown, text.format(**shown))

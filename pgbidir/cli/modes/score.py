@@ -3,10 +3,9 @@
 import logging
 from collections.abc import Iterator
 
-from pgbidir.cli.command import Command
-from pgbidir.cli.result import Result
-from pgbidir.cli.sources import Typed, data_config, perl_folder, raw_tokenizer
-from pgbidir.config import ReadConfig, section_of
+from pgbidir.cli.command import Command, Result
+from pgbidir.cli.sources import data_config, perl_folder, raw_tokenizer
+from pgbidir.config import Flags, ReadConfig
 from pgbidir.errors import UserError
 from pgbidir.evaluation import decode_folder
 from pgbidir.evaluation.inputs import as_articles, read_predictions, read_records, read_references
@@ -16,16 +15,16 @@ from pgbidir.text.documents import LEAD3, lead3
 log = logging.getLogger(__name__)
 
 
-def run(command: Command, typed: Typed) -> Iterator[Result]:
+def run(command: Command, flags: Flags) -> Iterator[Result]:
     perl, source = perl_folder(command), command.path("predictions")
-    data = command.references or typed.get("data_path", "")
+    data = command.references or flags["data_path"]
     if not data and not decode_folder.is_decode_folder(source):
         raise UserError("--mode=score needs --references: add it")
     if command.predictions == LEAD3:
         records = read_records(
-            data_config(command, typed | {"data_path": data}), command.max_examples, command.keeps_lines
+            data_config(command, flags.replace(data_path=data)), command.max_examples, command.keeps_lines
         )
-        articles = as_articles(records, raw_tokenizer(typed))
+        articles = as_articles(records, raw_tokenizer(flags))
         scores = score_summaries(
             [lead3(one.tokens) for one in articles],
             [one.references for one in articles],
@@ -33,11 +32,11 @@ def run(command: Command, typed: Typed) -> Iterator[Result]:
             command.max_bytes,
         )
     else:
-        reading, first = section_of(ReadConfig, typed), slice(command.max_examples or None)
+        reading, first = flags.section(ReadConfig), slice(command.max_examples or None)
         predictions = read_predictions(
             command.predictions, reading, command.prediction_field, command.keeps_lines
         )
-        named = command.references or typed.get("target_path") or data
+        named = command.references or flags["target_path"] or data
         references = read_references(named or command.predictions, reading, command.keeps_lines)
         if decode_folder.is_unfinished(source):
             log.warning("%s: its decoding has not finished: run that command again for the rest", source)

@@ -7,10 +7,9 @@ from itertools import chain
 from typing import Any
 
 from pgbidir.checkpoint.settings import config_for_search
-from pgbidir.cli.command import Command
-from pgbidir.cli.result import Result
-from pgbidir.cli.sources import Typed, checkpoint_or_default, names_a_model
-from pgbidir.config import ReadConfig, section_of
+from pgbidir.cli.command import Command, Result
+from pgbidir.cli.sources import checkpoint_or_default, names_a_model
+from pgbidir.config import Flags, ReadConfig
 from pgbidir.errors import UserError
 from pgbidir.evaluation.report import Report, check_destination
 from pgbidir.inference.summarizer import Summarizer
@@ -23,21 +22,22 @@ log = logging.getLogger(__name__)
 _WORTH_COMPILING = 4  # articles; compiling the tuned path takes a second or two, which few do not repay
 
 
-def run(command: Command, typed: Typed) -> Iterator[Result]:
-    patterns, reading = _patterns(command, typed), section_of(ReadConfig, typed)
+def run(command: Command, flags: Flags) -> Iterator[Result]:
+    patterns, reading = _patterns(command, flags), flags.section(ReadConfig)
     sources = [read_corpus(pattern, reading, need_summary=False) for pattern in patterns]
     if command.report:
         check_destination(command.path("report"), command.overwrite)
     if "-" in patterns and sys.stdin.isatty():
         log.info("Reading from the terminal: Ctrl-D ends the input")
-        typed = {"decode_batch_size": 1} | typed  # so that each typed line gets its answer
-    checkpoint = checkpoint_or_default(command, typed)
-    config = config_for_search(checkpoint, typed)
+        if "decode_batch_size" not in flags.typed:
+            flags = flags.replace(decode_batch_size=1)  # so that each line gets its answer at once
+    checkpoint = checkpoint_or_default(command, flags)
+    config = config_for_search(checkpoint, flags)
     if command.n_best > (1 if config.search == "greedy" else config.beam_size):
         log.warning(f"--n_best={command.n_best} is more than the search keeps: use a wider --beam_size")
     records, are_few = _peeked(chain.from_iterable(sources), config.decode_batch_size)
-    if are_few and "tuned" not in typed:
-        config = config.replace(tuned=False)
+    if are_few and config.origin("tuned") != "typed":
+        config = config.fitted(tuned=False)
     summarizer = Summarizer(checkpoint, config)
     tally, report = Tally(checkpoint.vocab, config), Report(config)
     for record, summary in summarizer.pairs(records):
@@ -47,14 +47,14 @@ def run(command: Command, typed: Typed) -> Iterator[Result]:
         yield _result(command, record, summary)
     # Most news is longer than the shipped model reads, as its card says, so that is no news.
     tally.report(
-        of_cuts=names_a_model(command, typed) or bool({"max_enc_steps", "max_enc_sentences"} & {*typed})
+        of_cuts=names_a_model(command, flags) or bool({"max_enc_steps", "max_enc_sentences"} & {*flags.typed})
     )
     if command.report:
         report.write(command.path("report"))
 
 
-def _patterns(command: Command, typed: Typed) -> tuple[str, ...]:
-    data_path = typed.get("data_path")
+def _patterns(command: Command, flags: Flags) -> tuple[str, ...]:
+    data_path = flags["data_path"]
     if command.files and data_path:
         raise UserError(f"{command.files[0]}: --data_path names the articles too: give only one of them")
     patterns = (data_path,) if data_path else command.files

@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 
 from pgbidir import Config, UserError
-from pgbidir.config import with_preset
+from pgbidir.config import Flags
+from pgbidir.registry import MODELS, Entry
 
 
 def resumed(first, then):
@@ -50,7 +51,7 @@ def test_an_impossible_setting_is_refused(settings, message):
 
 def test_a_rate_goes_with_its_optimizer():
     assert Config.create(optimizer="adam").lr == 0.001
-    assert Config.create(preset="small").lr == with_preset({"preset": "small"})["lr"]
+    assert Config.create(preset="small").lr == Flags({"preset": "small"})["lr"]
     assert Config.create(preset="small", optimizer="adagrad").lr == 0.15
     assert resumed({"optimizer": "adam", "lr": 0.02}, {}).lr == 0.02
     assert resumed({"lr": 0.5}, {"optimizer": "adam"}).lr == 0.001
@@ -100,3 +101,63 @@ def test_a_config_acts_as_the_flags_that_it_was_made_from():
 def test_a_typed_minimum_stays():
     config = resumed({"max_dec_steps": 10, "min_dec_steps": 3}, {"max_dec_steps": 100})
     assert (config.min_dec_steps, config.relax_min_dec_steps) == (3, False)
+
+
+@pytest.mark.parametrize(
+    ("config", "lr"),
+    [
+        (Config(optimizer="adam", lr=0.15), 0.15),
+        (Config(optimizer="adam").replace(lr=0.15), 0.15),
+        (dataclasses.replace(Config.create(optimizer="adam"), lr=0.15), 0.15),
+        (Config(optimizer="adam"), 0.001),
+        (Config.create(preset="small").replace(optimizer="adadelta"), 1.0),
+    ],
+)
+def test_what_is_passed_counts_as_typed_even_at_its_default(config, lr):
+    assert Flags(config, "train").resolve().lr == lr
+
+
+def test_each_value_knows_its_origin():
+    config = Config.layered({"preset": "small", "optimizer": "adagrad"}, {"seed": 111})
+    origins = {"optimizer": "typed", "emb_dim": "preset", "seed": "checkpoint", "gamma": "default"}
+    assert {name: config.origin(name) for name in [*origins, "lr"]} == origins | {"lr": "fitted"}
+    assert config.fitted(max_dec_steps=70).origin("max_dec_steps") == "fitted"
+
+
+def test_a_loaded_models_config_describes_that_model():
+    loaded = Config.layered({}, {"hidden_dim": 9, "seed": 111})
+    assert loaded.replace(max_steps=1).as_typed() == {"hidden_dim": 9, "max_steps": 1}
+
+
+def test_one_length_turns_the_others_off():
+    for config in (resumed({"words": 50}, {"sentences": 2}), Config(ratio=0.5).replace(sentences=2)):
+        assert (config.sentences, config.words, config.ratio) == (2, 0, 0)
+
+
+def test_unread_flags_get_one_warning_and_a_presets_get_none(caplog):
+    typed = {"preset": "small", "lr": 1, "val_path": "a", "val_fraction": 0.1, "local_radius": 3, "seed": 1}
+    flags = Flags(typed | {"beam_size": 2}, "summarize")
+    flags.warn_of_unread()
+    for again in (flags, flags.replace(tuned=False)):
+        again.warn_of_unread(again.resolve())
+    assert caplog.messages == [
+        "--lr, --val_path, --val_fraction, --seed have no effect in --mode=summarize",
+        "--local_radius has no effect without --attention=local",
+    ]
+
+
+def test_a_model_without_decoders_takes_none_of_their_settings(caplog, monkeypatch):
+    monkeypatch.setitem(MODELS._entries, "picker", Entry(None, generates=False, selects=True))
+    flags = Flags({"preset": "small", "model": "picker", "search": "bbs", "max_dec_steps": 9}, "train")
+    flags.warn_of_unread(config := flags.resolve())
+    assert (config.coverage, config.bidirectional, config.search, config.emb_dim) == (
+        False,
+        False,
+        "beam",
+        64,
+    )
+    assert caplog.messages == ["--search has no effect with --model=picker"]
+
+
+def test_finetuning_inherits_what_the_model_may_write():
+    assert Config.layered({"preset": "finetune"}, Config(faithful="whole").of_model()).faithful == "whole"

@@ -1,0 +1,146 @@
+"""Reading the command line, and --help. The flags are the fields of `Command` and `Config`."""
+
+import sys
+import textwrap
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import Field
+from importlib import import_module, util
+from pathlib import Path
+from typing import Any
+
+from absl import flags
+
+from pgbidir import config
+from pgbidir.cli.command import Command
+from pgbidir.config import Config, Flags
+from pgbidir.config.resolver import preset_names, unknown_flag
+from pgbidir.config.setting import ALL_MODES, MODEL_MODES, modes_of, settings_of
+from pgbidir.errors import UserError
+from pgbidir.runtime import import_tensorflow
+
+_DEFINERS: dict[type, Any] = {
+    bool: flags.DEFINE_boolean,
+    int: flags.DEFINE_integer,
+    float: flags.DEFINE_float,
+    str: flags.DEFINE_string,
+}
+_BOOLEANS = ("true", "false", "t", "f", "1", "0")
+_SECTIONS = (
+    Command,
+    config.CorpusConfig,
+    config.LocalConfig,
+    config.TextConfig,
+    config.ModelConfig,
+    config.TrainConfig,
+    config.ScheduleConfig,
+    config.SearchConfig,
+)
+
+
+def parse(arguments: Sequence[str]) -> tuple[Command, Flags]:
+    """Returns what to do, and the settings that were asked for."""
+    typed, files = _read(arguments)
+    own = {field.name: typed.pop(field.name) for field in settings_of(Command) if field.name in typed}
+    settings = Flags(typed)
+    command = Command(**own, files=tuple(files))
+    return command, Flags(settings, command.mode)
+
+
+def _read(arguments: Sequence[str]) -> tuple[dict[str, Any], list[str]]:
+    """Returns the typed flags and the files. It imports the plugins, which add to the flags' choices."""
+    values = flags.FlagValues()
+    flags.DEFINE_string("preset", "", "A named model.", flag_values=values)
+    for field in (*settings_of(Command), *settings_of(Config)):
+        _DEFINERS[type(field.default)](field.name, field.default, field.metadata["help"], flag_values=values)
+    try:
+        expanded = values.read_flags_from_files(list(arguments), force_gnu=True)
+        _, *files = values(["pgbidir", *_with_booleans_joined(expanded, values)])
+    except flags.UnrecognizedFlagError as error:
+        raise UserError(unknown_flag(error.flagname, list(values))) from None
+    except (flags.Error, ValueError) as error:  # the second for --noFLAG=VALUE, or a binary flag file
+        raise UserError(f"{error}: see --help") from None
+    typed: dict[str, Any] = {name: values[name].value for name in values if values[name].present}
+    _check_homes(typed)
+    if "mode" not in typed and files and files[0] in ALL_MODES.split():
+        typed["mode"] = files.pop(0)
+    for name in filter(None, typed.get("plugins", "").split(",")):
+        _import_plugin(name.strip())
+    return typed, files
+
+
+def _import_plugin(name: str) -> None:
+    path = Path(name).expanduser()
+    is_module = all(map(str.isidentifier, name.split("."))) and path.suffix != ".py"
+    if not is_module and not (path.is_file() and path.suffix == ".py"):
+        raise UserError(f"--plugins: {name}: no such .py file: check the path")
+    import_tensorflow()  # before the plugin does, so that it starts quietly
+    try:
+        if is_module:
+            import_module(name)
+        elif (spec := util.spec_from_file_location(f"pgbidir_plugin_{path.stem}", path)) and spec.loader:
+            sys.modules[spec.name] = module = util.module_from_spec(spec)
+            spec.loader.exec_module(module)
+    except ModuleNotFoundError as error:
+        raise UserError(f"--plugins: {name}: {error}: install it, or give a path that ends in .py") from None
+
+
+def _check_homes(typed: Mapping[str, Any]) -> None:
+    """`~log/run`, a slip for `~/log/run`, names the home of a user who does not exist."""
+    for name, value in typed.items():
+        try:
+            Path(str(value)).expanduser()
+        except RuntimeError:
+            raise UserError(f"--{name}={value}: no such home folder: write ~/ for your own") from None
+
+
+def _with_booleans_joined(arguments: Sequence[str], values: flags.FlagValues) -> list[str]:
+    """absl would read `--coverage False` as true, followed by a file."""
+    joined: list[str] = []
+    for argument in arguments:
+        name = joined[-1].lstrip("-") if joined and joined[-1].startswith("-") else ""
+        if argument.lower() in _BOOLEANS and name in values and values[name].boolean:
+            joined[-1] += f"={argument}"
+        else:
+            joined.append(argument)
+    return joined
+
+
+def help_text(arguments: Sequence[str]) -> str:
+    """Lists every flag, or only those of the mode that `arguments` name."""
+    mode = ""
+    with suppress(UserError):  # whoever asks for help may well have a flag wrong
+        mode = Command(mode=_read(arguments)[0].get("mode", "")).mode
+    files = " [FILE ...]" if mode in ("", "summarize") else ""
+    lines = [
+        f"usage: pgbidir {mode or 'MODE'} [--preset=NAME] [--flag=VALUE ...]{files}",
+        "",
+        "A typed flag beats the preset, which beats the checkpoint, which beats the default.",
+        "--noFLAG turns a flag off, and --flagfile=FILE reads flags from a file.",
+        textwrap.fill(f"Presets: {', '.join(preset_names())}.", 100),
+    ]
+    if not mode:
+        lines.insert(
+            2, f"Modes: {', '.join(ALL_MODES.split())}.\n`pgbidir MODE --help` lists one mode's flags."
+        )
+    shown = {"mode"} if mode else set()
+    for section in _SECTIONS:
+        fields = [one for one in settings_of(section) if one.name not in shown]
+        shown.update(one.name for one in fields)
+        if entries := [_entry(one, mode) for one in fields if not mode or mode in modes_of(one)]:
+            lines += ["", str(section.__doc__).splitlines()[0], *entries]
+    return "\n".join(lines)
+
+
+def _entry(field: Field, mode: str) -> str:
+    text = field.metadata["help"]
+    if choices := field.metadata["choices"]:
+        text += f" One of {', '.join(choices)}."
+    if needs := field.metadata["needs"]:
+        text += f" Needs {needs[0]}."
+    if not mode and len(modes := modes_of(field)) < len(MODEL_MODES.split()):
+        text += f" For {', '.join(modes)}."
+    default = "" if field.default is False or field.default == "" else f"={str(field.default).lower()}"
+    return textwrap.fill(
+        text, 100, initial_indent=f"  --{field.name}{default} ".ljust(32), subsequent_indent=" " * 32
+    )
