@@ -41,3 +41,77 @@ PREFIXES = (
 )
 # And it leaves the hyphen before these.
 SUFFIXES = "esque ette fest fold gate itis less most wise"
+
+# The lists below serve `prose` and `shortening`, and have no bearing on tokens.
+
+# Abbreviations that never end a sentence, beside most `TITLES`.
+LINKS = "e.g i.e eg ie v viz approx incl excl esp resp fr pt"
+# Abbreviations that may end one, beside `ENDINGS`.
+SHORT_FORMS = (
+    "st ft ave dept ms rep govt mfg natl ed eds oz lb lbs tsp tbsp hr hrs min mins max sec yr yrs misc"
+)
+# Abbreviations before a number, beside `BEFORE_NUMBERS`.
+REFERENCES = "eq eqs eqn ref refs sect ch chap vol vols para tab ex app alg thm cl sch reg ver"
+# With a capital, these open a sentence, as `FUNCTION_WORDS` do.
+OPENERS = "please do don't never always let thus therefore instead nevertheless moreover finally neither"
+# No sentence or headline ends on one of these.
+DANGLING = (
+    "a an the and or but nor of to in on at by for from with as than that which whose its their his our "
+    "your my is are was were has have had between into"
+)
+# A hyphen at a line's end belongs to the word after these, or before the next ones.
+COMPOUND_STARTS = (
+    "well self half non ex long short high low full twenty thirty forty fifty sixty seventy eighty ninety"
+)
+COMPOUND_ENDS = "based known term owned related old year scale free level specific called driven led"
+# But never before these.
+WORD_ENDINGS = "ing ings ed er ers est ly ness ish en ened age ages ern"
+
+SPEECH_VERBS = (
+    "said says say saying told tells tell added adds adding asked asks wrote writes explained explains "
+    "claimed claims claim claiming insisted insists admitted admits warned warns argued argues stated states "
+    "reported reports announced announces confirmed confirms recalled recalls replied replies continued "
+    "noted notes tweeted shouted testified revealed reveals declared read reads"
+)
+# Shortening deletes nothing that holds one of these, or one of the `SPEECH_VERBS`.
+NEGATIONS = "no not never none nor neither nobody nothing nowhere cannot without hardly barely unable"
+CONDITIONS = (
+    "if unless until provided providing assuming except excluding barring only when whenever once whether "
+    "subject depending pending condition conditional contingent requires require required otherwise case"
+)
+HEDGES = (
+    "may might could would should must shall perhaps maybe possibly possible potentially probably likely "
+    "unlikely alleged allegedly reportedly apparently supposedly believed believes believe thought thinks "
+    "suspected according appears appear appeared seems seem seemed suggests suggest suggested estimated "
+    "expected rumoured rumored understood citing accused"
+)
+# Nor one of these, which often take back what the rest of the sentence says.
+RETRACTIONS = (
+    "but although though however yet despite instead later since now false falsely fake hoax untrue wrong "
+    "wrongly mistake mistaken mistakenly error incorrect joke satirical parody fictional deny denies denied "
+    "disputes disputed rejects rejected refuted retracted withdrawn withdrew overturned quashed acquitted "
+    "cleared dropped dismissed discredited debunked cancelled canceled reversed unconfirmed unverified "
+    "unproven failed fails refused deprecated obsolete"
+)
+# These mark a rule or an instruction, in which a clause between commas may well be a limit.
+RULE_WORDS = "shall must should may can you your any all every each hereby herein"
+# With a comma after them, these tie a sentence to the one before, and say nothing of their own.
+CONNECTIVES = (
+    "however meanwhile moreover furthermore additionally also nevertheless nonetheless indeed still yet but "
+    "and besides plus"
+)
+AUXILIARIES = "is was are were has have had will does did"
+# Past tenses that do not end in -ed, and are seldom participles or nouns.
+PAST_TENSES = (
+    "went came took gave got began became fell rose won lost met ran saw spent fled drove wrote spoke threw "
+    "broke grew flew wore knew chose sat stood struck made left found"
+)
+# A sentence that opens with one of these does not open with its subject.
+ADVERBIALS = (
+    "about according after against although amid among as at because before between by despite during "
+    "earlier even for from here how however if in instead last later like meanwhile next now of on once over "
+    "since so then there though through to today under unless unlike until what when whenever where whereas "
+    "whether while whilst why with within without yesterday"
+)
+# After a comma, these start a phrase that only adds a result or an example.
+PARTICIPLES = "including leaving making prompting causing sparking forcing raising bringing giving marking"

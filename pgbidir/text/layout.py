@@ -1,0 +1,138 @@
+"""Undoes the layout of raw text: ligatures, padding, wrapped lines and words, bullets.
+
+What is left is one line, in which notes stand for the breaks that mean something.
+`export/graph_prose.py` does the same inside a graph.
+"""
+
+import itertools
+import unicodedata
+
+from pgbidir.text import english
+from pgbidir.text.rewrites import CLEAN, LETTER, WHOLE_MATCH, Rewrite, Table, any_of, compiled, rewrite
+
+PARAGRAPH = "\x05"  # a paragraph, a heading or a row ends here
+ITEM = "\x06"  # a list item starts here
+ASIDE = "\x07"  # the rest of this paragraph is not the writer's prose
+HYPHEN = "\x08"  # a hyphen at a line's end, which may or may not belong to its word
+FENCE = "\x12"  # a block of code starts or ends here
+_WRAP = "\x0e"  # this line goes on from the one before
+# Parts sentences while they are tokenized together. It has to be visible, or the tokenizer would drop it.
+SEPARATOR = "\u241e"
+
+
+def one_of(words: str) -> str:
+    """A pattern for these words in any case. It compiles several times faster than `any_case`'s."""
+    return f"(?i:{'|'.join(words.replace('.', '[.]').split())})"
+
+
+OPENING_WORD = any_of(word.capitalize() for word in f"{english.FUNCTION_WORDS} {english.OPENERS}".split())
+
+_LIGATURES = {"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "ﬅ": "st", "ﬆ": "st"}
+
+CHARACTERS: Table = (
+    Rewrite("\r\n", "\n"),
+    Rewrite("[\r\f\v\x85\u2028]", "\n"),
+    Rewrite("\u2029", "\n\n"),
+    Rewrite("\xad\n", ""),
+    Rewrite(r"\n[^\n\t ][^\n\t]{0,80}\t[^\n\t]{0,80}\t[^\n]*", f"\n{WHOLE_MATCH}\n"),  # a table's row
+    *CLEAN,
+    Rewrite(SEPARATOR, " "),
+    *(Rewrite(ligature, letters) for ligature, letters in _LIGATURES.items()),
+    Rewrite("([ \n])[!-~]{200,}", r"\1"),
+    Rewrite("  +", " "),
+    Rewrite(" \n", "\n"),
+    Rewrite("\n ", "\n"),
+    Rewrite("(?:\n[A-Za-z0-9+/]{60,}=*){2,}(?:\n[A-Za-z0-9+/]*=+)?", "\n"),  # wrapped base64
+    Rewrite("[-‐]\n((?:and|or) )", r"- \1"),  # pre- and post-war
+    Rewrite(f"[-‐]\n({LETTER})", rf"{HYPHEN}\1"),
+    Rewrite(f"([ \n]){HYPHEN}", "\\1-\n"),
+    Rewrite(f"{HYPHEN}({one_of(english.WORD_ENDINGS)}[^A-Za-z])", r"\1"),
+)
+# These tell whether a `HYPHEN` stays, from the word before it, the hyphen, and the word after it.
+WORD_BEFORE = "[A-Za-z0-9-]{0,40}"
+WORD_AFTER = "[A-Za-z-]{0,40}"
+KEEPS_HYPHEN = any_of(
+    [
+        "[^-]*-[^-]*-.*",  # state-of-the-art
+        ".*[0-9]-.*",
+        ".*[a-z]-[A-Z].*",
+        f"{one_of(english.COMPOUND_STARTS)}-.*",
+        f".*-{one_of(english.COMPOUND_ENDS)}",
+    ]
+)
+NOT_IN_COMPOUND = "[^A-Za-z-]+"
+
+_BREAK = f"[\n{PARAGRAPH}{ITEM}]"
+_IN_LINE = f"[^\n{PARAGRAPH}{ITEM}]"
+_UNDECIDED = f"[^\n{PARAGRAPH}{ITEM}{_WRAP}]"  # the first character of a line that may not be wrapped
+_BULLET = r"(?:[-*+–•◦▪‣·●■] |[•◦▪‣●■]|[0-9]{1,2}(?:\.[0-9]{1,2})*[.)] |\(?(?:[a-z]|[ivx]{2,4}|[0-9])\) )"
+_ALONE = any_of(
+    [
+        "#{1,6} ",
+        ">",
+        r"[^\n|]{0,80}\|[^\n|]{0,80}\|",
+        "(?:From|To|Cc|Bcc|Subject|Date|Sent): ",
+    ]
+)
+_TITLE_CASE = f"(?:[A-Z][^ \n{PARAGRAPH}]* (?:[a-z]{{1,4}} ){{0,2}}){{2,20}}[A-Z][a-z]+"
+# A line of at most the first length was not wrapped if the next has the second: a word more had room.
+_WIDTHS = ((45, 62), (55, 72), (69, 90), (100, 130))
+
+LINES: Table = (
+    Rewrite("\n[-=_*~#+|: ]{3,}\n", "\n\n"),  # a rule, or a heading's underline
+    Rewrite(f"\n({_ALONE}[^\n]{{0,300}})\n", f"\n\n{ASIDE}\\1\n\n"),
+    Rewrite(f"\n({_ALONE}[^\n]{{0,300}})\n", f"\n\n{ASIDE}\\1\n\n"),  # the lines that the first pass skipped
+    Rewrite("\n(?:Hi|Hello|Dear|Hey)[^\n,]{0,40},\n", f"{WHOLE_MATCH}\n"),
+    Rewrite("\n```[^\n`]*", f"\n\n{FENCE}\n"),
+    Rewrite("\n\n+", PARAGRAPH),
+    # A number or a dash that a wrap has put first in its line is no bullet.
+    Rewrite(f"({_BREAK}[A-Za-z]{_IN_LINE}{{55,}}[a-z]\n)([0-9–-])", rf"\1{_WRAP}\2"),
+    Rewrite(f"{_BREAK}{_BULLET}", ITEM),
+    # Lines that are surely wrapped. After a full stop, the rules for sentences decide.
+    Rewrite("\n([a-zà-öø-ÿа-я])", f"\n{_WRAP}\\1"),
+    Rewrite(f"( {any_of(english.DANGLING.split())}\n)({_UNDECIDED})", rf"\1{_WRAP}\2"),
+    Rewrite(f"([.!?][\"'’”)]?\n)({_UNDECIDED})", rf"\1{_WRAP}\2"),
+    # Lines that surely are not.
+    Rewrite(f"\n([\"“‘']?{OPENING_WORD}[ ,])", rf"{PARAGRAPH}\1"),
+    Rewrite(f"({PARAGRAPH}{_TITLE_CASE})\n([A-Z])", rf"\1{PARAGRAPH}\2"),
+    *(
+        Rewrite(f"({_BREAK}{_IN_LINE}{{1,{short}}})\n({_UNDECIDED}{_IN_LINE}{{{long}}})", rf"\1{PARAGRAPH}\2")
+        for short, long in _WIDTHS
+    ),
+    Rewrite(f"\n({_UNDECIDED}{_IN_LINE}{{200}})", rf"{PARAGRAPH}\1"),
+    # A headline above lines that are each a sentence.
+    Rewrite(
+        f"({PARAGRAPH}[^\n{PARAGRAPH}.,]+)\n([A-Z]{_IN_LINE}{{40,}}[.]\n{_WRAP}[A-Z])", rf"\1{PARAGRAPH}\2"
+    ),
+    # Of the rest, a line is wrapped if it is full, or stands in a narrow column, or ends in mid-clause.
+    Rewrite(f"({_BREAK}{_IN_LINE}{{45,}})", rf"\1{_WRAP}"),
+    Rewrite(f"({_BREAK}{_IN_LINE}{{20,44}})(\n{_IN_LINE}{{1,44}}\n{_WRAP}[a-z])", rf"\1{_WRAP}\2"),
+    Rewrite(f"(\n{_WRAP}[a-z]{_IN_LINE}{{20,}})", rf"\1{_WRAP}"),
+    Rewrite(f",\n|{_WRAP}+\n{_WRAP}?|\n{_WRAP}", f"{WHOLE_MATCH}{HYPHEN}"),
+    Rewrite(_WRAP, ""),
+    Rewrite(f"\n{HYPHEN}", " "),
+    Rewrite("\n", PARAGRAPH),
+)
+
+
+def unwrap(text: str) -> str:
+    """Raw text as one line of plain characters, with a `PARAGRAPH` or an `ITEM` at each real break."""
+    text = rewrite(f"\n\n{unicodedata.normalize('NFC', text)}\n\n", CHARACTERS)
+    return rewrite(_join_words(text) if HYPHEN in text else text, LINES)
+
+
+def _join_words(text: str) -> str:
+    """Drops each `HYPHEN`, unless the word looks like a compound or the text spells it as one elsewhere."""
+    spelled = set(compiled(NOT_IN_COMPOUND).sub(" ", text).lower().split())
+    parts = text.split(HYPHEN)
+    joined = parts[:1]
+    for before, after in itertools.pairwise(parts):
+        word = f"{_start(WORD_BEFORE, before[:-41:-1])[::-1]}-{_start(WORD_AFTER, after)}"
+        kept = word.lower() in spelled or compiled(KEEPS_HYPHEN).fullmatch(word)
+        joined += ["-" if kept else "", after]
+    return "".join(joined)
+
+
+def _start(pattern: str, text: str) -> str:
+    match = compiled(pattern).match(text)
+    return match[0] if match else ""

@@ -1,0 +1,226 @@
+"""An article as sentences that a summary can be made of.
+
+`layout` undoes wrapping, `quotations` finds what is quoted, and the tables here put each sentence on a line
+and note those that cannot stand alone. `export/graph_prose.py` does the same inside a graph.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from pgbidir.text import english
+from pgbidir.text.layout import ASIDE, FENCE, ITEM, OPENING_WORD, PARAGRAPH, SEPARATOR, one_of, unwrap
+from pgbidir.text.quotations import (
+    CLOSE,
+    CLOSE_SINGLE,
+    OPEN,
+    OPEN_SINGLE,
+    QUOTE_NOTES,
+    RAW_QUOTES,
+    SPEECH_VERB,
+    TOKENIZED_QUOTES,
+)
+from pgbidir.text.rewrites import DOT, WHOLE_MATCH, Rewrite, Table, any_of, compiled, rewrite
+from pgbidir.text.tokenizer import spell, split_pieces, split_tokens
+
+
+class Sentence(NamedTuple):
+    text: str  # as the article writes it, on one line
+    tokens: list[str]  # what `tokens_of` gives for the text
+    eligible: bool  # false for what is no sentence, or would mislead outside its place
+
+
+LONGEST = 1000  # characters in a sentence; what is longer is cut into ineligible pieces
+_LONGEST_QUOTATION = 330  # characters in a sentence that keeps a quotation of several sentences whole
+
+INELIGIBLE = "\x0f"  # anywhere in a line
+_STOP = "\x10"  # a sentence ends here, unless a quotation or a bracket is open
+_KEEP = "\x11"  # marks a place for the next few rewrites
+NOTES = "\x01-\x08\x0e-\x12"
+
+_BREAKS = f"{_STOP}{PARAGRAPH}{ITEM}"
+_CLOSERS = f"(?:[\"'’”“»«)\\]」』）》】*_{CLOSE}{CLOSE_SINGLE}]| [»”]{CLOSE}|\\[[0-9, –-]{{1,12}}\\]){{0,8}}"
+_OPENERS = f"[\"'‘“(\\[{OPEN}{OPEN_SINGLE}]{{0,4}}"
+_WORD_START = f"[ (\\[\"“‘'/{PARAGRAPH}{ITEM}-]"
+_OTHER_STOPS = "。！？｡؟।॥۔"
+_TITLES = " ".join(word for word in english.TITLES.split() if word not in english.SHORT_FORMS.split())
+_MAY_END = any_of(
+    [
+        r"[A-Za-z](?:\.[A-Za-z]){0,5}",
+        one_of(f"{english.ENDINGS} {english.SHORT_FORMS}"),
+        *english.ENDINGS_IF_CAPITAL.title().split(),
+    ]
+)
+
+RAW_STOPS: Table = (
+    *RAW_QUOTES,
+    Rewrite(f"({_WORD_START}{one_of(f'{_TITLES} {english.LINKS}')})\\. ", rf"\1{DOT} "),
+    Rewrite(f"({DOT} {one_of(_TITLES)})\\. ", rf"\1{DOT} "),  # Lt. Col.
+    Rewrite(
+        f"({_WORD_START}{one_of(f'{english.BEFORE_NUMBERS} {english.REFERENCES}')})\\.( [(\\[]?[A-Z]?[0-9])",
+        rf"\1{DOT}\2",
+    ),
+    # Before a word such as "The" any other full stop ends a sentence; before a name, not an abbreviation's.
+    Rewrite(f"\\. ({_OPENERS}{OPENING_WORD}[ ,])", rf".{_STOP} \1"),
+    Rewrite(f"\\b({_MAY_END})\\. ", rf"\1{DOT} "),
+    Rewrite(f"(['’][st]){DOT} ", r"\1. "),
+    Rewrite(r"\. \. \. ", f"{DOT} {DOT} {DOT} "),
+    Rewrite(r"\.\.\. ", f"..{DOT} "),
+    Rewrite("(Yahoo|Jeopardy)! ", WHOLE_MATCH + _KEEP),
+    Rewrite(
+        f"([!?][\"'’”][{CLOSE}{CLOSE_SINGLE}] )((?:[A-Z][^ ]* ){{1,3}}{SPEECH_VERB}[ .,])", rf"\1{_KEEP}\2"
+    ),
+    Rewrite(f"([.!?]{_CLOSERS}) ([^a-zà-öø-ÿа-я,;:»”{_KEEP}]|[a-z][A-Z])", rf"\1{_STOP} \2"),
+    Rewrite(f"[{_OTHER_STOPS}]+{_CLOSERS}", WHOLE_MATCH + _STOP),
+    Rewrite(_KEEP, ""),
+)
+# Where sentences start with capitals, a full stop before a small letter is an unknown abbreviation's.
+HAS_CAPITALS = f"[{_BREAKS}]{_OPENERS}[A-ZА-Я]"
+UNCASED: Table = (Rewrite(r"[.!?] ", WHOLE_MATCH + _STOP),)
+CASED: Table = (
+    # What starts with a small letter after a bullet or an unfinished line is the rest of a sentence.
+    Rewrite(
+        f"((?:{ITEM}|[,;:]{PARAGRAPH}|{PARAGRAPH}[^{_BREAKS}]{{45,}}[a-z]{PARAGRAPH})[a-z])",
+        rf"\1{INELIGIBLE}",
+    ),
+    # A stop with a space before it was added to a caption or a heading by whoever flattened the page.
+    Rewrite(f"([A-Za-z] \\.)([{_BREAKS}])", rf"\1{INELIGIBLE}\2"),
+)
+
+_TOKENIZED_LAYOUT: Table = (
+    Rewrite(f"[{NOTES}{DOT}\t\r\f\v]", " "),
+    Rewrite("\n", f" {PARAGRAPH} "),
+    Rewrite("  +", " "),
+)
+_CAPTION_END = r"(?:\(|-lrb-) (?:file|stock) [a-z]+ (?:\)|-rrb-)"
+_TOKENIZED_STOPS: Table = (
+    *TOKENIZED_QUOTES,
+    Rewrite(f"( (?:the|an|and|of|:)|(?:{PARAGRAPH}| \\.) by) \\. ", rf"\1 {DOT} "),
+    Rewrite(
+        f" ([!?] [^ ]{{1,2}}[{CLOSE}{CLOSE_SINGLE}] (?:[^ .]+ ){{0,3}}{SPEECH_VERB} [^:])", rf" {_KEEP}\1"
+    ),
+    Rewrite(
+        f" (?:\\.|[!?]+|[{_OTHER_STOPS}]+)(?: (?:[^ ]{{1,2}}[{CLOSE}{CLOSE_SINGLE}]|[.!?)\\]]|-rrb-))* ",
+        WHOLE_MATCH + _STOP,
+    ),
+    # The corpus gives no full stop to a caption that ends in a bracket.
+    Rewrite(f" {_CAPTION_END} ", WHOLE_MATCH + _STOP),
+    Rewrite(
+        r"( \( (?:pictured|left|right|above|below|centre)[a-z ]{0,30}\) )((?:the|he|she|it|they|but|mrs?) )",
+        rf"\1{INELIGIBLE}{_STOP}\2",
+    ),
+    Rewrite(_KEEP, ""),
+)
+
+
+def _quotation(opens: str, closes: str) -> str:
+    """One that is never closed runs to the next, or to the end of its paragraph."""
+    return f"{opens}[^{opens}{closes}{PARAGRAPH}{ITEM}]{{0,1000}}{closes}?"
+
+
+_UNBROKEN = any_of(
+    [
+        f"[^{_BREAKS}{OPEN}{OPEN_SINGLE}{ASIDE}{FENCE}(]+",
+        _quotation(OPEN, CLOSE),
+        _quotation(OPEN_SINGLE, CLOSE_SINGLE),
+        f"{ASIDE}[^{PARAGRAPH}]*",
+        f"\\([^(){PARAGRAPH}{ITEM}]{{0,300}}\\)",
+        f"{FENCE}[^{FENCE}]*{FENCE}",
+        f"[({FENCE}]",
+    ]
+)
+_GOVERNS = one_of("not never no avoid if unless when except without prohibited forbidden cannot myths?")
+
+# From notes on where sentences may end, to a line for each sentence or quotation.
+LINES: Table = (
+    # The items under "Do not:" or "Call a doctor if:" say something else without it.
+    Rewrite(f":{ITEM}", f"{_KEEP}:{ITEM}"),
+    Rewrite(f"(?:\\b{_GOVERNS}|n['’]t)\\b[^{_BREAKS}{_KEEP}]{{0,200}}{_KEEP}", WHOLE_MATCH + ASIDE),
+    Rewrite(_KEEP, ""),
+    Rewrite(f"({_UNBROKEN}*)[{_BREAKS}][{_BREAKS} ]*", "\\1\n"),
+    Rewrite(" \n", "\n"),
+)
+
+_PLAIN = f"[^{QUOTE_NOTES}]*"
+# A line is one sentence, or a short quotation with its speaker, if all three of these match all of it.
+IS_WHOLE = (
+    f"[^{_BREAKS}]{{1,{LONGEST}}}|[^{PARAGRAPH}{ITEM}]{{1,{_LONGEST_QUOTATION}}}",
+    f"[^{ASIDE}{FENCE}{INELIGIBLE}]*",
+    f'(?:{_PLAIN}[0-9]"{CLOSE})*{_PLAIN}'  # inches
+    f"(?:(?:{OPEN}[^{OPEN}{CLOSE}]*{CLOSE}|{OPEN_SINGLE}[^{OPEN_SINGLE}{CLOSE_SINGLE}]*{CLOSE_SINGLE}){_PLAIN})*",
+)
+# Any other is cut into pieces.
+PIECES: Table = (
+    Rewrite(f"[{_BREAKS}]", "\n"),
+    Rewrite("([^\n]{250,300}) |([^\n]{400})", "\\1\\2\n"),
+)
+PLAIN_TEXT: Table = (Rewrite(f"[{NOTES}]", ""), Rewrite(DOT, "."), Rewrite("  +", " "))
+
+_CJK = "\u2e80-\ud7ff"
+ENDS_WITH_STOP = f".*(?:[.!?{_OTHER_STOPS}]|{DOT})(?:{_CLOSERS}|(?: [^ a-z0-9]+| -rrb-)+)"
+NO_SENTENCE = any_of(
+    [
+        f"[^ {_CJK}]*(?: [^ {_CJK}]+)?(?: [^ A-Za-z{_CJK}]{{1,2}}){{0,4}}",  # a word or two
+        f"[^A-Za-z\xc0-\u1fff{_CJK}]*",
+        f"{OPEN}[^{CLOSE}]*{CLOSE}[ .]*",  # a quotation without its speaker
+        f"{OPEN_SINGLE}[^{CLOSE_SINGLE}]*{CLOSE_SINGLE}[ .]*",
+        r"[(\[][^()\[\]]*[)\]][ .]*",
+        r"[^()]*\([^()]*",
+        r".*\.\.",
+        "By(?: (?:[A-Z][^ ]*|and|for|in)){2,12}",
+        "[0-9]{1,2}:[0-9]{2} (?i:[ap]m |[ecp][sd]t |gmt |bst )[^a-z]*(?:[a-z]+ [^a-z]*)?",
+        any_of(
+            [
+                "[,;:)|©]",
+                f"by {DOT}",
+                "(?i:(?:last |first )?(?:published|updated|posted)(?: at| on)? ?(?::|[0-9]+:))",
+                "(?i:photo|photograph|image|picture|pictured|caption|credit|source|video|watch|read|read more"
+                "|related|see also|editor ?['’]s note) ?:",
+                f"(?:Figure|Fig{DOT}|Table) [0-9]+(?::|\\.)[^0-9]",
+                "(?i:scroll down|click here|all rights reserved|copyright (?:©|\\(c\\)|[0-9]))",
+                ".*(?:contributed to this (?:report|story|article))",
+                r".*\( ?(?:[Ff]ile|[Ss]tock) (?:photo|picture|image)",
+                r".*(?:\| [^|]*\| |\.\.\.\.\.\.|\) \{| == )",
+            ]
+        )
+        + ".*",
+    ]
+)
+
+
+def read_sentences(text: str, style: str, tokenized: bool) -> list[Sentence]:
+    r"""Splits an article into its sentences, in order, in time that is linear in its length.
+
+    Args:
+        text: the article, raw or already split into tokens.
+        style: the tokenizer that the model was trained with, a key of `STYLES`.
+        tokenized: whether the text is already split, in which case every token is kept as it is.
+
+    Example:
+        >>> [(s.text, s.eligible) for s in read_sentences("News\n\nDr. Lee has left.", "ptb", False)]
+        [('News', False), ('Dr. Lee has left.', True)]
+    """
+    texts, eligible = [], []
+    for line in rewrite(_mark_tokenized(text) if tokenized else _mark_raw(text), LINES).split("\n"):
+        whole = all(compiled(pattern).fullmatch(line) for pattern in IS_WHOLE)
+        fit = whole and compiled(ENDS_WITH_STOP).fullmatch(line) and not compiled(NO_SENTENCE).fullmatch(line)
+        pieces = [line] if whole else rewrite(line, PIECES).split("\n")
+        texts += [rewrite(piece, PLAIN_TEXT).strip(" ") for piece in pieces]
+        eligible += [bool(fit)] * len(pieces)
+    sentences = map(Sentence, texts, tokens_of_each(texts, style, tokenized), eligible)
+    return [sentence for sentence in sentences if sentence.tokens]
+
+
+def tokens_of_each(texts: Sequence[str], style: str, tokenized: bool) -> list[list[str]]:
+    """Each text's tokens, found in one pass, which is several times faster than one for each."""
+    if not tokenized:
+        texts = spell(split_pieces(f" {SEPARATOR} ".join(texts), style), style).split(SEPARATOR)[: len(texts)]
+    return [split_tokens(text) for text in texts]
+
+
+def _mark_raw(text: str) -> str:
+    marked = rewrite(unwrap(text), RAW_STOPS)
+    return rewrite(marked, CASED if compiled(HAS_CAPITALS).search(marked) else UNCASED)
+
+
+def _mark_tokenized(text: str) -> str:
+    return rewrite(f"{PARAGRAPH} {rewrite(text, _TOKENIZED_LAYOUT)} {PARAGRAPH}", _TOKENIZED_STOPS)
