@@ -32,7 +32,6 @@ setup(
         "protobuf>=5.28",
         "pyrouge>=0.1.3",
         "regex>=2024.4",
-        "rouge-score>=0.1.2",
         "tensorboard>=2.20",
         "tensorflow>=2.22",
         "tqdm>=4.66",
@@ -45,7 +44,7 @@ setup(
         "dev": [
             *DOCUMENTS,
             *("build", "fpdf2", "hypothesis", "matplotlib", "mypy", "pyarrow>=16", "pytest", "pytest-xdist"),
-            "ruff",
+            *("rouge-score>=0.1.2", "ruff"),
         ],
     },
     entry_points={"console_scripts": ["pgbidir = pgbidir.cli:main"]},

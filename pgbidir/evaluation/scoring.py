@@ -97,15 +97,23 @@ def _warn_of_unread_text(
     predictions: Sequence[str], references: Sequence[Sequence[str]], by_perl: bool
 ) -> None:
     texts = ["\n".join([each, *own]) for each, own in zip(predictions, references, strict=True)]
+    accented = [rouge.accented_share(text) for text in texts]
+    # English has the odd "café". Where the whole set has more, each accent matters.
+    usual = 0 if np.mean(accented) > 0.02 else 0.25
     _warn(
-        ["<" in text for text in texts],
-        "a '<' in a summary, and ROUGE-1.5.5 ignores the rest of that line; replace it to score those words",
+        [share > usual for share in accented],
+        "accented words, which ROUGE-1.5.5 breaks at each accent, so that unlike words can match; "
+        "the scores are sound only for English",
     )
     _warn(
         [not any(reference.strip() for reference in own) for own in references],
         "an empty reference, which scores 0",
     )
     if by_perl:
+        _warn(
+            ["<" in text for text in texts],
+            "a '<', after which the Perl script ignores the line; drop --rouge=perl to count those words",
+        )
         _warn(
             [rouge.has_other_scripts(text) for text in texts],
             "words outside the Latin script, which the Perl script ignores; drop --rouge=perl to count them",

@@ -1,21 +1,19 @@
 """ROUGE-1, ROUGE-2 and summary-level ROUGE-L, equal to ROUGE-1.5.5 run through pyrouge's defaults.
 
-A summary is a string with one sentence a line.
+A summary is a string with one sentence a line. We differ in counting the words of other scripts, and the
+words after a "<", which pyrouge loses by putting them into HTML unescaped.
 """
 
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import chain
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import regex
 
 from pgbidir.text.stemming import stem
-
-if TYPE_CHECKING:
-    from rouge_score.rouge_scorer import RougeScorer
 
 METRICS = ("rouge1", "rouge2", "rougeL")
 
@@ -37,6 +35,8 @@ _WORD = regex.compile(
     ),
     regex.VERSION1,
 )
+_SENTENCE_END = regex.compile(r"\n|<[qn]>|</?[st]>")
+_ACCENT = regex.compile(r"[\p{Latin}--\p{ASCII}]|[A-Za-z]\p{M}", regex.VERSION1)
 
 
 class Score(NamedTuple):
@@ -61,14 +61,13 @@ def score(prediction: str, references: Sequence[str], max_bytes: int = 0) -> dic
 
 def tokenize(summary: str, max_bytes: int = 0, by_line: bool = False) -> list[list[str]]:
     """The stemmed words of each sentence."""
-    # pyrouge wraps each line in HTML unescaped, and the Perl script reads it up to the first "<".
-    lines = [line.partition("<")[0] for line in summary.split("\n")]
+    lines = _SENTENCE_END.split(summary)
     kept = _within(lines, max_bytes, by_line) if max_bytes else lines
     return [[_normal_form(word) for word in _WORD.findall(line)] for line in kept]
 
 
 def _within(lines: Sequence[str], room: int, by_line: bool) -> Iterator[str]:
-    """Line breaks take no room. For the LCS the script never adds the lines up, so neither does `by_line`."""
+    """Cuts lines to `room` bytes in all, or with `by_line` each to `room`, as the script does for the LCS."""
     for line in lines:
         encoded = line.encode(errors="replace")
         yield encoded[:room].decode(errors="ignore")
@@ -80,6 +79,12 @@ def _within(lines: Sequence[str], room: int, by_line: bool) -> Iterator[str]:
 def has_other_scripts(summary: str) -> bool:
     """Whether we count words here that the Perl script cannot see."""
     return not summary.isascii() and not all(word.isascii() for word in chain(*tokenize(summary)))
+
+
+def accented_share(summary: str) -> float:
+    """Gives the share of words that the Perl script's rule breaks apart, as "café" is cut to "caf"."""
+    words = [] if summary.isascii() else summary.split()
+    return sum(bool(_ACCENT.search(word)) for word in words) / max(len(words), 1)
 
 
 @lru_cache(maxsize=1 << 17)
@@ -97,27 +102,12 @@ def _pool(hits: Sequence[int], predicted_size: int, reference_sizes: Sequence[in
 
 
 def _ngram_score(predicted: Sentences, references: Sequence[Sentences], n: int) -> Score:
-    def size(sentences: Sentences) -> int:
-        return max(_length(sentences) - n + 1, 0)
-
-    def hits(reference: Sentences) -> int:
-        return round(_ngram_scorer(n).score(reference, predicted)[f"rouge{n}"].recall * size(reference))
-
-    return _pool([hits(each) for each in references], size(predicted), [size(each) for each in references])
+    ours, *theirs = (_ngrams(list(chain(*text)), n) for text in (predicted, *references))
+    return _pool([(ours & each).total() for each in theirs], ours.total(), [each.total() for each in theirs])
 
 
-class _Flatten:
-    """A tokenizer for rouge-score, whose input is tokenized already. N-grams run across sentences."""
-
-    def tokenize(self, sentences: Sentences) -> list[str]:
-        return list(chain(*sentences))
-
-
-@cache
-def _ngram_scorer(n: int) -> "RougeScorer":
-    from rouge_score.rouge_scorer import RougeScorer  # Late, because it imports all of NLTK.
-
-    return RougeScorer([f"rouge{n}"], tokenizer=_Flatten())
+def _ngrams(words: Sequence[str], n: int) -> Counter[tuple[str, ...]]:
+    return Counter(zip(*(words[start:] for start in range(n)), strict=False))
 
 
 def _lcs_score(lines: Sequence[Sentences], counted: Sequence[Sentences]) -> Score:

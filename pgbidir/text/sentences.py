@@ -51,10 +51,15 @@ def _sentence_ends(tokens: Sequence[str]) -> list[int]:
 
 _FREE_STOP = re.compile(r"(?<= )\.(?= |$)")
 _WORD = re.compile(r"[^ \t]+")
+# German quotes close with “ or «, and French ones stand apart from their words.
 _ATTACHED_STOP = re.compile(
-    r"""(?<![^ \t])(?P<word>[^ \t]*[.!?])["'’”)\]]{0,4}[ \t]+(?=["'‘“(\[`]{0,4}(?P<next>\w{1,20}))"""
+    r"""(?<![^ \t])(?P<word>[^ \t]*[.!?])(?:["'’”“‘»«›‹)\]]|\s»(?=\s)){0,4}[ \t]+"""
+    r"""(?=(?:«\s|["'‘“„‚»«›‹¿¡(\[`]){0,4}(?P<next>\w{1,20}))"""
 )
-_CJK_STOP = re.compile(r"([。！？｡][」』）》】”’]{0,4})[ \t]*(?=[^。！？｡」』）》】”’\s])")
+_SURE_STOPS = "。！？｡।॥؟۔։።။។"  # of other scripts, where no abbreviation ends in them
+_SURE_STOP = re.compile(
+    rf"""([{_SURE_STOPS}](?:[」』）》】”’»)]|"(?=\s)){{0,4}})[ \t]*(?=[^{_SURE_STOPS}」』）》】”’»)\s])"""
+)
 _TITLES = frozenset(english.TITLES.split())
 _BEFORE_NUMBERS = frozenset(english.BEFORE_NUMBERS.split())
 _ENDINGS = frozenset(english.ENDINGS.split())
@@ -83,10 +88,10 @@ def _break_raw(text: str) -> str:
     cased = text != text.lower()
 
     def end_line(match: re.Match[str]) -> str:
-        ends = _ends_sentence(match["word"].lstrip("\"'‘“([").lower(), match["next"], cased)
+        ends = _ends_sentence(match["word"].lstrip("\"'‘“„»«([").lower(), match["next"], cased)
         return match[0].rstrip(" \t") + "\n" if ends else match[0]
 
-    return _CJK_STOP.sub("\\1\n", _ATTACHED_STOP.sub(end_line, text))
+    return _SURE_STOP.sub("\\1\n", _ATTACHED_STOP.sub(end_line, text))
 
 
 def _ends_sentence(word: str, following: str, cased: bool) -> bool:

@@ -5,6 +5,7 @@ import json
 import random
 import re
 import subprocess
+from functools import partial
 
 import pytest
 
@@ -28,7 +29,9 @@ def test_published_figures(see_outputs, system):
 
 def assert_agrees_with_perl(pairs, perl_folder, max_bytes=0):
     predictions, references = zip(*pairs, strict=True)
-    ours = score_summaries(predictions, references, max_bytes=max_bytes).per_article
+    cut = partial(re.sub, "<.*", "")  # what pyrouge's HTML hides from the script
+    seen = list(map(cut, predictions)), [list(map(cut, own)) for own in references]
+    ours = score_summaries(*seen, max_bytes=max_bytes).per_article
     theirs = score_summaries(predictions, references, perl_folder, max_bytes).per_article
     for pair, our, their in zip(pairs, ours, theirs, strict=True):
         for metric in METRICS:

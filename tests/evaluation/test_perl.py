@@ -77,3 +77,9 @@ def test_a_failing_script_gives_its_reason(copy):
     (copy / "ROUGE-1.5.5.pl").write_text('die "out of order\\n";')
     with pytest.raises(UserError, match=r"failed \(out of order\)"):
         score_summaries(["a"], [["a"]], copy)
+
+
+def test_only_the_perl_route_cuts_a_line_at_an_angle_bracket(perl_folder, caplog):
+    pair = ["<unk> wins"], [["<unk> wins"]]
+    assert score_summaries(*pair).as_json()["rouge1"] == 100 and not caplog.messages
+    assert score_summaries(*pair, perl_folder).as_json()["rouge1"] == 0 and "a '<'" in caplog.text

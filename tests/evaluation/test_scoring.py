@@ -4,7 +4,9 @@ import sys
 
 import pytest
 
+from pgbidir.config import ReadConfig
 from pgbidir.errors import UserError
+from pgbidir.evaluation.inputs import read_predictions, read_references
 from pgbidir.evaluation.scoring import score_summaries
 
 
@@ -44,7 +46,10 @@ def test_bad_input(predictions, references, message):
         score_summaries(predictions, references)
 
 
-@pytest.mark.parametrize(("reference", "problem"), [("b <unk> c", "a '<'"), (" ", "an empty reference")])
+@pytest.mark.parametrize(
+    ("reference", "problem"),
+    [("lúa đã chín", "accented"), ("lu\u0301a", "accented"), (" ", "an empty reference")],
+)
 def test_text_that_cannot_count_gets_a_warning(caplog, reference, problem):
     score_summaries(["a", "b"], [["a"], [reference]])
     (message,) = caplog.messages
@@ -55,3 +60,31 @@ def test_importing_loads_nothing_slow():
     program = "import sys, pgbidir.evaluation.comparison; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert not {"tensorflow", "keras", "nltk", "pyrouge"} & set(modules)
+
+
+def test_the_odd_accent_in_english_gets_no_warning(caplog):
+    score_summaries(["the café shut for a week"] + ["it rained"] * 9, [["the shop shut"]] * 10)
+    assert not caplog.messages
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "gap"),
+    [
+        ("the oats grew", "rain fell hard", "<q>"),
+        ("The oats grew .", "Rain fell hard .", "<n>"),
+        ("नदी में बाढ़ आई।", "गाँव खाली हुआ।", " "),
+        ("بارش بہت ہوئی۔", "دریا بھر گیا۔", " "),
+        ("»Der Hafer reift.«", "Es regnet stark.", " "),
+        ("„Der Hafer reift.“", "Es regnet stark.", " "),
+        ("« Le vent tombe. »", "Il pleut fort.", " "),
+        ("¿Sube el agua?", "Llueve mucho hoy.", " "),
+    ],
+)
+def test_the_order_of_sentences_does_not_lower_rouge_l(tmp_path, first, second, gap):
+    (tmp_path / "p").write_text(first + gap + second, encoding="utf-8")
+    (tmp_path / "r").write_text(second + gap + first, encoding="utf-8")
+    predictions = read_predictions(str(tmp_path / "p"), ReadConfig(), "")
+    assert predictions == [f"{first}\n{second}"]
+    assert score_summaries(predictions, read_references(str(tmp_path / "r"), ReadConfig())).values(
+        "rougeL"
+    ) == [100]

@@ -59,7 +59,7 @@ def test_identical_text_scores_1_and_other_text_0_in_any_script(text):
         ("The U.S. re-opened", ["the", "u", "s", "re", "open"]),
         ("Café naïve İz", ["caf", "na", "ve", "z"]),
         ("an ε-net of 5μm ½", ["an", "net", "of", "5", "m"]),
-        ("p < 0.05", ["p"]),
+        ("p < 0.05 <unk>", ["p", "0", "05", "unk"]),
         ("РЕКА Ра\u0438\u0306", ["река", "рай"]),
         ("新iPod很好", ["新", "ipod", "很", "好"]),
         ("नदी में", ["नदी", "में"]),
@@ -67,3 +67,8 @@ def test_identical_text_scores_1_and_other_text_0_in_any_script(text):
 )
 def test_words(text, words):
     assert tokenize(text) == [words]
+
+
+@pytest.mark.parametrize("tagged", ["c d<q>a b", "c d <n> a b", "<t> c d </t> <t> a b </t>"])
+def test_a_tag_ends_a_sentence_and_is_no_word(tagged):
+    assert score(tagged, ["a b c d"])["rougeL"] == (1, 1, 1)

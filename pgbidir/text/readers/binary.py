@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from pgbidir.errors import UserError
+from pgbidir.text.readers.decoding import clean
 from pgbidir.text.readers.records import MAX_RECORD, BadRecord, Row, too_large
 from pgbidir.text.readers.sources import Source
-from pgbidir.text.readers.values import clean
 
 _LENGTH = struct.Struct("<Q")
 _SENTENCE_TAG = re.compile("<(/?s)>")

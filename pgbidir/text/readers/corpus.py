@@ -7,23 +7,22 @@ from pathlib import Path
 
 from pgbidir.config import ReadConfig
 from pgbidir.errors import UserError
-from pgbidir.text.readers.fields import (
-    ARTICLE_NAMES,
-    SUMMARY_NAMES,
-    USUAL_NAMES,
-    Field,
-    asked_names,
-    name_of,
-    tags_of,
-)
+from pgbidir.text.readers.fields import USUAL_NAMES, asked_names, choose_fields, name_of, tags_of
 from pgbidir.text.readers.files import STDIN, find_inputs, names_folders
 from pgbidir.text.readers.formats import ONE_TEXT, Format, format_of, rows_of
-from pgbidir.text.readers.parallel import in_step
-from pgbidir.text.readers.records import BadRecord, Record, Row, convert_each, settle
+from pgbidir.text.readers.records import BadRecord, Record, Row, convert_each, in_batches, settle
 from pgbidir.text.readers.sources import open_source, stem_of
-from pgbidir.text.readers.summaries import Summaries, file_summaries, has_file_per_summary, summaries_in
+from pgbidir.text.readers.summaries import (
+    Summaries,
+    file_summaries,
+    has_file_per_summary,
+    in_step,
+    summaries_in,
+)
 
 Records = Iterator[Record | BadRecord]
+
+_SAMPLE_ROWS = 20  # that show which field holds the text
 
 
 def read_corpus(
@@ -67,16 +66,16 @@ def _file_records(path: Path | None, config: ReadConfig, need_summary: bool) -> 
             # Every .bin record has an abstract, so one without is damaged.
             config, need_summary = replace(config, tokenized=True), True
         rows = rows_of(source, form, config, names, by_line=config.line_per_article)
-        yield from _as_records(rows, config, need_summary)
+        # Whoever writes to stdin may be waiting for the first answer.
+        yield from _as_records(rows, _SAMPLE_ROWS if path else 1, config, need_summary)
 
 
-def _as_records(rows: Iterator[Row | BadRecord], config: ReadConfig, need_summary: bool) -> Records:
-    def field(part: str, usual: Sequence[str], asked: str, taken: str, flag: str) -> Field:
-        free = [name for name in usual if name not in asked_names(taken)]
-        return Field(part, free, asked, f"add it, or name the right one with {flag}")
-
-    article = field("article", ARTICLE_NAMES, config.source_field, config.target_field, "--source_field")
-    summary = field("summary", SUMMARY_NAMES, config.target_field, config.source_field, "--target_field")
+def _as_records(
+    rows: Iterator[Row | BadRecord], sample_size: int, config: ReadConfig, need_summary: bool
+) -> Records:
+    batches = in_batches(rows, sample_size, _text_of)
+    first = next(batches, [])
+    article, summary = choose_fields([row for row in first if isinstance(row, Row)], config)
 
     def record(row: Row) -> Record:
         text = article.article(row)
@@ -89,7 +88,15 @@ def _as_records(rows: Iterator[Row | BadRecord], config: ReadConfig, need_summar
         tags = tags_of(row, config)
         return Record(text, references, row.place, config.tokenized, name_of(row), tags, row.columns)
 
-    return convert_each(record, rows)
+    return convert_each(record, chain(first, chain.from_iterable(batches)))
+
+
+def _text_of(row: Row | BadRecord) -> str:
+    return (
+        ""
+        if isinstance(row, BadRecord)
+        else max((v for v in row.fields.values() if isinstance(v, str)), key=len, default="")
+    )
 
 
 def _parallel_records(pattern: str, files: list[Path | None], summaries: str, config: ReadConfig) -> Records:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from pgbidir.errors import UserError
-from pgbidir.text.readers.records import MAX_BLANK_LINES, MAX_RECORD, BadRecord, too_large
+from pgbidir.text.readers.records import MAX_BLANK_LINES, MAX_RECORD, BadRecord, listed, too_large
 from pgbidir.text.readers.sources import Source, open_source
 from pgbidir.text.rewrites import ASCII_SPACE
 
@@ -23,6 +23,7 @@ _BOMS = (
 )
 # Western text has its accents and quotes in ones and twos; Cyrillic or Chinese has long runs of high bytes.
 _NOT_WESTERN = re.compile("[\udc80-\udcff]{4}|[\x80-\ud7ff\ue000-\U0010ffff]")
+_OTHER_ENCODING = "save it as UTF-8, or name its --encoding, such as cp1250, cp1251, mac_roman or gbk"
 
 log = logging.getLogger(__name__)
 
@@ -46,11 +47,11 @@ def read_lines(path: Path, encoding: str = "") -> Iterator[str]:
 
 
 def require_decoded(text: str, place: str) -> None:
+    """Refuses a record's text if it holds a byte that `Text` could not decode."""
     if not text.isascii() and (mark := SURROGATE.search(text)):
         raise BadRecord(
             place,
-            f"byte 0x{ord(mark[0]) & 0xFF:02X} is not valid in the file's encoding: save the file as UTF-8, "
-            "or name its encoding, as in --encoding=cp1252",
+            f"byte 0x{ord(mark[0]) & 0xFF:02X} is not valid in the file's encoding: {_OTHER_ENCODING}",
         )
 
 
@@ -68,8 +69,7 @@ def _unmarked_encoding(head: bytes) -> str:
 
 
 class Text:
-    """A source's characters. Bytes that do not decode come through as lone surrogates, for
-    `require_decoded` to blame on the record that holds them."""
+    """Decodes a source. A bad byte becomes a lone surrogate, so that only its record need be refused."""
 
     def __init__(self, source: Source, encoding: str) -> None:
         self.source, self.name = source, source.name
@@ -131,7 +131,18 @@ class Text:
         if _NOT_WESTERN.search(text):
             self._may_be_western = False
             return text
-        if not self._warned:
-            log.warning("%s is not UTF-8: reading it as Windows-1252; --encoding names another", self.name)
+        text = text.encode("ascii", "surrogateescape").decode("cp1252", _MARK)
+        if not self._warned and not SURROGATE.search(text):
+            words = listed([word for word in text.split() if not word.isascii()][:3] or [text])
+            log.warning(f"{self.name} is read as Windows-1252; if {words} is wrong, {_OTHER_ENCODING}")
             self._warned = True
-        return text.encode("ascii", "surrogateescape").decode("cp1252", _MARK)
+        return text
+
+
+def clean(text: str) -> str:
+    """Replaces NULs and lone surrogates, makes line ends LF, and strips the blanks around the text."""
+    if not text.isascii():
+        text = SURROGATE.sub("\ufffd", text)
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\0", " ").strip(ASCII_SPACE)

@@ -1,10 +1,20 @@
-"""Which field of a row is the article, and which the summary."""
+"""Chooses the fields of a row that are its article and its summary, and turns their values into text."""
 
+import logging
+import math
+import re
 from collections.abc import Sequence
 
 from pgbidir.config import ReadConfig
-from pgbidir.text.readers.records import BadRecord, Row, field_key, listed
-from pgbidir.text.readers.values import as_article, as_summary, clean
+from pgbidir.errors import UserError
+from pgbidir.text.readers.decoding import clean
+from pgbidir.text.readers.records import MAX_RECORD, BadRecord, Row, field_key, listed, too_large
+from pgbidir.text.rewrites import ASCII_SPACE
+
+log = logging.getLogger(__name__)
+
+PROSE_WORDS = 6  # a value with fewer words may be a name, a date or a number
+_TITLE_WORDS = 20
 
 # Best first. `source` follows `text` because beside it, it is the publisher's name.
 ARTICLE_NAMES = (
@@ -26,6 +36,18 @@ USUAL_NAMES = frozenset(ARTICLE_NAMES + SUMMARY_NAMES + PREDICTION_NAMES + ID_NA
 # A list of texts is the sentences of one summary, except under these names.
 _REFERENCE_LISTS = ("target", "targets", "references", "summaries")
 _LIST_MEANINGS = ("sentences", "references")
+_TAGGED = re.compile(r"\A<([st])>|</([st])>\Z")
+_WORD = re.compile(
+    r"[\u0e00-\u0e7f\u3040-\u9fff]{1,2}|[^\s\u0e00-\u0e7f\u3040-\u9fff]+"
+)  # also without spaces
+_NOT_TEXT = {
+    dict: "an object",
+    list: "lists nested three deep",
+    bool: "true or false",
+    int: "a number",
+    float: "a number",
+    bytes: "bytes that are not UTF-8 text",
+}
 
 
 def asked_names(flag_value: str) -> list[str]:
@@ -52,11 +74,64 @@ def tags_of(row: Row, config: ReadConfig) -> dict[str, object]:
     return tags
 
 
-class Field:
-    """The field or fields that play one part in a file.
+def count_words(value: object) -> int:
+    """Counts the words in the start of a value, which is enough to tell a text from a label."""
+    if isinstance(value, list):
+        return sum(map(count_words, value[:100]))
+    return len(_WORD.findall(value[:2000])) if isinstance(value, str) else 0
 
-    The first row that has one settles the choice, so that a later row which lacks it is reported, and not
-    read from some other field.
+
+def choose_fields(sample: Sequence[Row], config: ReadConfig) -> tuple["Field", "Field"]:
+    """Gives a file's article and summary, by the flags, or else by the names and values in its first rows."""
+    source, target = config.source_field, config.target_field
+    articles = [name for name in ARTICLE_NAMES if name not in asked_names(target)]
+    summaries = [name for name in SUMMARY_NAMES if name not in asked_names(source)]
+    # A "Reference" of numbers is the last choice.
+    summaries.sort(key=lambda name: _holds_numbers(sample, name))
+    if sample and not source:
+        taken = asked_names(target) or [name for name in summaries if name in sample[0].fields][:1]
+        articles = _instead_of_labels(sample, articles, taken) or articles
+    cure = "add it, or name the right one with --{}_field"
+    return Field("article", articles, source, cure.format("source")), Field(
+        "summary", summaries, target, cure.format("target")
+    )
+
+
+def _holds_numbers(sample: Sequence[Row], name: str) -> bool:
+    values = [str(row.fields[name]) for row in sample if row.fields.get(name) not in (None, "")]
+    return bool(values) and all(re.fullmatch(r"[\d.-]+", value) for value in values)
+
+
+def _instead_of_labels(sample: Sequence[Row], usual: Sequence[str], summaries: Sequence[str]) -> list[str]:
+    """Names the field of text, if the one with the best name holds only numbers, names or titles."""
+    first = sample[0]
+    named = next((name for name in usual if name in first.fields), "")
+    values = [str(row.fields.get(named) or "").strip() for row in sample]
+    is_label = named == "source" or values[0].isdigit()  # a single row of any other kind shows too little
+    has_sentences = any(" " in value and value[-1] in ".!?" for value in values)
+    if not named or has_sentences or (len(sample) == 1 and not is_label):
+        return []
+    words = {name: max(count_words(row.fields.get(name)) for row in sample) for name in first.fields}
+    # Another usual name beats a title, but an unknown name beats only a label.
+    rivals = words if words[named] < PROSE_WORDS else usual if words[named] < _TITLE_WORDS else []
+    texts = [name for name in rivals if words.get(name, 0) >= 4 * max(words[named], 3)]
+    free = [name for name in texts if name not in summaries]
+    clear = [name for name in usual if name in free] or [
+        name for name in free if all(words[name] > 2 * words[other] for other in free if other != name)
+    ]
+    problem = f"{first.place}: field {named!r} holds values as short as {values[0][:30]!r}"
+    if clear:
+        log.warning("%s, so the article is read from %r; --source_field names another", problem, clear[0])
+    elif free or (texts and is_label):
+        raise UserError(f"{problem}: name the article with --source_field, such as {listed([*texts, named])}")
+    return clear[:1]
+
+
+class Field:
+    """Reads the article, or the summary, from each row of a file.
+
+    The first row that has one of the `usual` names settles the choice, so that a later row which lacks it
+    is reported, and not read from some other field. `asked` is a flag's value, and overrules them.
     """
 
     def __init__(self, part: str, usual: Sequence[str], asked: str, cure: str) -> None:
@@ -66,14 +141,17 @@ class Field:
 
     def article(self, row: Row) -> str:
         self._require(row)
-        return "\n".join(
-            filter(None, (as_article(row.fields[name], row.place, name) for name in self._names))
+        text = "\n".join(
+            line for name in self._names for line in _sentences(row.fields[name], row.place, name)
         )
+        if len(text) > MAX_RECORD:
+            raise too_large(row.place)
+        return text
 
     def references(self, row: Row) -> tuple[str, ...]:
         self._require(row)
         summaries = (
-            as_summary(value, row.place, name)
+            _as_summary(_sentences(value, row.place, name))
             for name in self._names
             for value in self._each_reference(name, row.fields[name])
         )
@@ -100,7 +178,7 @@ class Field:
 
 
 class LoneSummary(Field):
-    """The summary in a file that need not hold articles."""
+    """Reads the summary from a file that need not hold articles."""
 
     def __init__(self, asked: str) -> None:
         super().__init__("summary", SUMMARY_NAMES, asked, "name the field that holds it")
@@ -113,5 +191,36 @@ class LoneSummary(Field):
             for name, value in row.fields.items()
             if isinstance(value, str | list) and name not in ID_NAMES
         ]
+        if named == ["summary"] and (others := [name for name in self._usual[1:] if name in texts]):
+            log.warning("%s: reading the field 'summary', not %s", row.place, listed(others))
         candidates = named or texts
         return candidates if len(candidates) == 1 else []
+
+
+def _as_summary(texts: Sequence[str]) -> str:
+    """Puts each sentence on a line of its own, without the tags that marked it."""
+    lines = []
+    for text in texts:
+        if tag := "<" in text and _TAGGED.search(text):  # elsewhere, <s> is a word
+            text = re.sub(f"</?{tag[1] or tag[2]}>", "\n", text)
+        # PreSumm parts sentences with <q>, and Pegasus with <n>.
+        lines += [line.strip(ASCII_SPACE) for line in re.split("\n|<[qn]>", text)]
+    return "\n".join(filter(None, lines))
+
+
+def _sentences(value: object, place: str, field: str) -> list[str]:
+    """Reads a value as clean texts. A list holds sentences, and a list inside it the parts of one."""
+    sentences = []
+    for item in value if isinstance(value, list) else [value]:
+        parts = item if isinstance(item, list) else [item]
+        sentences.append(clean(" ".join(_string(part, place, field) for part in parts)))
+    return [sentence for sentence in sentences if sentence]
+
+
+def _string(value: object, place: str, field: str) -> str:
+    if isinstance(value, str):
+        return value
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return ""  # how pandas writes an empty cell
+    kind = _NOT_TEXT.get(type(value), type(value).__name__)
+    raise BadRecord(place, f"field {field!r} holds {kind}: it must be text, or a list of texts")

@@ -9,15 +9,14 @@ from pgbidir.config import ReadConfig
 from pgbidir.errors import UserError
 from pgbidir.text.readers import markup
 from pgbidir.text.readers.binary import bin_rows
-from pgbidir.text.readers.decoding import Text, marked_encoding
+from pgbidir.text.readers.decoding import Text, clean, marked_encoding
 from pgbidir.text.readers.json_files import json_rows
 from pgbidir.text.readers.parquet import parquet_rows
 from pgbidir.text.readers.pdf import pdf_prose
 from pgbidir.text.readers.plain import HIGHLIGHT, file_rows, line_rows, story_rows, whole_text
 from pgbidir.text.readers.records import BadRecord, Row
 from pgbidir.text.readers.sources import Source
-from pgbidir.text.readers.tables import find_header, table_rows
-from pgbidir.text.readers.values import clean
+from pgbidir.text.readers.tables import looks_like_table, table_rows
 
 log = logging.getLogger(__name__)
 
@@ -126,8 +125,7 @@ def _format_by_content(source: Source, config: ReadConfig, names: Collection[str
             return Format.BIN  # with a damaged start, which its reader will report
         if _HIGHLIGHT_LINE.search(text.head):
             return Format.STORY
-    header = find_header(text, names)
-    if header and header.line == 1 and header.known >= 2:
+    if looks_like_table(text, names):
         return Format.TABLE
     if len(_CONTROL.findall(text.head)) > 2 + len(text.head) / 25:
         raise UserError(f"{source.name}: this is not text, nor a known format: save it as text or JSON Lines")

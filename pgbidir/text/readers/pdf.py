@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
+from operator import itemgetter
 from statistics import median, mode
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ _MARGIN = 0.1  # the share of a page's height, at its top and its foot, where ru
 _CELL_WORDS = 5  # the most words in a line of a table's cell
 _CAPTION = re.compile(r"(Figure|Fig\.|Table|Listing|Exhibit) [A-Z]?\d+(\.\d+)?([:.]| [-–—]| [A-Z])")
 _PAGE_NUMBER = re.compile(r"\W*(page )?\d+( ?(of|/) ?\d+)?\W*", re.IGNORECASE)
+_CONTENTS_LINE = re.compile(r"(\. ?){6}\s*\w+$")
 _ENDED = re.compile(r"[.!?:。！？][\"'”’)\]]*$")
 _BULLET = re.compile(r"[•◦▪‣●\uf0b7]\s*")
 _NO_CHARACTER = re.compile(r"\(cid:\d+\)")  # how pdfminer spells a glyph that the font does not name
@@ -76,9 +78,20 @@ def _blocks_of(page: Any) -> Iterator[_Block]:
         if is_cell and not _ENDED.search(box.get_text().strip()):
             continue
         in_margin = box.y1 < _MARGIN * page.height or box.y0 > (1 - _MARGIN) * page.height
-        for style, group in groupby((line for line in box if _text_of(line)), _style_of):
-            lines = list(group)
+        for style, group in groupby(_styled_lines(box), itemgetter(0)):
+            lines = [line for _, line in group]
             yield _Block(list(map(_text_of, lines)), [line.width for line in lines], style, in_margin)
+
+
+def _styled_lines(box: Any) -> Iterator[tuple[_Style, Any]]:
+    """Pairs lines with their styles. Inside a sentence, a line in code's type is still part of it."""
+    unfinished = None
+    for line in box:
+        if (text := _text_of(line)) and not _CONTENTS_LINE.search(text):
+            style = _style_of(line)
+            style = unfinished if unfinished and style.monospaced else style
+            unfinished = None if _ENDED.search(text) else style
+            yield style, line
 
 
 def _text_of(line: Any) -> str:

@@ -2,10 +2,9 @@
 
 from collections.abc import Callable, Iterator
 
-from pgbidir.text.readers.decoding import SURROGATE, Text, require_decoded
+from pgbidir.text.readers.decoding import SURROGATE, Text, clean, require_decoded
 from pgbidir.text.readers.records import BadRecord, Row, convert_each
 from pgbidir.text.readers.sources import Source
-from pgbidir.text.readers.values import clean
 from pgbidir.text.rewrites import ASCII_SPACE
 
 HIGHLIGHT = "@highlight"

@@ -1,15 +1,16 @@
 """Summaries without their articles: predictions, references, and the target side of parallel files."""
 
 import re
-from collections.abc import Iterator, Sequence
-from itertools import chain
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, zip_longest
 from pathlib import Path
+from typing import Any
 
 from pgbidir.config import ReadConfig
+from pgbidir.errors import UserError
 from pgbidir.text.readers.fields import USUAL_NAMES, LoneSummary, asked_names
 from pgbidir.text.readers.files import find_inputs, names_folders, split_pattern
 from pgbidir.text.readers.formats import ONE_TEXT, Format, format_of, rows_of
-from pgbidir.text.readers.parallel import in_step
 from pgbidir.text.readers.records import BadRecord, convert_each, settle
 from pgbidir.text.readers.sources import open_source, stem_of
 
@@ -63,3 +64,22 @@ def _in_turn(files: Sequence[Path | None], config: ReadConfig, field: str, *, by
 
 def _side_by_side(columns: Sequence[Summaries], names: Sequence[str]) -> Summaries:
     return convert_each(lambda items: sum(items, ()), in_step(columns, names, lambda item: not item))
+
+
+def in_step(
+    columns: Sequence[Iterable[Any]], names: Sequence[str], is_blank: Callable[[Any], bool]
+) -> Iterator[tuple[Any, ...] | BadRecord]:
+    """Zips parallel files, which must be equally long apart from blank lines at their ends."""
+    matched = 0
+    for items in zip_longest(*columns):
+        ended = [name for name, item in zip(names, items, strict=True) if item is None]
+        if not ended:
+            matched += 1
+            yield next((item for item in items if isinstance(item, BadRecord)), items)
+            continue
+        for name, item in zip(names, items, strict=True):
+            if item is not None and (isinstance(item, BadRecord) or not is_blank(item)):
+                raise UserError(
+                    f"{ended[0]}: ends after {matched:,} texts, but {name} goes on: parallel files need the "
+                    "same number of texts, in the same order"
+                )

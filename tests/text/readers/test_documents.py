@@ -102,6 +102,7 @@ def report():
     ]
     second += [(x, y, "times", 11, "Sacks sold") for x in (20, 90) for y in (70, 80)]
     second += [(20, 100, "courier", 11, "grind --fine"), (20, 120, "times", 11, SECOND)]
+    second += [(20, 140, "times", 11, "The bakers . . . . . . . . . 12")]
     return pdf(first + furniture(1), second + furniture(2))
 
 

@@ -46,7 +46,15 @@ def test_only_line_feeds_end_lines(write):
 def test_windows_1252_is_read_with_one_warning(write, caplog):
     path = Path(write("a.txt", "café\n“hi”\n".encode("cp1252")))
     assert list(read_lines(path)) == ["café", "“hi”"]
-    assert len(caplog.messages) == 1 and "Windows-1252" in caplog.text
+    assert len(caplog.messages) == 1 and "Windows-1252; if 'café' is wrong" in caplog.text
+
+
+def test_the_advice_names_an_encoding_that_can_work(write, caplog):
+    path = Path(write("a.txt", "garçon".encode("mac_roman")))
+    with pytest.raises(UserError, match="mac_roman") as error:
+        list(read_lines(path))
+    assert "1252" not in str(error.value) + caplog.text
+    assert list(read_lines(path, "mac_roman")) == ["garçon"]
 
 
 @pytest.mark.parametrize(("text", "encoding"), [("Привет", "cp1251"), ("今天下雨", "gbk")])
