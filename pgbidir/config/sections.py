@@ -158,6 +158,17 @@ class TextConfig(Section):
     max_enc_steps: int = setting(400, "Articles are cut to this many tokens.", least=1, most=100_000)
     max_enc_sentences: int = setting(0, "Articles are cut to this many sentences too; 0 is all.", least=0)
     max_dec_steps: int = setting(100, "Summaries are cut to this many tokens.", least=1, most=10_000)
+    max_select_steps: int = setting(
+        0,
+        "Tokens that a selector reads at once; 0 is --max_enc_steps.",
+        least=0,
+        most=100_000,
+        models="selects",
+    )
+
+    @property
+    def select_steps(self) -> int:
+        return self.max_select_steps or self.max_enc_steps
 
     @property
     def source_limit(self) -> str:
@@ -311,6 +322,12 @@ class TrainConfig(SharedConfig, modes="train"):
         models="generates",
         modes="train eval",
         needs=("--coverage", lambda config: config.coverage),
+    )
+    freeze_generator: bool = setting(
+        False,
+        "Train only the selector of a model that has both.",
+        modes="train eval",
+        needs=("--model=bottom_up", lambda config: config.model == "bottom_up"),
     )
     seed: int = setting(
         111, "Seeds the first weights and the order of the examples.", least=0, modes="train prepare"

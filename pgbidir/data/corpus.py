@@ -97,6 +97,8 @@ def load_corpus(
 
     If it is not, it is made again, in `spare` if that is given.
     """
+    # A selector may read further than the generator beside it, which takes its share of each batch.
+    config = config.fitted(max_enc_steps=max(config.max_enc_steps, config.select_steps))
     key = _key(pattern, summaries, config, limit)
     corpus = _open(folder, key) if key else None
     if corpus is None or corpus.tokenizer not in ("", config.tokenizer):

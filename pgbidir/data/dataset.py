@@ -7,7 +7,9 @@ import numpy as np
 from pgbidir.config import Config
 from pgbidir.data.corpus import Corpus
 from pgbidir.data.examples import Batch, Example, make_batch, number_source, with_shortlist
+from pgbidir.data.labels import labels_for, number_stems
 from pgbidir.data.vocab import TagCheck, Vocab
+from pgbidir.registry import MODELS
 from pgbidir.special import UNK
 
 # Batches that are sorted by length together: enough to spare padding, few enough to stay random.
@@ -24,6 +26,7 @@ class Dataset:
         self.ids = np.array(vocab.ids(corpus.words), np.int32)
         self._tag_ids = {kind: np.array(vocab.tag_ids(kind, tags)) for kind, tags in corpus.tags.items()}
         self._tag_check = TagCheck(vocab)
+        self._stems = number_stems(corpus.words) if MODELS[config.model].selects else None
         self.buckets = source_buckets(corpus.lengths[self.rows, 0])
         self.target_lengths = np.minimum(corpus.lengths[:, 1] + 1, config.max_dec_steps)  # with [STOP]
         self.steps = int(self.target_lengths[self.rows].max())
@@ -37,12 +40,16 @@ class Dataset:
     def example(self, row: int) -> Example:
         source, target = self.corpus.pair(row)
         source_ids, target_ids = self.ids[source].tolist(), self.ids[target].tolist()
-        if self.config.pointer_gen or "tf" in self.config.feature_names:
+        if self.config.pointer_gen or "tf" in self.config.feature_names or self._stems is not None:
             source_ids, temporary = number_source(source.tolist(), source_ids, self.vocab_size)
         if self.config.pointer_gen:
             pairs = zip(target.tolist(), target_ids, strict=True)
             target_ids = [temporary.get(word, id) for word, id in pairs]
-        return Example(source_ids, target_ids, self.source_features(row))
+        features, labels = self.source_features(row), None
+        if self._stems is not None and features is not None:
+            sentences = features[:, self.config.source_features.index("sentence")]
+            labels = labels_for(self._stems[source], sentences, self._stems[target])
+        return Example(source_ids, target_ids, features, labels)
 
     def source_features(self, row: int) -> np.ndarray | None:
         if not self.config.source_features:

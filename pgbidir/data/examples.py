@@ -15,7 +15,8 @@ class Example(NamedTuple):
 
     source: list[int]
     target: list[int]  # no [STOP]
-    source_features: np.ndarray | None = None  # [len(source), source_features], if the model has any
+    source_features: np.ndarray | None = None  # [len(source), F], if the model has any
+    labels: np.ndarray | None = None  # [len(source), len(LABELS)], if the model selects
 
 
 class Batch(NamedTuple):
@@ -26,6 +27,7 @@ class Batch(NamedTuple):
     source_features: Any  # [B, S, F] each word's sentence and tag ids, as the config lists them
     targets: Any  # [B, 2, T] for the forward and the backward decoder
     target_lengths: Any  # [B] 0 in a row that only pads the batch
+    labels: Any  # [B, S, len(LABELS)] what a selector learns of each word; 0 wide for other models
     examples: Any  # [] what the losses divide by: real rows, and their target tokens
     tokens: Any  # []
     shortlist: Any  # [L] the words that the softmax runs over, rising and padded with V; [0] for all
@@ -51,32 +53,35 @@ def number_source(
 def pad_sources(
     sources: Sequence[Sequence[int]], source_features: Sequence[np.ndarray | None], rows: int, positions: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """-> ids [rows, positions], lengths [rows], source_features [rows, positions, source_features].
+    """Returns ids [rows, positions], lengths [rows] and source features [rows, positions, F].
 
     A spare row holds one [PAD], for attention to rest on.
     """
     ids, lengths = np.full((rows, positions), PAD, np.int32), np.ones(rows, np.int32)
     for row, source in enumerate(sources):
         ids[row, : len(source)], lengths[row] = source, len(source)
-    padded = np.zeros(
-        (rows, positions, 0 if source_features[0] is None else source_features[0].shape[1]), np.int32
-    )
-    for row, own in enumerate(source_features):
+    return ids, lengths, _pad_columns(source_features, rows, positions, np.int32)
+
+
+def _pad_columns(arrays: Sequence[np.ndarray | None], rows: int, positions: int, dtype: type) -> np.ndarray:
+    padded = np.zeros((rows, positions, 0 if arrays[0] is None else arrays[0].shape[1]), dtype)
+    for row, own in enumerate(arrays):
         if own is not None:
             padded[row, : len(own)] = own
-    return ids, lengths, padded
+    return padded
 
 
 def make_batch(examples: Sequence[Example], rows: int, positions: int, steps: int) -> Batch:
     """A summary of `steps` words or more gets no [STOP] forward, and loses a word backward."""
     targets, lengths = np.full((rows, 2, steps), PAD, np.int32), np.zeros(rows, np.int32)
-    for row, (_, words, _) in enumerate(examples):
+    for row, words in enumerate(example.target for example in examples):
         forward, backward = [*words, STOP][:steps], [*reversed(words[: steps - 1]), STOP]
         targets[row, :, : len(forward)], lengths[row] = (forward, backward), len(forward)
-    sources, _, source_features = zip(*examples, strict=True)
+    sources, _, source_features, labels = zip(*examples, strict=True)
     padded = pad_sources(sources, source_features, rows, positions)
     counts = np.float32(len(examples)), np.float32(lengths.sum())
-    return Batch(*padded, targets, lengths, *counts, shortlist=np.zeros(0, np.int32))
+    labelled = _pad_columns(labels, rows, positions, np.float32)
+    return Batch(*padded, targets, lengths, labelled, *counts, shortlist=np.zeros(0, np.int32))
 
 
 def with_shortlist(batch: Batch, size: int, vocab_size: int) -> Batch:

@@ -68,7 +68,7 @@ def select(units: Sequence[Unit], source: Sequence[int], scores: SelectorScores,
         return Selection(order, min(USUAL, len(order)), gains)
     best = table.best_set(min(count or MOST, MOST))
     order, gains = table.extend(best, count or len(best))
-    return Selection(order, min(len(best), len(order)), gains)
+    return Selection(order, len({*best} & {*order}), gains)
 
 
 class _Table:
@@ -82,7 +82,8 @@ class _Table:
         grams, columns = np.unique(keys, return_inverse=True)
         cells = np.tile(owners, 2) * len(grams) + columns
         counts = np.bincount(cells, minlength=len(units) * len(grams)).reshape(len(units), -1)  # [U, G]
-        self.bigrams = (counts > 0) & (grams >= _BIGRAM)  # [U, G]
+        self.bigrams = (counts[:, grams >= _BIGRAM] > 0).astype(np.float32)  # [U, bigrams]
+        self.allowance = REPETITION * self.bigrams.sum(axis=1)  # [U] bigrams that may have been said
         self.fixed = scores.sentences[self.sentences] if scores.words is None else None
         # A word's k-th mention matches with the probability first * kept ** (k - 1).
         first, second = _probabilities(grams, source, scores)
@@ -96,6 +97,7 @@ class _Table:
         alone = self.matches.sum(axis=1) / (self.lengths + REFERENCE)
         rank = np.argsort(np.argsort(-alone, kind="stable"))
         barred = (rank[:, None] >= rank) | (self.sentences[:, None] == self.sentences)  # [U, U] by a member
+        barred |= self.bigrams @ self.bigrams.T > np.minimum(self.allowance[:, None], self.allowance)
         sets, left = np.zeros((1, 0), int), np.ones((1, self.left.shape[1]))  # [K, size], [K, G]
         matches, best, best_value = np.zeros(1), sets[0], -1.0
         for _ in range(most):
@@ -115,17 +117,16 @@ class _Table:
         order: list[int] = []
         gains: list[float] = []
         free, left = np.ones(len(self.lengths), bool), np.ones(self.left.shape[1])
-        preferred, sizes = np.isin(np.arange(len(free)), first), self.bigrams.sum(axis=1)
-        said = np.zeros(len(left), bool)
+        preferred, said = np.isin(np.arange(len(free)), first), np.zeros_like(self.bigrams[0])
         while len(order) < count and free.any():
             adds = 2 * self.matches @ left / (self.lengths + REFERENCE) if self.fixed is None else self.fixed
             pool = free & preferred if (free & preferred).any() else free
             unit = int(np.where(pool, adds, -np.inf).argmax())
             order.append(unit)
             gains.append(float(adds[unit]))
-            left, said = left * self.left[unit], said | self.bigrams[unit]
+            left, said = left * self.left[unit], np.maximum(said, self.bigrams[unit])
             free &= self.sentences != self.sentences[unit]
-            free &= self.bigrams[:, said].sum(axis=1) <= REPETITION * sizes
+            free &= self.bigrams @ said <= self.allowance
         return order, gains
 
 
