@@ -18,7 +18,6 @@ from pgbidir.runtime import import_tensorflow
 tf = import_tensorflow()
 
 from pgbidir.inference.stepping import Stepper  # noqa: E402
-from pgbidir.models.initialization import initialize  # noqa: E402
 from pgbidir.models.pointer_generator import PointerGenerator  # noqa: E402
 
 SHORT, LONG = 400, 3200
@@ -28,7 +27,6 @@ ARTICLES, STEPS, ROUNDS = 8, 5, 9
 def search_steps(config: Config, length: int) -> Callable[[int], None]:
     """A few steps as a search takes them, with the projection and the pointer, but not the encoder."""
     network, random = PointerGenerator(config), np.random.default_rng(0)
-    initialize(network, config)
     sources = random.integers(4, config.vocab_size, (ARTICLES, length)).tolist()
     forward, *_ = Stepper(network, length, config.beam_size).directions(sources)
     words = random.integers(4, config.vocab_size, (ARTICLES, config.beam_size))

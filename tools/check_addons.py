@@ -27,7 +27,6 @@ def our_side(model: str) -> dict[str, np.ndarray]:
     from pgbidir.data.examples import Example, make_batch
     from pgbidir.models.pointer_generator import PointerGenerator
     from pgbidir.special import START
-    from pgbidir.training.losses import losses
 
     random, config = np.random.default_rng(0), Config.create(**SIZES, **MODELS[model])
     network = PointerGenerator(config)
@@ -36,14 +35,14 @@ def our_side(model: str) -> dict[str, np.ndarray]:
     sources = [random.integers(4, config.vocab_size, length).tolist() for length in (11, 6, 3)]
     batch = make_batch([Example(source, source[::2]) for source in sources], rows=3, positions=11, steps=7)
 
-    ((state, memory),) = network.encode(batch.source, batch.source_lengths)
+    ((state, memory),) = network.encode_for_search(batch.source, batch.source_lengths)
     targets, steps = batch.targets[:, 0], []
     for last_ids in [np.full(len(sources), START, np.int32), *targets.T[:-1]]:
-        coverage = state.coverage
-        log_probs, state, attention, _ = network.decoders[0].step(network.embed(last_ids), state, memory)
+        coverage = state.attention["coverage"]
+        log_probs, state, (*_, attention) = network.decoders[0].step(network.embed(last_ids), state, memory)
         steps.append((np.hstack(state.cell), coverage, attention, state.context, log_probs))
     names = ("state", "coverage", "attention", "context", "log_probs")
-    loss = network.compiled(lambda batch: losses(network, batch, config, config.coverage)["loss"])(batch)
+    loss = network.as_graph(lambda batch: network.figures(batch, False, config.coverage)["loss"])(batch)
     return {
         **{name: np.stack(arrays) for name, arrays in zip(names, zip(*steps, strict=True), strict=True)},
         **{name.removeprefix("forward/attention/"): value for name, value in network.values().items()},

@@ -16,7 +16,6 @@ from pgbidir.runtime import import_tensorflow
 
 tf = import_tensorflow()
 
-from pgbidir.models.initialization import initialize  # noqa: E402
 from pgbidir.models.pointer_generator import PointerGenerator  # noqa: E402
 from pgbidir.training.step import Step, are_finite  # noqa: E402
 
@@ -28,7 +27,7 @@ def train(job: dict) -> dict:
         dataset = _dataset(job, Config.create(**settings))
         step = _fresh_step(dataset.config)
         works[name] = _warmed_up(step, [_batch(dataset, rows) for rows in job["batches"]])
-        parameters[name] = step.network.count_params()
+        parameters[name] = step.model.count_params()
     device = "GPU" if tf.config.list_logical_devices("GPU") else "CPU"
     return {"seconds": alternately(works, len(job["batches"])), "parameters": parameters, "device": device}
 
@@ -59,8 +58,7 @@ def _batch(dataset: Dataset, rows: list[int]) -> Batch:
 
 
 def _fresh_step(config: Config) -> Step:
-    network = PointerGenerator(config, config.tuned)
-    initialize(network, config)
+    network = PointerGenerator(config)
     return Step(network, config)
 
 

@@ -1,17 +1,8 @@
-"""Twins of the plain path's three costly functions, arranged for a runtime that fuses nothing."""
+"""Twins of `layers/kernels.py` in stock ops for any shape, arranged for a server, which has no XLA."""
 
 import tensorflow as tf
 
-from pgbidir.layers.pointer import add_routes
-from pgbidir.models.pointer_generator import PointerGenerator
-
-
-def use_in(network: PointerGenerator) -> None:
-    for decoder in network.decoders:
-        decoder.attention.score = score_by_article
-        decoder.projection.against_rows = rows_first
-        if decoder.pointer and decoder.pointer.merge is add_routes:
-            decoder.pointer.merge = add_routes_by_word
+from pgbidir.layers.kernels import Kernels
 
 
 def rows_first(output: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
@@ -45,3 +36,6 @@ def score_by_article(features: tf.Tensor, query: tf.Tensor, v: tf.Tensor, *cover
 
     articles = tf.range(tf.shape(features)[0])
     return tf.map_fn(score, articles, fn_output_signature=tf.TensorSpec([None, None]))
+
+
+SERVING = Kernels(score=score_by_article, against_rows=rows_first, add_routes=add_routes_by_word)

@@ -45,9 +45,9 @@ def _save(checkpoint: Checkpoint, config: Config, folder: Path) -> None:
     from pgbidir.export.signatures import Served
     from pgbidir.export.warmup import write_warmup
 
-    # The plain path has only stock ops, and takes any shape. A server has no XLA to run the tuned one.
-    network = restore_model(checkpoint, config.replace(tuned=False))
-    kernels.use_in(network)
+    # A server's processor may have no bfloat16, and clients know the states as float32.
+    exact = config.replace(precision="float32") if config.precision == "mixed_bfloat16" else config
+    network = restore_model(checkpoint, exact, kernels.SERVING)
     served = Served(network, checkpoint.vocab, config)
     with tempfile.TemporaryDirectory() as scratch:
         words = Path(scratch) / "vocab.txt"

@@ -14,7 +14,8 @@ from pgbidir.export.search.searches import search
 from pgbidir.export.search.tensors import by_article, flat, nonzero, rows_of
 from pgbidir.export.words import Sources, Words
 from pgbidir.layers.decoder import Decoder, Readout
-from pgbidir.models.pointer_generator import PointerGenerator, Starts
+from pgbidir.models import Model
+from pgbidir.models.pointer_generator import Starts
 from pgbidir.special import PAD, UNK
 from pgbidir.text.rewrites import ASCII_SPACE
 from pgbidir.text.tokenizer import window
@@ -32,7 +33,7 @@ _graph = partial(tf.function, autograph=False)
 
 
 class Served:
-    def __init__(self, network: PointerGenerator, vocab: Vocab, config: Config) -> None:
+    def __init__(self, network: Model, vocab: Vocab, config: Config) -> None:
         self.network, self.config = network, config
         self.words = Words(vocab)
         self._full_stop = vocab.full_stop
@@ -89,12 +90,13 @@ class Served:
         """A row is one hypothesis."""
         state, memory = self._examples[index]
         inputs = {name: self._in_range(name, tensor) for name, tensor in inputs.items()}
-        log_probs, state, attention, p_gen = self.network.decoders[index].step(
+        log_probs, state, readout = self.network.decoders[index].step(
             self.network.embed(inputs["last_id"]),
             _like(state, "state", inputs),
             _like(memory, "memory", inputs),
         )
-        return {"log_probs": log_probs, "attention": attention, "p_gen": p_gen} | _named("state", state)
+        trace = {"attention": readout.attention, "p_gen": tf.sigmoid(readout.switch)}
+        return {"log_probs": log_probs} | trace | _named("state", state)
 
     def _clean(self, article: tf.Tensor) -> tf.Tensor:
         """The twin of the readers' `clean`, on a start that is twice as long as the tokenizer can need."""
@@ -140,21 +142,15 @@ class Served:
 
         def step(last_ids: tf.Tensor, state: Nest, memory: Nest) -> tuple[tf.Tensor, Nest, tf.Tensor]:
             embedded = self.network.embed(flat(last_ids))
-            after, readout = decoder.advance(embedded, tf.nest.map_structure(flat, state[0]), memory)
-            outputs = (
-                decoder.distribution(readout, memory.source, memory.shortlist),
-                (after, readout),
-                readout.attention,
-            )
+            log_probs, after, readout = decoder.step(embedded, tf.nest.map_structure(flat, state[0]), memory)
+            outputs = log_probs, (after, readout), readout.attention
             return tf.nest.map_structure(lambda tensor: by_article(tensor, last_ids), outputs)
 
         def recall(articles: tf.Tensor, state: Nest) -> tf.Tensor:
-            return decoder.distribution(
-                state[1], *rows_of((whole_memory.source, whole_memory.shortlist), articles)
-            )
+            return decoder.distribution(state[1], rows_of(whole_memory.without_states(), articles))
 
         output = tf.zeros([tf.shape(first.context)[0], decoder.to_output.units])
-        state = first, Readout(output, output[:, 0], tf.zeros_like(first.coverage))
+        state = first, Readout(output, output[:, 0], tf.zeros_like(whole_memory.mask, tf.float32))
         return Direction(
             tf.nest.map_structure(lambda tensor: tensor[:, None], state), whole_memory, step, recall
         )
@@ -175,11 +171,15 @@ class Served:
 
 def _named(prefix: str, parts: Nest) -> Named:
     """Each tensor by its path in the tuples, such as `state_c` or `memory_shortlist_0`."""
+    if isinstance(parts, dict):
+        return {f"{prefix}_{name}": parts[name] for name in sorted(parts)}
     if not isinstance(parts, tuple):
         return {prefix: parts}
     fields = zip(getattr(parts, "_fields", range(len(parts))), parts, strict=True)
-    # The cell's parts go straight under the state's name, which is how clients know them.
-    paths = ((prefix if field == "cell" else f"{prefix}_{field}", part) for field, part in fields)
+    # The cell's and the attention's parts go straight under the state's name, which is how clients know them.
+    paths = (
+        (prefix if field in ("cell", "attention") else f"{prefix}_{field}", part) for field, part in fields
+    )
     return {name: one for path, part in paths for name, one in _named(path, part).items()}
 
 

@@ -13,14 +13,14 @@ import tensorflow as tf
 from pgbidir.data.examples import pad_sources
 from pgbidir.layers.attention import Memory
 from pgbidir.layers.decoder import Decoder, DecoderState, Readout
-from pgbidir.models.pointer_generator import PointerGenerator
+from pgbidir.models import Model
 from pgbidir.search import Direction, State, Trace
 
 
 class Stepper:
-    def __init__(self, network: PointerGenerator, max_positions: int, beam_size: int) -> None:
+    def __init__(self, network: Model, max_positions: int, beam_size: int) -> None:
         self.max_positions = max_positions
-        self._encode = network.compiled(network.encode_for_search)
+        self._encode = network.as_graph(network.encode_for_search)
         self._decoders = [_CompiledDecoder(network, decoder, beam_size) for decoder in network.decoders]
 
     def directions(
@@ -40,16 +40,15 @@ class Stepper:
 
 
 class _CompiledDecoder:
-    def __init__(self, network: PointerGenerator, decoder: Decoder, beam_size: int) -> None:
+    def __init__(self, network: Model, decoder: Decoder, beam_size: int) -> None:
         def step(last_ids: tf.Tensor, state: DecoderState, memory: Memory) -> tuple:
-            state, readout = decoder.advance(network.embed(last_ids), state, memory)
-            log_probs = decoder.distribution(readout, memory.source, memory.shortlist)
+            log_probs, state, readout = decoder.step(network.embed(last_ids), state, memory)
             return log_probs, state, readout, tf.sigmoid(readout.switch)
 
-        def recall(readout: Readout, articles: tf.Tensor, source: tf.Tensor, shortlist: tuple) -> tf.Tensor:
-            return decoder.distribution(readout, *_rows_of((source, shortlist), articles))
+        def recall(readout: Readout, articles: tf.Tensor, memory: Memory) -> tf.Tensor:
+            return decoder.distribution(readout, _rows_of(memory, articles))
 
-        self.step, self.recall, self.beam_size = network.compiled(step), network.compiled(recall), beam_size
+        self.step, self.recall, self.beam_size = network.as_graph(step), network.as_graph(recall), beam_size
 
 
 class _BoundDecoder:
@@ -79,7 +78,7 @@ class _BoundDecoder:
         # A product with fewer rows than this takes no less time: it is bound by reading the projection.
         rows, memory = _padded_rows(len(articles), least=16), self._whole_memory
         readout = Readout(*(array[rows] for array in (*trace.readout, trace.attention)))
-        log_probs = self._decoder.recall(readout, articles[rows], memory.source, memory.shortlist)
+        log_probs = self._decoder.recall(readout, articles[rows], memory.without_states())
         return np.asarray(log_probs)[: len(articles)]
 
     def _memory_of(self, articles: np.ndarray) -> Memory:

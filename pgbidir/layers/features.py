@@ -5,7 +5,8 @@ from collections.abc import Mapping
 import keras
 import tensorflow as tf
 
-from pgbidir.config import FEATURE_DIMS, TAG_KINDS, ModelConfig
+from pgbidir.config import FEATURE_DIMS, TAG_KINDS, Config
+from pgbidir.layers.encoder import small_normal
 from pgbidir.layers.rows import places
 from pgbidir.special import BUCKETS, MAX_TAGS, UNK
 
@@ -13,12 +14,15 @@ from pgbidir.special import BUCKETS, MAX_TAGS, UNK
 class Features(keras.layers.Layer):
     """TF and IDF follow from the ids and two tables that `data.frequencies` makes."""
 
-    def __init__(self, config: ModelConfig) -> None:
+    def __init__(self, config: Config) -> None:
         super().__init__(name="features")
         self.names, self.vocab_size = config.feature_names, config.vocab_size
         self.tables = [
             keras.layers.Embedding(
-                MAX_TAGS + 1 if name in TAG_KINDS else BUCKETS, FEATURE_DIMS[name], "zeros", name=name
+                MAX_TAGS + 1 if name in TAG_KINDS else BUCKETS,
+                FEATURE_DIMS[name],
+                small_normal(config),
+                name=name,
             )
             for name in self.names
         ]
@@ -28,28 +32,28 @@ class Features(keras.layers.Layer):
         for table in self.tables:
             table.build(None)
         if "tf" in self.names:
-            self.tf_edges = self.add_weight((BUCKETS - 1,), "zeros", trainable=False, name="tf_edges")
+            self.tf_edges = self.add_weight(
+                (BUCKETS - 1,), "zeros", trainable=False, autocast=False, name="tf_edges"
+            )
         if "idf" in self.names:
             self.idf_buckets = self.add_weight(
-                (self.vocab_size,), "zeros", trainable=False, name="idf_buckets"
+                (self.vocab_size,), "zeros", trainable=False, autocast=False, name="idf_buckets"
             )
 
-    def embed(
-        self, source: tf.Tensor, mask: tf.Tensor, source_features: Mapping[str, tf.Tensor]
-    ) -> tf.Tensor:
-        """source, mask and each of the source_features [B, S] -> [B, S, width]."""
-        ids = dict(source_features)
+    def call(self, source: tf.Tensor, is_word: tf.Tensor, tags: Mapping[str, tf.Tensor]) -> tf.Tensor:
+        """Embeds the features of `source`: it, `is_word` and each of `tags` [B, S] -> [B, S, width]."""
+        ids = dict(tags)
         if "tf" in self.names:
-            ids["tf"] = self._tf_buckets(source, mask)
+            ids["tf"] = self._tf_buckets(source, is_word)
         if "idf" in self.names:
             known = tf.where(source < self.vocab_size, source, UNK)
             ids["idf"] = tf.cast(tf.gather(self.idf_buckets.value, known), tf.int32)
         return tf.concat([tf.gather(one.embeddings.value, ids[one.name]) for one in self.tables], axis=-1)
 
-    def _tf_buckets(self, source: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
+    def _tf_buckets(self, source: tf.Tensor, is_word: tf.Tensor) -> tf.Tensor:
         """An unknown word is counted by its temporary id."""
         articles, positions = tf.unstack(tf.shape(source))
-        words = tf.cast(mask, tf.float32)
+        words = tf.cast(is_word, tf.float32)
         counts = tf.scatter_nd(places(source), words, [articles, self.vocab_size + positions])
         shares = tf.gather(counts, source, batch_dims=1) / tf.reduce_sum(words, axis=1, keepdims=True)
         return tf.math.count_nonzero(shares[..., None] > self.tf_edges, axis=-1, dtype=tf.int32)

@@ -1,4 +1,4 @@
-"""The output projection onto the vocabulary, or onto a shortlist of it."""
+"""The output projection onto the vocabulary, or onto a shortlist of it (the large-vocabulary trick)."""
 
 from collections.abc import Callable
 from functools import partial
@@ -7,7 +7,11 @@ from typing import NamedTuple
 import keras
 import tensorflow as tf
 
-from pgbidir.layers.attention import IMPOSSIBLE
+from pgbidir.config import Config
+from pgbidir.layers.encoder import small_normal
+from pgbidir.layers.kernels import PLAIN, Kernels
+from pgbidir.layers.rows import IMPOSSIBLE, for_each_row, is_possible, places
+from pgbidir.special import SPECIAL_WORDS
 
 
 class Words(NamedTuple):
@@ -18,18 +22,22 @@ class Words(NamedTuple):
 
 
 class Projection(keras.layers.Layer):
-    def __init__(self, vocab_size: int, tied_to: keras.layers.Embedding | None, precision: str) -> None:
-        super().__init__(name="projection")
-        self.vocab_size, self.tied_to, self.precision = vocab_size, tied_to, precision
-        self.against_rows = against_rows  # an export puts a twin here
+    """Gives each word a logit. With `tied_to`, that embedding's table is the kernel."""
+
+    def __init__(
+        self, config: Config, tied_to: keras.layers.Embedding | None = None, kernels: Kernels = PLAIN
+    ) -> None:
+        super().__init__(name="projection", autocast=False)
+        self.config, self.vocab_size, self.tied_to, self.kernels = config, config.vocab_size, tied_to, kernels
 
     def build(self, output_shape: tuple) -> None:
+        small = small_normal(self.config)
         if self.tied_to is None:
-            self.kernel = self.add_weight((self.vocab_size, output_shape[-1]), "zeros", name="kernel")
-        self.bias = self.add_weight((self.vocab_size,), "zeros", name="bias")
+            self.kernel = self.add_weight((self.vocab_size, output_shape[-1]), small, name="kernel")
+        self.bias = self.add_weight((self.vocab_size,), small, name="bias")
 
     def words(self, shortlist: tf.Tensor | None = None) -> Words:
-        """The rows of `shortlist` [..., L], which is padded with the id V; without one, all rows."""
+        """Returns the rows of `shortlist` [..., L], which is padded with the id V; without one, all rows."""
         kernel = self.tied_to.embeddings if self.tied_to else self.kernel
         kernel, bias = tf.convert_to_tensor(kernel), tf.convert_to_tensor(self.bias)
         if shortlist is None:
@@ -39,10 +47,23 @@ class Projection(keras.layers.Layer):
 
     def call(self, output: tf.Tensor, words: Words) -> tf.Tensor:
         """output [..., N, H] -> logits [..., N, V]."""
-        return self._product(output, words.kernel, self.against_rows) + words.bias[..., None, :]
+        return self._product(output, words.kernel, self.kernels.against_rows) + words.bias[..., None, :]
+
+    def log_probs(self, output: tf.Tensor, shortlist: tuple = ()) -> tf.Tensor:
+        """Returns log P_vocab [N, V] for a search. Words off the `shortlist`, the memory's, get -inf."""
+        if shortlist:
+            ids, words = shortlist
+            by_article = tf.reshape(output, [tf.shape(ids)[0], -1, output.shape[-1]])
+            listed = tf.nn.log_softmax(tf.reshape(self(by_article, words), [tf.shape(output)[0], -1]))
+            nothing = tf.fill([tf.shape(output)[0], self.vocab_size + 1], -float("inf"))
+            return tf.tensor_scatter_nd_update(nothing, places(for_each_row(ids, output)), listed)[:, :-1]
+        logits = self(output, self.words())
+        if self.kernels.tuned:  # XLA would fuse log_softmax into the product before it, and slow that down
+            return logits - tf.reduce_logsumexp(logits, axis=1, keepdims=True)
+        return tf.nn.log_softmax(logits)
 
     def log_prob_plain(self, output: tf.Tensor, words: Words, targets: tf.Tensor) -> tf.Tensor:
-        """log P_vocab of the targets alone: output [N, H], targets [N] -> [N]."""
+        """Returns log P_vocab of the targets alone: output [N, H], targets [N] -> [N]."""
         return tf.gather(tf.nn.log_softmax(self(output, words)), targets, batch_dims=1)
 
     def log_prob_tuned(self, output: tf.Tensor, words: Words, targets: tf.Tensor) -> tf.Tensor:
@@ -71,11 +92,27 @@ class Projection(keras.layers.Layer):
 
         return run(output, *words)
 
+    def margin(self, output: tf.Tensor, words: Words, targets: tf.Tensor) -> tf.Tensor:
+        """Returns how far each target's logit [N] is above the mean of all words', with no [N, V] array."""
+        real = tf.cast(is_possible(words.bias), tf.float32)
+        share = real / tf.reduce_sum(real)
+        kernel, bias = (tf.gather(part, targets) - tf.tensordot(share, part, 1) for part in words)
+        return tf.reduce_sum(output * kernel, axis=1) + bias
+
     def _product(self, a: tf.Tensor, b: tf.Tensor, multiply: Callable = tf.matmul) -> tf.Tensor:
-        a, b = tf.cast(a, self.precision), tf.cast(b, self.precision)
-        return tf.cast(multiply(a, b), tf.float32)
+        dtype = "bfloat16" if self.config.precision == "bfloat16" else self.compute_dtype
+        return tf.cast(multiply(tf.cast(a, dtype), tf.cast(b, dtype)), tf.float32)
 
 
-def against_rows(output: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
-    """[..., N, H], [..., V, H] -> [..., N, V]"""
-    return tf.matmul(output, kernel, transpose_b=True)
+def shortlists(source: tf.Tensor, size: int, vocab_size: int) -> tf.Tensor:
+    """Lists each article's words, topped up to `size` with the commonest, and padded with V -> [B, L]."""
+    articles, positions = tf.unstack(tf.shape(source))
+    seen = tf.scatter_nd(places(source), tf.ones_like(source), [articles, vocab_size + positions])
+    needed = (seen[:, :vocab_size] > 0) | (tf.range(vocab_size) < len(SPECIAL_WORDS))
+    room = size - tf.reduce_sum(tf.cast(needed, tf.int32), axis=1, keepdims=True)
+    chosen = needed | (tf.cumsum(tf.cast(~needed, tf.int32), axis=1) <= room)  # ids run commonest first
+    width = tf.minimum(vocab_size, tf.maximum(size, positions + len(SPECIAL_WORDS)))
+    # Each chosen id goes to its rank among the chosen, and all the others to one spare column.
+    columns = tf.where(chosen, tf.cumsum(tf.cast(chosen, tf.int32), axis=1, exclusive=True), width)
+    lacking = tf.broadcast_to(vocab_size - tf.range(vocab_size), tf.shape(columns))
+    return vocab_size - tf.scatter_nd(places(columns), lacking, [articles, width + 1])[:, :width]

@@ -1,86 +1,99 @@
-"""The whole model: an embedding, the encoder, and one decoder or two."""
+"""See et al.'s pointer-generator, and with `--bidirectional` Al-Sabahi et al.'s model of two decoders."""
 
-from collections.abc import Callable, Mapping
 from functools import partial
+from typing import Any
 
 import keras
-import numpy as np
 import tensorflow as tf
 
-from pgbidir.config import NetworkConfig
+from pgbidir.data.examples import Batch
 from pgbidir.layers.attention import Memory
 from pgbidir.layers.decoder import Decoder, DecoderState
-from pgbidir.layers.encoder import Encoder, EncoderOutputs, wired
+from pgbidir.layers.encoder import Directions, Encoder, SentenceEncoder, small_normal, wired
 from pgbidir.layers.features import Features
-from pgbidir.layers.projection import Projection
-from pgbidir.layers.sentences import SentenceEncoder
-from pgbidir.layers.shortlist import shortlists
-from pgbidir.special import UNK
+from pgbidir.layers.projection import Projection, shortlists
+from pgbidir.models.base import Figures, Model
+from pgbidir.models.likelihood import likelihood
+from pgbidir.registry import ATTENTIONS
+from pgbidir.special import START, UNK
 
 Starts = list[tuple[DecoderState, Memory]]  # for each decoder
 
 
-class PointerGenerator(keras.layers.Layer):
-    """Built at once; `initialize` or `assign` then gives the weights their values."""
+@keras.saving.register_keras_serializable("pgbidir")
+class PointerGenerator(Model):
+    """An embedding, a bidirectional encoder, and one attentional decoder or two.
 
-    def __init__(self, config: NetworkConfig, tuned: bool = True) -> None:
-        super().__init__(name="network")
-        self.config = config
-        self.tuned = tuned
-        self.embedding = keras.layers.Embedding(config.vocab_size, config.emb_dim, "zeros", name="embedding")
-        self.features = Features(config) if config.features else None
-        self.encoder = Encoder(config.cell, config.hidden_dim, tuned)
-        self.sentence_encoder = (
-            SentenceEncoder(config, tuned) if "sentence" in config.source_features else None
-        )
-        tied_to = self.embedding if config.tie_embedding else None
-        projection = partial(Projection, config.vocab_size, tied_to, config.precision)
-        shared = projection() if config.share_projection else None
-        self.decoders = [
-            Decoder(config, shared or projection(), tuned, name)
-            for name in (("forward", "backward") if config.bidirectional else ("forward",))
-        ]
-        self.build(None)
+    Its methods take `source` [B, S] ids, their `lengths` [B], and `source_features` [B, S, F], whose columns
+    `config.source_features` names.
+    """
 
     def build(self, input_shape: None) -> None:
+        config, kernels = self.config, self.kernels
+        self.embedding = keras.layers.Embedding(
+            config.vocab_size, config.emb_dim, small_normal(config), name="embedding"
+        )
+        self.dropout = keras.layers.Dropout(config.dropout, name="dropout")
+        self.features = Features(config) if config.features else None
+        names = ["encoder", *(f"encoder_{depth + 1}" for depth in range(1, config.encoder_layers))]
+        self.encoders = [Encoder(config, kernels, name) for name in names]
+        hierarchical = ATTENTIONS[config.attention].reads_sentences
+        self.sentence_encoder = SentenceEncoder(config, kernels) if hierarchical else None
+        projection = partial(Projection, config, self.embedding if config.tie_embedding else None, kernels)
+        shared = projection() if config.share_projection else None
+        self.decoders = [
+            Decoder(config, shared or projection(), kernels, name=name)
+            for name in (("forward", "backward") if config.bidirectional else ("forward",))
+        ]
+
         self.embedding.build(None)
-        self.encoder.build((None, None, self.config.emb_dim + (self.features.width if self.features else 0)))
+        width = config.emb_dim + (self.features.width if self.features else 0)
+        for encoder in self.encoders:
+            encoder.build((None, None, width))
+            width = 2 * config.hidden_dim
         for layer in filter(None, (self.features, self.sentence_encoder, *self.decoders)):
             layer.build(None)
 
-    def embed(self, ids: tf.Tensor) -> tf.Tensor:
-        """A copied word that the vocabulary lacks embeds as [UNK]."""
-        return tf.gather(self.embedding.embeddings.value, tf.where(ids < self.config.vocab_size, ids, UNK))
+    def outputs_for(self, batch: Batch, coverage: bool) -> dict[str, Any]:
+        """Encodes the articles, and feeds each decoder [START] and then its targets."""
+        sources = batch.source, batch.source_lengths, batch.source_features
+        encoded = self.encode(*sources)
+        outputs: dict[str, Any] = {"forward_encoder": encoded[0], "backward_encoder": encoded[1]}
+        inputs = tf.pad(batch.targets[..., :-1], [[0, 0], [0, 0], [1, 0]], constant_values=START)
+        steps = tf.reduce_max(batch.target_lengths)
+        for i, (state, memory) in enumerate(self._start_decoders(encoded, *sources)):
+            decoder, embedded = self.decoders[i], self.embed(inputs[:, i])
+            outputs[f"{decoder.name}_decoder"] = decoder.teacher_force(
+                embedded, steps, state, memory, coverage
+            )
+        return outputs
 
-    def read(
-        self, source: tf.Tensor, lengths: tf.Tensor, source_features: tf.Tensor | None = None
-    ) -> tuple[EncoderOutputs, EncoderOutputs]:
-        """source [B, S], lengths [B], source_features [B, S, F] -> both directions."""
+    def losses_for(self, batch: Batch, outputs: dict[str, Any], training: bool, coverage: bool) -> Figures:
+        return likelihood(self, batch, outputs, training, coverage)
+
+    def coverage_weights(self) -> list[keras.Variable]:
+        return [decoder.attention.w_c for decoder in self.decoders if self.config.coverage]
+
+    def embed(self, ids: tf.Tensor) -> tf.Tensor:
+        """Embeds ids [...] as [..., E]. A copied word that the vocabulary lacks embeds as [UNK]."""
+        known = tf.where(ids < self.config.vocab_size, ids, UNK)
+        return self.dropout(tf.gather(self.embedding.embeddings.value, known))
+
+    def encode(self, source: tf.Tensor, lengths: tf.Tensor, source_features: Any = None) -> Directions:
+        """Returns the top encoder layer's forward and backward outputs."""
         embedded = self.embed(source)
         if self.features:
-            features = self.features.embed(source, _mask(source, lengths), self._by_name(source_features))
+            features = self.features(source, _mask(source, lengths), self._columns(source_features))
             embedded = tf.concat([embedded, features], axis=-1)
-        return self.encoder(embedded, lengths)
+        encoded = self.encoders[0](embedded, lengths)
+        for encoder in self.encoders[1:]:
+            encoded = encoder(self.dropout(tf.concat([one.outputs for one in encoded], axis=-1)), lengths)
+        return encoded
 
-    def encode(
-        self, source: tf.Tensor, lengths: tf.Tensor, source_features: tf.Tensor | None = None
-    ) -> Starts:
-        both, mask, marked = (
-            self.read(source, lengths, source_features),
-            _mask(source, lengths),
-            self._by_name(source_features),
-        )
-        readings = wired(self.config.wiring, *both)
-        sentences = self.sentence_encoder and self.sentence_encoder.read(*both, marked["sentence"], mask)
-        return [
-            decoder.start(readings[i], mask, source, sentences[i] if sentences else None)
-            for i, decoder in enumerate(self.decoders)
-        ]
-
-    def encode_for_search(
-        self, source: tf.Tensor, lengths: tf.Tensor, source_features: tf.Tensor | None = None
-    ) -> Starts:
-        starts = self.encode(source, lengths, source_features)
+    def encode_for_search(self, source: tf.Tensor, lengths: tf.Tensor, source_features: Any = None) -> Starts:
+        """Returns the state and the memory from which each decoder's `step` begins."""
+        sources = source, lengths, source_features
+        starts = self._start_decoders(self.encode(*sources), *sources)
         if self.config.attend_first:
             state, memory = starts[0]
             starts[0] = self.decoders[0].attend(state, memory, coverage=False)[0], memory
@@ -92,28 +105,18 @@ class PointerGenerator(keras.layers.Layer):
             ]
         return starts
 
-    def _by_name(self, source_features: tf.Tensor | None) -> dict[str, tf.Tensor]:
-        return (
-            {}
-            if source_features is None
-            else {name: source_features[..., i] for i, name in enumerate(self.config.source_features)}
-        )
+    def _start_decoders(
+        self, encoded: Directions, source: tf.Tensor, lengths: tf.Tensor, source_features: Any
+    ) -> Starts:
+        mask, sentences = _mask(source, lengths), [None, None]
+        if self.sentence_encoder:
+            sentences = self.sentence_encoder(encoded, self._columns(source_features)["sentence"], mask)
+        read = wired(self.config.wiring, *encoded)
+        return [decoder.start(read[i], mask, source, sentences[i]) for i, decoder in enumerate(self.decoders)]
 
-    def compiled(self, function: Callable) -> Callable:
-        """`function` as a graph; on the tuned path, XLA compiles it once for each shape of its arguments."""
-        return tf.function(function, jit_compile=self.tuned, autograph=False)
-
-    def named_weights(self) -> dict[str, keras.Variable]:
-        """By the names that checkpoints use, such as `forward/attention/w_h`."""
-        return {weight.path.removeprefix("network/"): weight for weight in self.weights}
-
-    def values(self) -> dict[str, np.ndarray]:
-        return {name: weight.numpy() for name, weight in self.named_weights().items()}
-
-    def assign(self, values: Mapping[str, np.ndarray]) -> None:
-        weights = self.named_weights()
-        for name, value in values.items():
-            weights[name].assign(value)
+    def _columns(self, source_features: Any) -> dict[str, tf.Tensor]:
+        names = [] if source_features is None else self.config.source_features
+        return {name: source_features[..., i] for i, name in enumerate(names)}
 
 
 def _mask(source: tf.Tensor, lengths: tf.Tensor) -> tf.Tensor:

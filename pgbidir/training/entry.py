@@ -35,17 +35,17 @@ def train(config: Config | Flags | Mapping[str, Any]) -> dict[str, Any]:
         import_tensorflow()
         from pgbidir.training.distribution import find_replicas
         from pgbidir.training.loop import Trainer
-        from pgbidir.training.starting import first_step
+        from pgbidir.training.step import first_step
 
         replicas = find_replicas(team)
         job = job.split_among(replicas.count)
-        step = first_step(origin, job.config, replicas, team)
+        step = first_step(origin, job, replicas, team)
         del origin  # as large as the weights and the optimizer's state together
         with team.together():
             if team.is_chief:
                 _tidy(job, experiment)
                 record(job, experiment, str(replicas))
-        parameters, words = step.network.count_params(), job.config.vocab_size
+        parameters, words = step.model.count_params(), job.config.vocab_size
         log.info(f"Training {parameters:,} parameters, with {words:,} words, on {replicas}")
         return Trainer(job, step, experiment, team, began).run()
 

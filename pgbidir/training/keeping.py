@@ -47,7 +47,7 @@ class Keeper:
         job, checkpoint = self.job, self._checkpoint(progress)
         if job.config.two_phases and job.validation:
             if best := self.experiment.best_like(checkpoint, basis_of(job.validation, coverage=False)):
-                self.step.network.assign(best.weights)
+                self.step.model.assign(best.weights)
                 checkpoint = replace(self._checkpoint(best.progress), validation=best.validation)
             log.info("Coverage starts from %s", best.path if best else "the latest weights")
         native.write(checkpoint, self.experiment.folder / f"before_coverage{native.SUFFIX}")
@@ -63,7 +63,7 @@ class Keeper:
         return self.path
 
     def _checkpoint(self, progress: Progress) -> Checkpoint:
-        weights = self.step.network.values()
+        weights = self.step.model.values()
         _require_finite(weights)
         return Checkpoint(self.job.config, self.job.vocab, weights, progress=progress)
 

@@ -21,10 +21,9 @@ from pgbidir.training.interrupts import deferred_interrupts
 from pgbidir.training.keeping import Keeper
 from pgbidir.training.monitor import Monitor
 from pgbidir.training.preparation import Job
-from pgbidir.training.samples import Sampler
 from pgbidir.training.step import Step, are_finite
 from pgbidir.training.team import Team
-from pgbidir.training.validation import Validator
+from pgbidir.training.validation import Sampler, Validator
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +32,7 @@ class Trainer:
     def __init__(self, job: Job, step: Step, experiment: Experiment, team: Team, began: float) -> None:
         """`began`, by `time.monotonic`, is what --max_minutes counts from."""
         self.job, self.step, self.experiment, self.team = job, step, experiment, team
-        self.config, self.progress, self.network = job.config, job.progress, step.network
+        self.config, self.progress, self.model = job.config, job.progress, step.model
         self.schedule = schedule.Schedule(job.config, job.config.coverage, job.training.batches_per_epoch)
         self.deadline = began + 60 * job.config.max_minutes if job.config.max_minutes else None
         self.guard = Guard(step, job.progress.step, job.config.debug)
@@ -41,8 +40,8 @@ class Trainer:
         self.monitor = Monitor(experiment, job.progress.step, self.deadline)
         self.val_loss: float | None = None
         if job.validation:
-            self.validator = Validator(self.network, job.validation, job.config, step.replicas)
-            self.sampler = Sampler(self.network, job.validation, job.vocab)
+            self.validator = Validator(self.model, job.validation, job.config, step.replicas)
+            self.sampler = Sampler(self.model, job.validation, job.vocab)
 
     @property
     def coverage(self) -> bool:
@@ -120,7 +119,7 @@ class Trainer:
         with self.team.together():
             if self.team.is_chief:
                 self.keeper.end_first_phase(self.progress)
-        self.network.assign(self.team.from_chief(self.network.values()))
+        self.model.assign(self.team.from_chief(self.model.values()))
         self.step.optimizer.assign({})
         self.progress = schedule.with_coverage(self.progress)
         log.info("Coverage is on from step %d", self.progress.step)
@@ -145,7 +144,7 @@ class Trainer:
         best = self.experiment.best.newest() if self.job.validation else None
         result = {
             "step": self.progress.step,
-            "parameters": self.network.count_params(),
+            "parameters": self.model.count_params(),
             "checkpoint": str(self.keeper.path),
             "stopped_by": ending,
             **self.monitor.figures(),

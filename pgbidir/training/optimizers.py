@@ -33,12 +33,15 @@ class Optimizer:
         self, gradients: Mapping[str, tf.Tensor], rate: tf.Tensor, sound: tf.Tensor | bool = True
     ) -> None:
         """Changes nothing unless `sound`, which is decided on the device: the host need not wait for it."""
+        matrices = {id(weight) for weight in self.weights.values() if weight.shape.rank > 1}
         for variable, value in list(self.changes(gradients, rate)):
+            if self.config.weight_decay and id(variable) in matrices:  # decoupled, as in AdamW
+                value -= rate * self.config.weight_decay * variable
             variable.assign(tf.where(sound, value, variable))
 
     def rate(self, step: int) -> float:
-        half_life = self.config.lr_half_life
-        return self.config.lr * (0.5 ** (step / half_life) if half_life else 1.0)
+        half_life, warmth = self.config.lr_half_life, min(1, (step + 1) / max(self.config.warmup_steps, 1))
+        return self.config.lr * warmth * (0.5 ** (step / half_life) if half_life else 1.0)
 
     def values(self) -> dict[str, np.ndarray]:
         return {f"{self.name}/{name}": variable.numpy() for name, variable in self.state.items()}

@@ -1,47 +1,51 @@
-"""The compiled training step: gradients, global-norm clipping and the update."""
+"""The compiled training step (gradients, clipping, the update), and the weights it starts from."""
 
 import math
 
 import numpy as np
 import tensorflow as tf
 
-from pgbidir.config import TrainConfig
+from pgbidir.checkpoint.restore import new_model, restore_model, warm_start
+from pgbidir.config import Config
 from pgbidir.data.examples import Batch
-from pgbidir.models.pointer_generator import PointerGenerator
+from pgbidir.models import Model
 from pgbidir.training.distribution import ONE_DEVICE, Replicas
-from pgbidir.training.losses import losses
 from pgbidir.training.optimizers import OPTIMIZERS
+from pgbidir.training.preparation import Job, Origin
+from pgbidir.training.team import Team
 
 Tensors = dict[str, tf.Tensor]
 
 
 class Step:
-    """`gradients` and `update` are compiled apart, so that the parts of a batch can be added in between."""
+    """Turns a batch into the model's losses, and lowers their total by one update of the weights.
 
-    def __init__(
-        self, network: PointerGenerator, config: TrainConfig, replicas: Replicas = ONE_DEVICE
-    ) -> None:
-        self.network, self.config, self.replicas = network, config, replicas
-        self.weights = {name: one.value for name, one in network.named_weights().items() if one.trainable}
+    `gradients` and `update` are compiled apart, so that the parts of a batch can be added in between.
+    """
+
+    def __init__(self, model: Model, config: Config, replicas: Replicas = ONE_DEVICE) -> None:
+        self.model, self.config, self.replicas = model, config, replicas
+        self.weights = {name: one.value for name, one in model.named_weights().items() if one.trainable}
         self.optimizer = OPTIMIZERS[config.optimizer](self.weights, config)
-        self.gradients = network.compiled(self._gradients)
-        self.update = replicas.on_each(network.compiled(self._update))
+        self.gradients = model.as_graph(self._gradients)
+        self.update = replicas.on_each(model.as_graph(self._update))
         self._summed = replicas.over_rows(self.gradients, config.accumulate)
 
     def __call__(self, batch: Batch, step: int, coverage: bool) -> dict[str, float]:
         """Trains on one batch, unless the results are not all finite: then nothing changes."""
+        self.model.seed_dropout(step)
         figures, gradients = self._summed(batch, coverage)
         rate = tf.constant(np.float32(self.optimizer.rate(step)))
         return self.replicas.floats(self.update(figures, gradients, rate))
 
     def is_finite_on(self, batch: Batch, coverage: bool) -> bool:
-        """Whether the step would be taken, without taking it."""
+        """Says whether the step would be taken, without taking it."""
         results = self.replicas.on_each(_with_norm)(*self._summed(batch, coverage))
         return are_finite(self.replicas.floats(results))
 
     def _gradients(self, batch: Batch, coverage: bool) -> tuple[Tensors, Tensors]:
         with tf.GradientTape() as tape:
-            figures = losses(self.network, batch, self.config, coverage)
+            figures = self.model.figures(batch, True, coverage)
         gradients = tape.gradient(figures["total"], self.weights)
         # Made dense, the embedding's gradient adds up a word's repeats, and so the norm is the true one.
         return figures, {name: tf.convert_to_tensor(d) for name, d in gradients.items() if d is not None}
@@ -62,3 +66,27 @@ def _with_norm(figures: Tensors, gradients: Tensors) -> Tensors:
 
 def are_finite(results: dict[str, float]) -> bool:
     return all(map(math.isfinite, results.values()))
+
+
+def first_step(origin: Origin, job: Job, replicas: Replicas, team: Team) -> Step:
+    """Makes the step, with weights that are resumed, taken from another model, or new."""
+    with replicas.scope():
+        model = restore_model(origin.resumed, job.config) if origin.resumed else _fresh_model(origin, job)
+        step = Step(model, job.config, replicas)
+    if origin.resumed:
+        step.optimizer.assign(origin.resumed.optimizer)
+    elif team.size > 1:  # each worker has read its own --init_from and --word_vectors
+        model.assign(team.from_chief(model.values()))
+    return step
+
+
+def _fresh_model(origin: Origin, job: Job) -> Model:
+    model = new_model(job.config, job.vocab)
+    model.assign(origin.tables)
+    if origin.donor:  # its own tables, if it has any, are the ones that its weights know
+        warm_start(model, origin.donor)
+    if origin.vectors:
+        table = model.embedding.embeddings.numpy()
+        table[list(origin.vectors)] = list(origin.vectors.values())
+        model.embedding.embeddings.assign(table)
+    return model

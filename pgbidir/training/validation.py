@@ -1,22 +1,32 @@
-"""The loss on a whole data set."""
+"""Validation: the loss on a whole data set, and a few summaries that show what the loss does not."""
 
+import html
 from collections import defaultdict
+
+import numpy as np
 
 from pgbidir.checkpoint.contents import Validation
 from pgbidir.config import Config
 from pgbidir.data.dataset import Dataset
-from pgbidir.models.pointer_generator import PointerGenerator
+from pgbidir.data.examples import number_source
+from pgbidir.data.vocab import Vocab
+from pgbidir.inference.stepping import Stepper
+from pgbidir.models import Model
+from pgbidir.search import Problem, search
 from pgbidir.training.basis import basis_of
 from pgbidir.training.distribution import ONE_DEVICE, Replicas
-from pgbidir.training.losses import losses
+
+_SAMPLES = 3
 
 
 class Validator:
+    """Adds up the model's figures over a data set."""
+
     def __init__(
-        self, network: PointerGenerator, dataset: Dataset, config: Config, replicas: Replicas = ONE_DEVICE
+        self, model: Model, dataset: Dataset, config: Config, replicas: Replicas = ONE_DEVICE
     ) -> None:
         self.dataset, self.replicas = dataset, replicas
-        compiled = network.compiled(lambda batch, coverage: losses(network, batch, config, coverage))
+        compiled = model.as_graph(lambda batch, coverage: model.figures(batch, False, coverage))
         self._losses = replicas.over_rows(compiled, config.accumulate)
 
     def __call__(self, coverage: bool) -> tuple[dict[str, float], Validation]:
@@ -25,3 +35,35 @@ class Validator:
             for name, value in self.replicas.floats(self._losses(batch, coverage)).items():
                 totals[name] += value
         return dict(totals), Validation(totals["total"], basis_of(self.dataset, coverage))
+
+
+class Sampler:
+    """Writes greedy summaries of a data set's first articles, for TensorBoard."""
+
+    def __init__(self, model: Model, dataset: Dataset, vocab: Vocab) -> None:
+        corpus, rows = dataset.corpus, dataset.rows[:_SAMPLES]
+        self._vocab, self._features = vocab, [dataset.source_features(row) for row in rows]
+        self._pairs = [
+            [[corpus.words[number] for number in text] for text in corpus.pair(row)] for row in rows
+        ]
+        self._config = model.config.replace(search="greedy", min_dec_steps=0, max_dec_steps=dataset.steps)
+        self._stepper = Stepper(model, max(len(article) for article, _ in self._pairs), beam_size=1)
+
+    def __call__(self) -> dict[str, str]:
+        """Returns Markdown, by tag."""
+        vocab, texts = self._vocab, {}
+        numbered = [number_source(article, vocab.ids(article), len(vocab)) for article, _ in self._pairs]
+        forward, *_ = self._stepper.directions([ids for ids, _ in numbered], self._features)
+        found = search(Problem(forward, None, np.zeros(len(numbered), int), vocab.full_stop), self._config)
+        for i, (article, reference) in enumerate(self._pairs):
+            words = (*vocab.words, *numbered[i][1])
+            parts = {
+                "summary": [words[id] for id in found[i][0].ids],
+                "reference": reference,
+                "article": article,
+            }
+            texts[f"samples/{i + 1}"] = "\n\n".join(
+                f"**{title}:** {html.escape(' '.join(tokens), quote=False)}"
+                for title, tokens in parts.items()
+            )
+        return texts

@@ -26,6 +26,5 @@ def test_an_exports_kernels_give_the_plain_paths_steps(settings):
             log_probs, state, *_ = network.decoders[0].step(network.embed(tf.range(4, 10)), state, memory)
         return log_probs
 
-    exported = samples.network(**settings)
-    kernels.use_in(exported)
+    exported = samples.network(kernels=kernels.SERVING, **settings)
     np.testing.assert_allclose(second_step(exported), second_step(samples.network(**settings)), atol=1e-5)

@@ -37,10 +37,12 @@ VARIANTS = {
 }
 
 
-def network(tuned=False, **settings):
+def network(tuned=False, kernels=None, **settings):
     """Its weights are wide and none is zero, so that a wrong or missing term shows."""
-    config = Config.create(**{"vocab_size": V, "emb_dim": 5, "hidden_dim": 6, "max_dec_steps": T} | settings)
-    built, random = PointerGenerator(config, tuned), np.random.default_rng(0)
+    config = Config.create(
+        **{"vocab_size": V, "emb_dim": 5, "hidden_dim": 6, "max_dec_steps": T} | settings, tuned=tuned
+    )
+    built, random = PointerGenerator(config, kernels=kernels), np.random.default_rng(0)
     built.assign(
         {name: random.normal(0, 0.5, weight.shape) for name, weight in built.named_weights().items()}
     )

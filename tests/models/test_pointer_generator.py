@@ -4,7 +4,6 @@ import tensorflow as tf
 
 from pgbidir.config import Config
 from pgbidir.data.examples import Example
-from pgbidir.models.initialization import initialize
 from pgbidir.models.pointer_generator import PointerGenerator
 from pgbidir.special import START
 from tests.models import samples
@@ -20,14 +19,14 @@ def test_presets_have_the_papers_parameter_counts(preset, count):
 
 def test_features_widen_a_source_word_from_100_to_155():
     network = PointerGenerator(Config.create(preset="feats_lvt2k_2sent", vocab_size=9))
-    assert network.encoder.forward.kernel.shape == (155 + 200, 3 * 200)
+    assert network.encoders[0].forward.kernel.shape == (155 + 200, 3 * 200)
 
 
 def test_sentences_past_the_limit_count_as_the_last():
     network = samples.network(attention="hierarchical")
     source, numbers = np.arange(70) % 20 + 4, np.arange(70)[:, None]
-    [(state, memory)] = network.encode(*samples.padded([Example(source, [], numbers)], 70))
-    attention = network.decoders[0].step(network.embed(tf.constant([START])), state, memory)[2]
+    [(state, memory)] = network.encode_for_search(*samples.padded([Example(source, [], numbers)], 70))
+    attention = network.decoders[0].step(network.embed(tf.constant([START])), state, memory)[2].attention
     equations = Equations(network.values(), network.config)
     (step,) = equations.steps("forward", source, [5], source_features=np.minimum(numbers, 63))
     np.testing.assert_allclose(attention[0], step.attention, rtol=1e-4)
@@ -62,7 +61,8 @@ def test_search_steps_follow_the_equations(settings):
         ]
         for t in range(3):
             last_ids = tf.constant([[START, *words][t] for _, words in rows])
-            log_probs, state, attention, p_gen = decoder.step(network.embed(last_ids), state, memory)
+            log_probs, state, (_, switch, attention) = decoder.step(network.embed(last_ids), state, memory)
+            p_gen = tf.sigmoid(switch)
             if config.pointer != "switch":
                 np.testing.assert_allclose(np.exp(log_probs).sum(axis=1), 1, atol=1e-5)
             np.testing.assert_allclose(
@@ -80,7 +80,6 @@ def test_first_weights_follow_the_2017_recipe_and_the_seed():
     def first(seed):
         config = Config(vocab_size=500, emb_dim=64, hidden_dim=64, coverage=True, seed=seed)
         network = PointerGenerator(config)
-        initialize(network, config)
         return network.values()
 
     weights = first(1)

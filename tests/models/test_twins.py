@@ -5,10 +5,11 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
+from pgbidir import Config
+from pgbidir.layers import packing
 from pgbidir.layers.cells import GRU, LSTM
+from pgbidir.layers.kernels import score_plain, score_tuned
 from pgbidir.layers.projection import Projection, Words
-from pgbidir.layers.scores import score_plain, score_tuned
-from pgbidir.training import packing
 
 
 def normal(*shape):
@@ -76,7 +77,7 @@ def test_attention_score(coverage, articles):
 
 
 def test_target_log_probability():
-    projection, targets = Projection(11, None, "float32"), tf.constant([3, 3, 0, 10, 7])
+    projection, targets = Projection(Config(vocab_size=11)), tf.constant([3, 3, 0, 10, 7])
     projection.build((None, 4))
 
     def on(method):
@@ -95,6 +96,7 @@ def test_packed_sum(real, monkeypatch):
     weights = tf.constant(
         np.random.default_rng(0).permutation(np.maximum(real - np.arange(11), 0)) / 9, tf.float32
     )
+    weights *= np.resize([1, -1], 11)  # a reward can be below its baseline
     columns = tf.range(11) % 3
 
     def term(matrix, rows, columns):

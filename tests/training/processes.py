@@ -18,9 +18,7 @@ from pgbidir.cli import main
 
 # Forked from a server that has imported TensorFlow but not started it, a child saves seconds.
 _FORKS = multiprocessing.get_context("forkserver")
-_FORKS.set_forkserver_preload(
-    ["tensorflow", "pgbidir.cli", "pgbidir.training.loop", "pgbidir.training.starting"]
-)
+_FORKS.set_forkserver_preload(["tensorflow", "pgbidir.cli", "pgbidir.training.loop", "pgbidir.training.step"])
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 _HUNG_SECONDS = 600
 

@@ -20,9 +20,8 @@ from pgbidir.checkpoint.contents import Validation
 from pgbidir.checkpoint.experiment import Experiment, load_checkpoint
 from pgbidir.training import entry, loop
 from pgbidir.training.basis import basis_of
-from pgbidir.training.samples import Sampler
 from pgbidir.training.step import Step
-from pgbidir.training.validation import Validator
+from pgbidir.training.validation import Sampler, Validator
 from tests import toys
 
 COUNTER = "forward/output/bias"  # starts at zero, and each scripted update adds one
@@ -284,7 +283,7 @@ def test_nothing_is_held_longer_than_it_is_needed(run, script, validated, monkey
         return job, origin
 
     def starting(self):
-        trainers.append(weakref.ref(self.network))
+        trainers.append(weakref.ref(self.model))
         alive.extend(array() is not None for array in arrays)
         return start(self)
 

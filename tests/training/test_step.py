@@ -5,7 +5,6 @@ import tensorflow as tf
 
 from pgbidir import Config
 from pgbidir.data.examples import Example, make_batch
-from pgbidir.models.initialization import initialize
 from pgbidir.models.pointer_generator import PointerGenerator
 from pgbidir.training.optimizers import OPTIMIZERS
 from pgbidir.training.step import Step, are_finite
@@ -37,8 +36,7 @@ def test_the_rate_halves():
 
 def test_a_step_clips_by_the_global_norm_and_changes_nothing_unless_it_is_finite():
     config = Config.create(**toys.TINY, max_grad_norm=0.01, tuned=False)
-    network = PointerGenerator(config, tuned=False)
-    initialize(network, config)
+    network = PointerGenerator(config)
     step, batch = Step(network, config), make_batch([Example([4, 5, 22], [22, 6])], 1, 3, 3)
 
     before = step.optimizer.values()

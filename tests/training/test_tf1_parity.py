@@ -19,7 +19,6 @@ from pgbidir.inference.summarizer import Summarizer
 from pgbidir.special import START
 from pgbidir.text.readers import read_corpus
 from pgbidir.text.tokenizer import split_tokens
-from pgbidir.training.losses import teacher_force
 from pgbidir.training.step import Step
 
 CLOSE = {"abs": 1e-4, "rel": 0}
@@ -47,7 +46,7 @@ class Case:
 
     def fresh_step(self):
         """Compiled once, and put back to the checkpoint for each test."""
-        self._step.network.assign(self.checkpoint.weights)
+        self._step.model.assign(self.checkpoint.weights)
         self._step.optimizer.assign(self.checkpoint.optimizer)
         return self._step
 
@@ -85,10 +84,8 @@ def test_ids(case):
 
 
 def test_attention_and_p_gen(case):
-    expected, network = case.expected["first_example"], case.fresh_step().network
-    (taught,) = network.compiled(lambda batch: teacher_force(network, batch, case.config.coverage))(
-        case.batches[0]
-    )
+    expected, network = case.expected["first_example"], case.fresh_step().model
+    taught = network.as_graph(lambda batch: network(batch))(case.batches[0])["forward_decoder"]
     attention = np.exp(taught.log_attention[0, :3])
     assert attention == pytest.approx(np.array(expected["attention_steps_0_to_2"]), **CLOSE)
     if case.config.pointer_gen:
@@ -114,7 +111,7 @@ def test_each_variables_gradient(case):
 def test_one_adagrad_step(case):
     expected, step, coverage = case.expected["one_update_on_batch_0"], case.fresh_step(), case.config.coverage
     results = step(case.batches[0], case.checkpoint.progress.step, coverage)
-    changes = {name: value - case.checkpoint.weights[name] for name, value in step.network.values().items()}
+    changes = {name: value - case.checkpoint.weights[name] for name, value in step.model.values().items()}
     # The 2017 code clips by a norm that does not add up the repeats of a word.
     clipped = expected["global_norm_dense"] > case.config.max_grad_norm
     assert results["gradient_norm"] == pytest.approx(expected["global_norm_dense"], rel=1e-3)

@@ -1,9 +1,12 @@
-"""The additive attention score with coverage (See et al., Eq. 1 and 11), and its tuned twin."""
+"""The costly functions inside the layers. Each has a plain form, and a test holds its faster twins to it."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import tensorflow as tf
 from tensorflow.compiler.tf2xla.python import xla
+
+from pgbidir.layers.rows import places
 
 
 def _hidden(
@@ -23,7 +26,7 @@ def score_plain(features: tf.Tensor, query: tf.Tensor, v: tf.Tensor, *covered: t
 def score_tuned(
     features: tf.Tensor, query: tf.Tensor, v: tf.Tensor, *covered: tf.Tensor
 ) -> tuple[tf.Tensor, Callable]:
-    """`score_plain`, whose gradient computes the tanh again: keeping it would store [B, S, A] a step."""
+    """Gives `score_plain`. Its gradient computes the tanh again: keeping it would store [B, S, A] a step."""
 
     def gradient(d_scores: tf.Tensor) -> list[tf.Tensor]:
         hidden = _computed_once(_hidden(features, query, *covered))
@@ -50,7 +53,12 @@ def score_tuned(
 def _score_in_pairs(features: tf.Tensor, query: tf.Tensor, v: tf.Tensor, *covered: tf.Tensor) -> tf.Tensor:
     """A search's whole [B, K, S, A] is far larger than a CPU's cache; two articles' share of it is not."""
     articles, hypotheses, _ = query.shape
-    if hypotheses == 1 or articles <= 2 or articles % 2 or tf.config.list_logical_devices("GPU"):
+    if (
+        hypotheses in (1, None)
+        or (articles or 0) <= 2
+        or articles % 2
+        or tf.config.list_logical_devices("GPU")
+    ):
         return score_plain(features, query, v, *covered)
 
     def score(pair: tf.Tensor) -> tf.Tensor:
@@ -60,10 +68,39 @@ def _score_in_pairs(features: tf.Tensor, query: tf.Tensor, v: tf.Tensor, *covere
         return score_plain(own_features, own_query, v, *coverage, *covered[1:])
 
     shape = [hypotheses, features.shape[1]]
-    scores = tf.map_fn(score, tf.range(articles // 2), fn_output_signature=tf.TensorSpec([2, *shape]))
+    pair = tf.TensorSpec([2, *shape], features.dtype)
+    scores = tf.map_fn(score, tf.range(articles // 2), fn_output_signature=pair)
     return tf.reshape(scores, [articles, *shape])
 
 
 def _computed_once(tensor: tf.Tensor) -> tf.Tensor:
     """Keeps XLA from working a tensor out afresh inside each op that reads it."""
-    return xla.optimization_barrier(tensor)[0]
+    return xla.optimization_barrier(tensor)[0] if tf.__internal__.get_enclosing_xla_context() else tensor
+
+
+def against_rows(output: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
+    """Multiplies output [..., N, H] by each word's row of kernel [..., V, H] -> [..., N, V]."""
+    return tf.matmul(output, kernel, transpose_b=True)
+
+
+def add_routes(table: tf.Tensor, copied: tf.Tensor, source: tf.Tensor) -> tf.Tensor:
+    """Adds the probabilities `copied` [N, W] to the log-probabilities `table`, at the ids `source` [N, W]."""
+    # Only the article's words leave log space, for their places to be added up. The rest need no exp or log.
+    at = places(source)
+    table = tf.tensor_scatter_nd_update(table, at, tf.exp(tf.gather_nd(table, at)))
+    table = tf.tensor_scatter_nd_add(table, at, copied)
+    return tf.tensor_scatter_nd_update(table, at, tf.math.log(tf.gather_nd(table, at)))
+
+
+@dataclass(frozen=True)
+class Kernels:
+    """The forms that a model's layers use. The export has a set of its own."""
+
+    tuned: bool = False  # compile with XLA, and use the layers' `_tuned` methods
+    score: Callable = score_plain
+    against_rows: Callable = against_rows
+    add_routes: Callable = add_routes
+
+
+PLAIN = Kernels()
+TUNED = Kernels(tuned=True, score=score_tuned)

@@ -19,7 +19,7 @@ def packed_sum(
     once, so that its [CHUNK, V] logits are neither kept nor computed twice.
     """
     size = min(CHUNK, weights.shape[0])
-    real = weights > 0
+    real = tf.not_equal(weights, 0)
     order = tf.argsort(tf.cast(~real, tf.int32), stable=True)
     needed = (tf.reduce_sum(tf.cast(real, tf.int32)) + size - 1) // size
 

@@ -3,7 +3,6 @@ import pytest
 import tensorflow as tf
 
 from pgbidir.data.examples import Example, make_batch, with_shortlist
-from pgbidir.training.losses import losses
 from tests.models import samples
 from tests.models.equations import Equations
 from tests.models.samples import VARIANTS, T, V
@@ -15,15 +14,15 @@ def run(network, batch):
 
     def both(batch):
         with tf.GradientTape() as tape:
-            figures = losses(network, batch, network.config, network.config.coverage)
+            figures = network.figures(batch, True, network.config.coverage)
         return figures, tf.nest.map_structure(tf.convert_to_tensor, tape.gradient(figures["total"], weights))
 
-    return tf.nest.map_structure(np.asarray, network.compiled(both)(batch))
+    return tf.nest.map_structure(np.asarray, network.as_graph(both)(batch))
 
 
-def forward_only(network, batch):
+def forward_only(network, batch, training=False):
     tensors = tf.nest.map_structure(tf.constant, batch)
-    return tf.nest.map_structure(float, losses(network, tensors, network.config, network.config.coverage))
+    return tf.nest.map_structure(float, network.figures(tensors, training, network.config.coverage))
 
 
 def expected_losses(network, examples, shortlist=None):

@@ -1,0 +1,87 @@
+"""The likelihood objective (See et al., Eq. 6, 7, 12 and 13; Al-Sabahi et al. weigh two of them by gamma)."""
+
+from typing import Any
+
+import tensorflow as tf
+
+from pgbidir.data.examples import Batch
+from pgbidir.layers.decoder import Decoder, DecoderOutputs
+from pgbidir.layers.packing import packed_sum
+from pgbidir.layers.pointer import mix
+from pgbidir.layers.projection import Words
+from pgbidir.layers.rows import IMPOSSIBLE, is_possible
+from pgbidir.models.base import Figures, Model
+from pgbidir.special import UNK
+
+
+def likelihood(
+    model: Model, batch: Batch, outputs: dict[str, Any], training: bool, coverage: bool
+) -> Figures:
+    """Returns the losses. `total` is `loss`, plus the weighted `coverage_loss` if coverage is on."""
+    config = model.config
+    mask = tf.sequence_mask(batch.target_lengths, batch.targets.shape[-1], tf.float32)  # [B, T]
+    # The mean over examples of the mean over tokens; rows that only pad the batch have no tokens.
+    weights = tf.math.divide_no_nan(mask, tf.reduce_sum(mask, axis=1, keepdims=True)) / batch.examples
+    # Without the pointer, the 2017 code takes the mean over all the batch's tokens.
+    word_weights = weights if config.pointer_gen else mask / batch.tokens
+    smoothing = config.label_smoothing if training else 0.0
+
+    shares = (config.gamma, 1 - config.gamma) if config.bidirectional else (1.0,)
+    results = dict.fromkeys(("loss", "coverage_loss", "p_gen"), tf.constant(0.0))
+    for i, (decoder, share) in enumerate(zip(model.decoders, shares, strict=True)):
+        steps = outputs[f"{decoder.name}_decoder"]
+        loss = word_loss(decoder, steps, batch, batch.targets[:, i], word_weights, smoothing)
+        results[f"{decoder.name}_loss"] = loss
+        results["loss"] += share * loss
+        if coverage:
+            results["coverage_loss"] += share * tf.reduce_sum(weights * _overlap(steps.log_attention))
+        results["p_gen"] += share * tf.reduce_sum(weights * tf.sigmoid(steps.switch))
+    return results | {"total": results["loss"] + config.cov_loss_wt * results["coverage_loss"]}
+
+
+def _overlap(log_attention: tf.Tensor) -> tf.Tensor:
+    """sum_i min(a_i, coverage_i), with the coverage from before the step: [B, T, S] -> [B, T]."""
+    attention = tf.exp(log_attention)
+    return tf.reduce_sum(tf.minimum(attention, tf.cumsum(attention, axis=1, exclusive=True)), axis=-1)
+
+
+def word_loss(
+    decoder: Decoder,
+    steps: DecoderOutputs,
+    batch: Batch,
+    targets: tf.Tensor,
+    weights: tf.Tensor,
+    smoothing: float = 0.0,
+) -> tf.Tensor:
+    """Returns the sum of weights * -log P(target), both [B, T]. A weight may be negative.
+
+    With label `smoothing`, that share of each term is the mean of -log P_vocab over all words instead.
+    """
+    projection, vocab_size, tuned = (
+        decoder.projection,
+        decoder.config.vocab_size,
+        decoder.projection.kernels.tuned,
+    )
+    log_prob = projection.log_prob_tuned if tuned else projection.log_prob_plain
+    shortlist = batch.shortlist if batch.shortlist.shape[0] else None
+
+    def term(words: Words, output: tf.Tensor, targets: tf.Tensor, *pointing: tf.Tensor) -> tf.Tensor:
+        ids = tf.where(targets < vocab_size, targets, UNK)
+        ids = ids if shortlist is None else tf.searchsorted(shortlist, ids)
+        total = generated = log_prob(output, words, ids)
+        if pointing:
+            switch, copied = pointing
+            # A word that can be neither generated nor copied, being outside a local window, counts as [UNK].
+            only_copied = (targets >= vocab_size) & is_possible(copied)
+            total = mix(switch, tf.where(only_copied, IMPOSSIBLE, generated), copied)
+        if smoothing:
+            total += smoothing * (generated - projection.margin(output, words, ids) - total)
+        return -total
+
+    per_token = [steps.output, targets]
+    if decoder.pointer:
+        copied = decoder.pointer.log_copy(steps.log_attention, batch.source, targets, targets < vocab_size)
+        per_token += [steps.switch, copied]
+    rows = [tf.reshape(values, [-1, *values.shape[2:]]) for values in per_token]
+    words, weights = projection.words(shortlist), tf.reshape(weights, [-1])
+    return packed_sum(term, words, rows, weights) if tuned else tf.reduce_sum(weights * term(words, *rows))
