@@ -13,8 +13,9 @@ from benchmarks.drivers.protocol import alternately
 from benchmarks.table import HEADING, Line, ratios
 from pgbidir import Config
 from pgbidir.cli.parsing import parse
-from pgbidir.runtime import import_tensorflow
+from pgbidir.runtime import import_tensorflow, own_process
 
+own_process()
 tf = import_tensorflow()
 
 from pgbidir.inference.stepping import Stepper  # noqa: E402

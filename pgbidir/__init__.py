@@ -1,32 +1,59 @@
 """Pointer-generator summarization with a forward and a backward decoder.
 
-The public API is the flags and the names in `__all__`; every submodule is internal.
+The public API is the flags, the names in `__all__`, and `pgbidir.layers` and `pgbidir.models`. Every other
+submodule is internal.
 """
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from pgbidir import layers as layers
+    from pgbidir import models as models
+    from pgbidir.api import export_model, score
     from pgbidir.config import Config
     from pgbidir.errors import UserError
     from pgbidir.inference.summarizer import Summarizer
+    from pgbidir.registry import register_attention, register_cell, register_model, register_pointer
     from pgbidir.summary import Summary
     from pgbidir.training.entry import train
 
 __version__ = "0.1.0"
-__all__ = ["Config", "Summarizer", "Summary", "UserError", "train"]
+__all__ = [
+    "Config",
+    "Summarizer",
+    "Summary",
+    "UserError",
+    "export_model",
+    "register_attention",
+    "register_cell",
+    "register_model",
+    "register_pointer",
+    "score",
+    "train",
+]
 
 _HOMES = {
-    "Config": "config",
-    "Summarizer": "inference.summarizer",
-    "Summary": "summary",
-    "UserError": "errors",
-    "train": "training.entry",
+    "api": "export_model score",
+    "config": "Config",
+    "errors": "UserError",
+    "inference.summarizer": "Summarizer",
+    "registry": "register_attention register_cell register_model register_pointer",
+    "summary": "Summary",
+    "training.entry": "train",
 }
 
 
 def __getattr__(name: str) -> Any:
     # Imported on first use, so that --help does not wait for them.
-    if name not in _HOMES:
-        raise AttributeError(f"module 'pgbidir' has no attribute {name!r}")
-    return getattr(import_module(f"pgbidir.{_HOMES[name]}"), name)
+    if name in ("layers", "models"):
+        import_module("pgbidir.runtime").import_tensorflow()
+        return import_module(f"pgbidir.{name}")
+    for home, names in _HOMES.items():
+        if name in names.split():
+            return getattr(import_module(f"pgbidir.{home}"), name)
+    raise AttributeError(f"module 'pgbidir' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__, "layers", "models"})

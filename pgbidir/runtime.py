@@ -1,39 +1,95 @@
-"""Starting TensorFlow. It takes seconds, so it waits until a command's flags and files have been checked."""
+"""Starting TensorFlow. It takes seconds, so it waits until a command's flags and files have been checked.
+
+In someone else's program, what holds for the whole process is theirs to set. Only the command line, through
+`own_process`, sets it.
+"""
 
 import ctypes
 import gc
+import logging
 import os
 import platform
 import re
 import sys
 import tempfile
+import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from types import ModuleType
 
+from pgbidir.errors import UserError
+
 _ONEDNN_NOTICE = re.compile(rb"(WARNING: All log messages before absl.*\n)?.*oneDNN custom operations.*\n")
+
+_own_tf32: bool | None = None  # None unless the process is ours
 
 
 @cache
 def import_tensorflow() -> ModuleType:
-    # Its C++ log calls a missing GPU an error. Real failures still arrive, as exceptions.
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    """Imports TensorFlow and Keras without their start-up noise, and returns TensorFlow."""
+    # The C++ log calls a missing GPU an error. Real failures still arrive, as exceptions.
+    level = os.environ.get("TF_CPP_MIN_LOG_LEVEL", "3")
     # The layers call TensorFlow directly, whatever ~/.keras/keras.json prefers.
-    os.environ["KERAS_BACKEND"] = "tensorflow"
-    _keep_freed_memory()
-    with _no_collection(), _without_onednn_notice():
+    environment = _environment(TF_CPP_MIN_LOG_LEVEL=level, KERAS_BACKEND="tensorflow")
+    with environment, _no_collection(), _without_onednn_notice():
+        import keras
         import tensorflow as tf
 
-    tf.get_logger().setLevel("ERROR")  # it warns of retracing, which bucketing does on purpose
-    # TF32 keeps 10 bits of each factor, which is too few to give a TF1 checkpoint's numbers.
-    tf.config.experimental.enable_tensor_float_32_execution(False)
-    for gpu in tf.config.list_physical_devices("GPU"):
-        try:
-            tf.config.experimental.set_memory_growth(gpu, True)
-        except RuntimeError:
-            break  # the program that called us has started the devices its own way
+    if (backend := keras.backend.backend()) != "tensorflow":
+        raise UserError(f"Keras has started on {backend}, and pgbidir needs KERAS_BACKEND=tensorflow: set it")
+    tf.get_logger().addFilter(_is_not_our_warning)
+    _set_up(tf)
     return tf
+
+
+def own_process(tf32: bool = False) -> None:
+    """Sets TF32, GPU memory growth, TensorFlow's log level and malloc for a process that is all ours."""
+    global _own_tf32
+    _own_tf32 = tf32
+    if "tensorflow" in sys.modules:
+        _set_up(import_tensorflow())
+
+
+@contextmanager
+def using_tf32(enabled: bool) -> Iterator[None]:
+    """Turns TF32 on or off, and then back. It keeps 10 bits of each factor, too few for exact results."""
+    settings = import_tensorflow().config.experimental
+    before = settings.tensor_float_32_execution_enabled()
+    settings.enable_tensor_float_32_execution(enabled)
+    try:
+        yield
+    finally:
+        settings.enable_tensor_float_32_execution(before)
+
+
+def _set_up(tf: ModuleType) -> None:
+    if _own_tf32 is None:
+        return
+    _keep_freed_memory()
+    tf.get_logger().setLevel("ERROR")
+    tf.config.experimental.enable_tensor_float_32_execution(_own_tf32)
+    with suppress(RuntimeError):  # the devices have started already
+        for gpu in tf.config.list_physical_devices("GPU"):
+            tf.config.experimental.set_memory_growth(gpu, True)
+
+
+def _is_not_our_warning(record: logging.LogRecord) -> bool:
+    """TensorFlow warns of retracing, which our buckets do on purpose. The host's own warnings all pass."""
+    modules = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_stack(sys._getframe(1)))
+    return "retracing" not in str(record.msg) or not any(name.startswith("pgbidir.") for name in modules)
+
+
+@contextmanager
+def _environment(**values: str) -> Iterator[None]:
+    before = {name: os.environ[name] for name in values if name in os.environ}
+    os.environ.update(values)
+    try:
+        yield
+    finally:
+        for name in values:
+            os.environ.pop(name, None)
+        os.environ.update(before)
 
 
 @contextmanager
@@ -58,7 +114,7 @@ def _without_onednn_notice() -> Iterator[None]:
 
 @contextmanager
 def _no_collection() -> Iterator[None]:
-    """The import makes millions of objects that all live on, and Python would search them again and again."""
+    """Pauses garbage collection, which would search the import's millions of objects again and again."""
     was_on = gc.isenabled()
     gc.disable()
     try:
@@ -69,7 +125,7 @@ def _no_collection() -> Iterator[None]:
 
 
 def _keep_freed_memory() -> None:
-    """glibc hands each large block back to the kernel, and every step then faults a gigabyte in again."""
+    """Stops glibc from handing large blocks back, after which every step faults a gigabyte in again."""
     if platform.libc_ver()[0] == "glibc" and "MALLOC_TRIM_THRESHOLD_" not in os.environ:
         trim_threshold, mmap_max = -1, -4  # from malloc.h
         libc = ctypes.CDLL(None)

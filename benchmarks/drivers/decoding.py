@@ -10,8 +10,9 @@ from pgbidir.checkpoint.contents import Checkpoint
 from pgbidir.config import Config
 from pgbidir.data.vocab import Vocab
 from pgbidir.inference.summarizer import Summarizer
-from pgbidir.runtime import import_tensorflow
+from pgbidir.runtime import import_tensorflow, own_process
 
+own_process()
 import_tensorflow()
 
 from pgbidir.models.pointer_generator import PointerGenerator  # noqa: E402

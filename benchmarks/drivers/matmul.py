@@ -3,8 +3,9 @@
 import numpy as np
 
 from benchmarks.drivers.protocol import serve, timed
-from pgbidir.runtime import import_tensorflow
+from pgbidir.runtime import import_tensorflow, own_process
 
+own_process()
 tf = import_tensorflow()
 
 

@@ -12,8 +12,9 @@ from pgbidir.data.corpus import load_corpus
 from pgbidir.data.dataset import Dataset
 from pgbidir.data.examples import Batch, with_shortlist
 from pgbidir.data.vocab import Vocab
-from pgbidir.runtime import import_tensorflow
+from pgbidir.runtime import import_tensorflow, own_process
 
+own_process()
 tf = import_tensorflow()
 
 from pgbidir.models.pointer_generator import PointerGenerator  # noqa: E402

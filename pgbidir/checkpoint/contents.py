@@ -1,4 +1,4 @@
-"""What a checkpoint holds, whichever format it is in."""
+"""What a checkpoint holds, whichever format it is in, and the error for one that cannot be read."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -7,6 +7,7 @@ import numpy as np
 
 from pgbidir.config import Config
 from pgbidir.data.vocab import Vocab
+from pgbidir.errors import UserError
 
 
 @dataclass(frozen=True)
@@ -42,8 +43,29 @@ class Checkpoint:
     path: Path = field(default_factory=Path)  # where it was read from
 
     def is_same_model(self, other: "Checkpoint") -> bool:
-        """Whether both could be of one run, in the course of which coverage may be added."""
+        """Says whether both could be of one run, in the course of which coverage may be added."""
         ours, theirs = (
             one.config.architecture() | {"coverage": None, "attend_first": None} for one in (self, other)
         )
         return ours == theirs and self.vocab.words == other.vocab.words
+
+
+class DamagedCheckpoint(UserError):
+    """Raised for a checkpoint that is lost, where an earlier one may do."""
+
+    def __init__(
+        self, path: Path, problem: str, cure: str = "copy it again, or use another checkpoint"
+    ) -> None:
+        super().__init__(f"{path}: {problem}: {cure}")
+
+
+def refuse_lfs_pointer(path: Path) -> None:
+    try:
+        with path.open("rb") as file:
+            head = file.read(64)
+    except FileNotFoundError:
+        raise DamagedCheckpoint(path, "the file is missing") from None
+    except OSError as error:
+        raise UserError(f"{path}: cannot be read ({error.strerror}): check its permissions") from None
+    if head.startswith(b"version https://git-lfs"):
+        raise DamagedCheckpoint(path, "is a Git LFS pointer, not the data", "run `git lfs pull`")

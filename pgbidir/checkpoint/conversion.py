@@ -1,4 +1,4 @@
-"""--mode=convert."""
+"""Converting a checkpoint between TF1's format and ours, and making it small."""
 
 import logging
 from dataclasses import replace
@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 
 
 def compacted(checkpoint: Checkpoint) -> Checkpoint:
-    """For giving to others: without the optimizer's state or the paths of one's own data."""
+    """Returns a copy to give to others: in float16, without the optimizer's state or the data's paths."""
     for name, weight in checkpoint.weights.items():
         if not (np.abs(weight) <= np.finfo(np.float16).max).all():
             raise UserError(f"{checkpoint.path}: its weight {name} does not fit in float16: drop --compact")
@@ -32,19 +32,19 @@ def compacted(checkpoint: Checkpoint) -> Checkpoint:
 
 
 def convert(checkpoint: Checkpoint, output: Path, to: str, overwrite: bool) -> Path:
-    """`output` becomes an experiment folder, or one checkpoint of ours if it has our suffix."""
+    """Writes `output` as an experiment folder, or as one checkpoint if its name ends in .pgb."""
     if to == "auto":
         to = "pgbidir" if tf1.prefix_of(checkpoint.path) or output.suffix == native.SUFFIX else "tf1"
-    shelf = Experiment(output).latest
+    latest = Experiment(output).latest
     is_file = to == "pgbidir" and output.suffix == native.SUFFIX
-    taken = output.exists() if is_file else shelf.newest() or (to == "tf1" and (output / "vocab").exists())
+    taken = output.exists() if is_file else latest.newest() or (to == "tf1" and (output / "vocab").exists())
     if taken and not overwrite:
         raise UserError(f"{output}: holds a checkpoint already: choose another --output, or add --overwrite")
     if is_file:
         native.write(checkpoint, output)
         return output
     if to == "pgbidir":
-        return shelf.save(checkpoint, keep=len(shelf.paths()) + 1)
+        return latest.save(checkpoint, keep=len(latest.paths()) + 1)
     prefix = tf1.write(checkpoint, output)
     needed = ("vocab_size", "emb_dim", "hidden_dim", "pointer_gen", "coverage")
     flags = " ".join(f"--{name}={getattr(checkpoint.config, name)}" for name in needed)

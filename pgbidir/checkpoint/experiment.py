@@ -1,6 +1,7 @@
 """An experiment folder, as in 2017: `train/` has the latest checkpoints, `eval/` the best."""
 
 import logging
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -11,20 +12,22 @@ import filelock
 
 from pgbidir import bundled
 from pgbidir.checkpoint import native, tf1
-from pgbidir.checkpoint.contents import Checkpoint
-from pgbidir.checkpoint.damage import DamagedCheckpoint
-from pgbidir.checkpoint.shelf import Shelf, read_any
+from pgbidir.checkpoint.contents import Checkpoint, DamagedCheckpoint
+from pgbidir.checkpoint.folder import CheckpointFolder, read_any
 from pgbidir.errors import UserError
 from pgbidir.files import remove_partials, writing_to
 
 log = logging.getLogger(__name__)
 
+_POLL_SECONDS = 0.5
+_HEAD_START_SECONDS = 3  # for a trainer that was started in the same breath
+
 
 class Experiment:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.latest = Shelf(folder / "train", "model.ckpt")
-        self.best = Shelf(folder / "eval", "bestmodel")
+        self.latest = CheckpointFolder(folder / "train", "model.ckpt")
+        self.best = CheckpointFolder(folder / "eval", "bestmodel")
         self._lock_path = folder / "train.lock"
 
     @classmethod
@@ -35,7 +38,7 @@ class Experiment:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """Held by the one process that may write checkpoints to `train/`. It ends when that process does."""
+        """Makes this the one process that may write to `train/`. The lock ends when the process does."""
         lock = filelock.FileLock(self._lock_path)
         with writing_to(self.folder):
             self.folder.mkdir(parents=True, exist_ok=True)
@@ -76,12 +79,12 @@ class Experiment:
         return self.best.save(replace(checkpoint, optimizer={}), keep=2)
 
     def best_like(self, checkpoint: Checkpoint, basis: str) -> Checkpoint | None:
-        """The best, if it is of the same model as `checkpoint` and was chosen on this basis."""
+        """Returns the best, if it is of the same model as `checkpoint` and was chosen on this basis."""
         held = self._sound_best()
         return held if held and _is_comparable(held, checkpoint, basis) else None
 
     def chosen(self, vocab_path: str = "", optimizer: bool = False) -> tuple[Checkpoint | None, str]:
-        """The checkpoint that the folder stands for, and which that is: the best if there is one."""
+        """Returns the best checkpoint or else the latest, and words that say which it is."""
         if self.best.newest() and not self._best_is_outdated():
             try:
                 return self.best.load(vocab_path, optimizer), "the best on validation"
@@ -92,7 +95,7 @@ class Experiment:
         return self.latest.load(vocab_path, optimizer), "the latest"
 
     def _sound_best(self) -> Checkpoint | None:
-        """The newest of ours that is whole. For the folder's writer: it sets the damaged ones aside."""
+        """Returns the newest undamaged best. It renames damaged ones, so only their writer may call it."""
         for path in self.best.paths():
             if path.suffix == native.SUFFIX:
                 try:
@@ -102,7 +105,7 @@ class Experiment:
         return None
 
     def _best_is_outdated(self) -> bool:
-        """Whether it belongs to an earlier model: one without coverage, or another that was trained here."""
+        """Says whether the best is from before coverage, or from another model that was trained here."""
         best, latest = self.best.peek(), self.latest.peek()
         if best and latest and not best.is_same_model(latest):
             return True
@@ -113,16 +116,16 @@ def _is_comparable(held: Checkpoint, checkpoint: Checkpoint, basis: str) -> bool
     return held.validation is not None and held.validation.basis == basis and held.is_same_model(checkpoint)
 
 
-def _has_coverage(shelf: Shelf, newest: Checkpoint | None) -> bool | None:
-    """None if nothing on the shelf can say."""
+def _has_coverage(folder: CheckpointFolder, newest: Checkpoint | None) -> bool | None:
+    """Says whether the folder's newest checkpoint has coverage, or returns None if it has no checkpoint."""
     if newest:
         return newest.progress.coverage_since is not None
-    theirs = tf1.newest_in(shelf.folder)
+    theirs = tf1.newest_in(folder.folder)
     return bool(tf1.has_coverage(theirs)) if theirs else None
 
 
 def load_checkpoint(path: Path, vocab_path: str = "", optimizer: bool = False) -> Checkpoint:
-    """From an experiment folder, a folder of checkpoints, a checkpoint of ours or a TF1 prefix.
+    """Reads a checkpoint from an experiment folder, a folder of checkpoints, a .pgb file or a TF1 prefix.
 
     `default` is the model that ships, unless something of the user's has that name.
     """
@@ -132,7 +135,7 @@ def load_checkpoint(path: Path, vocab_path: str = "", optimizer: bool = False) -
     if path.is_dir():
         checkpoint, which = Experiment(path).chosen(vocab_path, optimizer)
         if not checkpoint:
-            checkpoint, which = Shelf(path).load(vocab_path, optimizer), "the latest"
+            checkpoint, which = CheckpointFolder(path).load(vocab_path, optimizer), "the latest"
         if not checkpoint:
             raise UserError(f"{path}: holds no checkpoint: train there first, or name another folder")
         log.info("Using %s, %s", checkpoint.path, which)
@@ -140,3 +143,29 @@ def load_checkpoint(path: Path, vocab_path: str = "", optimizer: bool = False) -
     if not path.exists() and not tf1.prefix_of(path):
         raise UserError(f"{path}: no such checkpoint or experiment folder: check the path")
     return read_any(path, vocab_path, optimizer)
+
+
+def follow(experiment: Experiment, vocab_path: str, idle_minutes: float) -> Iterator[Checkpoint]:
+    """Yields the latest checkpoint whenever it changes, until nothing has trained for `idle_minutes`."""
+    seen, give_up_at, announced = None, time.monotonic() + _HEAD_START_SECONDS, False
+    while True:
+        # Asked first: a trainer that is gone by now has saved its last checkpoint by now.
+        training = experiment.is_training()
+        newest = experiment.latest.newest()
+        if newest != seen and (checkpoint := experiment.latest.load(vocab_path)):
+            log.info("Using %s, the latest", checkpoint.path)
+            yield checkpoint
+            seen, training, announced = newest, True, False
+        elif not training and time.monotonic() >= give_up_at:
+            break
+        else:
+            if not announced and (seen or training):
+                log.info("Waiting for a new checkpoint, until %g minutes after training ends", idle_minutes)
+                announced = True
+            time.sleep(_POLL_SECONDS)
+        if training:
+            give_up_at = time.monotonic() + 60 * idle_minutes
+    if not seen:
+        raise UserError(
+            f"{experiment.folder}: holds no checkpoint, and nothing is training there: check the path"
+        )

@@ -17,8 +17,13 @@ from typing import Any, TypeVar, get_type_hints
 import numpy as np
 
 from pgbidir import __version__
-from pgbidir.checkpoint.contents import Checkpoint, Progress, Validation
-from pgbidir.checkpoint.damage import DamagedCheckpoint, refuse_lfs_pointer
+from pgbidir.checkpoint.contents import (
+    Checkpoint,
+    DamagedCheckpoint,
+    Progress,
+    Validation,
+    refuse_lfs_pointer,
+)
 from pgbidir.config import Config
 from pgbidir.config.resolver import SETTINGS
 from pgbidir.data.vocab import Vocab
@@ -84,7 +89,7 @@ def read(path: Path, weights: bool = True, optimizer: bool = True) -> Checkpoint
 
 
 def _check_sizes(archive: zipfile.ZipFile, size: int) -> None:
-    """After this, reading cannot take more memory than the file has bytes."""
+    """Refuses an archive that would take more memory to read than it has bytes."""
     members = archive.infolist()
     if any(member.compress_type != zipfile.ZIP_STORED for member in members):
         raise ValueError("it is compressed")
@@ -93,7 +98,7 @@ def _check_sizes(archive: zipfile.ZipFile, size: int) -> None:
 
 
 def _config(manifest: dict[str, Any], path: Path) -> Config:
-    """A setting that is newer than the file takes its default, which is how things were without it.
+    """Reads the settings. One that is newer than the file takes its default, which is the old behaviour.
 
     The manifest has passed its CRC. So what we do not know is a later release's doing, and not damage, for
     which a trainer would fall back to an older checkpoint.
@@ -125,7 +130,7 @@ def _vocab(archive: zipfile.ZipFile, tag_kinds: list[str]) -> Vocab:
 
 
 def _record(kind: type[Record], values: dict[str, Any]) -> Record:
-    """Passes over keys that a later release has added."""
+    """Builds a `Progress` or `Validation`, and passes over keys that a later release has added."""
     types = get_type_hints(kind)
     known = {name: value for name, value in values.items() if name in types}
     for name, value in known.items():
@@ -141,7 +146,7 @@ def _arrays(archive: zipfile.ZipFile, group: str, manifest: dict[str, Any]) -> d
 
 
 def _array(data: bytes) -> np.ndarray:
-    """Not np.load, which allocates whatever the header claims."""
+    """Reads a .npy array without np.load, which allocates whatever the header claims."""
     stream = io.BytesIO(data)
     if np.lib.format.read_magic(stream) != (1, 0):
         raise ValueError("an array is not in .npy format 1.0")

@@ -8,8 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pgbidir.checkpoint.contents import Checkpoint, Progress
-from pgbidir.checkpoint.damage import DamagedCheckpoint, refuse_lfs_pointer
+from pgbidir.checkpoint.contents import Checkpoint, DamagedCheckpoint, Progress, refuse_lfs_pointer
 from pgbidir.checkpoint.tf1_names import ACCUMULATOR, NAMES, STEP, in_our_shape, in_their_shape, our_name
 from pgbidir.config import Config, TrainConfig
 from pgbidir.data.vocab import Vocab, as_vocab_file
@@ -25,7 +24,7 @@ _NOT_PLAIN = re.compile(r"[][*?\\\ud800-\udfff]")  # a pattern's marks, and byte
 
 
 def prefix_of(path: Path) -> Path | None:
-    """The prefix of the TF1 checkpoint that `path` names, or names a file of."""
+    """Returns the prefix of the TF1 checkpoint that `path` names, or names a file of."""
     prefix = path.with_name(_PART.sub("", path.name)) if path.name else path
     return prefix if prefix in _prefixes(prefix.parent) else None
 
@@ -77,7 +76,7 @@ def read(prefix: Path, vocab_path: str = "", optimizer: bool = True) -> Checkpoi
 
 
 def _arrays(prefix: Path, optimizer: bool) -> dict[str, np.ndarray]:
-    """Its variables, under our names and in our shapes."""
+    """Reads the variables, under our names and in our shapes."""
     data = sorted(file for file in prefix.parent.iterdir() if file.name.startswith(f"{prefix.name}.data-"))
     index = Path(f"{prefix}.index")
     for file in [index, *(data or [Path(f"{prefix}.data-00000-of-00001")])]:
@@ -104,7 +103,7 @@ def _arrays(prefix: Path, optimizer: bool) -> dict[str, np.ndarray]:
 
 @contextmanager
 def _plainly_named(prefix: Path, files: list[Path]) -> Iterator[str]:
-    """TensorFlow takes a prefix for a pattern, so it finds nothing in `run[1]` but through links."""
+    """Yields a prefix that TensorFlow can open. It reads `run[1]` as a pattern, so that needs links."""
     if not _NOT_PLAIN.search(prefix.as_posix()):
         yield str(prefix)
         return
@@ -128,7 +127,7 @@ def _check_names(prefix: Path, variables: dict[str, str | None]) -> None:
 
 
 def _vocab(prefix: Path, vocab_path: str, size: int) -> Vocab:
-    """The recorded vocabulary, which a given one is later checked against; else the given one."""
+    """Returns the recorded vocabulary, which a given one is later checked against; else the given one."""
     recorded = _recorded_vocab(prefix)
     if recorded and len(recorded) == size:
         return recorded
@@ -147,7 +146,7 @@ def _vocab(prefix: Path, vocab_path: str, size: int) -> Vocab:
 
 
 def _recorded_vocab(prefix: Path) -> Vocab | None:
-    """One that cannot be read counts as none, so that --vocab_path can stand in for it."""
+    """Reads the vocabulary beside the checkpoint. A bad one counts as none, so --vocab_path can stand in."""
     for folder in (prefix.parent, prefix.absolute().parent.parent / "train"):
         with suppress(UserError):
             if (folder / METADATA).is_file():

@@ -11,6 +11,7 @@ from importlib import import_module
 from pgbidir import __version__
 from pgbidir.cli.parsing import help_text, parse
 from pgbidir.errors import UserError
+from pgbidir.runtime import own_process
 from pgbidir.terminal import LogHandler
 
 _HELP = {"-h", "-help", "--help", "--helpshort", "--helpfull"}
@@ -53,6 +54,7 @@ def _run(arguments: list[str], log: logging.Logger) -> None:
     command, flags = parse(arguments)
     log.setLevel(logging.WARNING if command.quiet else logging.INFO)
     flags.warn_of_unread()
+    own_process(tf32=flags["precision"] == "tf32")
     for result in import_module(f"pgbidir.cli.modes.{command.mode}").run(command, flags):
         print(json.dumps(result.values) if command.json else result.as_text(), flush=True)
 

@@ -17,7 +17,7 @@ from pgbidir.config import Config, Flags
 from pgbidir.config.resolver import preset_names, unknown_flag
 from pgbidir.config.setting import ALL_MODES, MODEL_MODES, modes_of, settings_of
 from pgbidir.errors import UserError
-from pgbidir.runtime import import_tensorflow
+from pgbidir.runtime import import_tensorflow, own_process
 
 _DEFINERS: dict[type, Any] = {
     bool: flags.DEFINE_boolean,
@@ -74,6 +74,7 @@ def _import_plugin(name: str) -> None:
     is_module = all(map(str.isidentifier, name.split("."))) and path.suffix != ".py"
     if not is_module and not (path.is_file() and path.suffix == ".py"):
         raise UserError(f"--plugins: {name}: no such .py file: check the path")
+    own_process()  # a GPU's memory growth can be set only before a plugin makes a tensor
     import_tensorflow()  # before the plugin does, so that it starts quietly
     try:
         if is_module:

@@ -5,8 +5,7 @@ from pathlib import Path
 
 from pgbidir import bundled
 from pgbidir.checkpoint.contents import Checkpoint
-from pgbidir.checkpoint.experiment import Experiment, load_checkpoint
-from pgbidir.checkpoint.following import follow
+from pgbidir.checkpoint.experiment import Experiment, follow, load_checkpoint
 from pgbidir.cli.command import Command
 from pgbidir.config import CorpusConfig, Flags
 from pgbidir.errors import UserError
@@ -18,13 +17,13 @@ def _names_experiment(flags: Flags) -> bool:
 
 
 def experiment_of(command: Command, flags: Flags) -> Experiment:
-    """The one named by --log_root and --exp_name, or else the one that --checkpoint lies in."""
+    """Returns the experiment that --log_root and --exp_name name, or else --checkpoint's."""
     if _names_experiment(flags) or not command.checkpoint:
         return Experiment.named(flags["log_root"], flags["exp_name"])
     path = command.path("checkpoint")
     folder = path if path.is_dir() else path.parent
-    is_shelf = folder.name in ("train", "eval") and not (folder / "train").is_dir()
-    return Experiment(folder.parent if is_shelf else folder)
+    is_inside = folder.name in ("train", "eval") and not (folder / "train").is_dir()
+    return Experiment(folder.parent if is_inside else folder)
 
 
 def names_a_model(command: Command, flags: Flags) -> bool:
@@ -46,7 +45,7 @@ def checkpoint_or_default(command: Command, flags: Flags) -> Checkpoint:
 
 
 def checkpoints_of(command: Command, flags: Flags) -> tuple[Iterable[Checkpoint], Experiment | None]:
-    """A run's checkpoints as they come, and the run; with --single_pass or --checkpoint, just the one."""
+    """Returns a run's checkpoints as they come, and the run; or one, for --single_pass or --checkpoint."""
     if command.single_pass or command.checkpoint or not _names_experiment(flags):
         return [checkpoint_of(command, flags)], None
     experiment = experiment_of(command, flags)
@@ -72,5 +71,5 @@ def perl_folder(command: Command) -> Path | None:
 
 
 def raw_tokenizer(flags: Flags) -> str:
-    """For raw text that no one model reads."""
+    """Returns the tokenizer for raw text where no checkpoint names one."""
     return "ptb" if flags["tokenizer"] == "auto" else flags["tokenizer"]

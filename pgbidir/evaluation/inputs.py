@@ -48,16 +48,18 @@ def read_predictions(pattern: str, config: ReadConfig, field: str, keep_lines: b
         raise UserError(
             f"{pattern}: holds several summaries for one article: give --predictions one system's"
         )
-    return [summary for (summary,) in _in_sentences(pattern, predictions, keep_lines)]
+    return [summary for (summary,) in in_sentences(predictions, pattern, keep_lines)]
 
 
 def read_references(pattern: str, config: ReadConfig, keep_lines: bool = False) -> list[list[str]]:
     if is_decode_folder(Path(pattern).expanduser()):
         return read_folder(Path(pattern).expanduser())[1]
-    return _in_sentences(pattern, list(read_summaries(pattern, config, config.target_field)), keep_lines)
+    return in_sentences(list(read_summaries(pattern, config, config.target_field)), pattern, keep_lines)
 
 
-def _in_sentences(pattern: str, summaries: Sequence[Sequence[str]], keep_lines: bool) -> list[list[str]]:
+def in_sentences(
+    summaries: Sequence[Sequence[str]], pattern: str = "-", keep_lines: bool = False
+) -> list[list[str]]:
     marked = keep_lines or _marks_sentences(pattern, [text for own in summaries for text in own])
     return [list(own if marked else map(one_sentence_a_line, own)) for own in summaries]
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from pgbidir.checkpoint.contents import Checkpoint
+from pgbidir.checkpoint.folder import CheckpointFolder
 from pgbidir.checkpoint.settings import config_for_use
-from pgbidir.checkpoint.shelf import Shelf
 from pgbidir.config import Flags
 from pgbidir.files import write_text
 from pgbidir.inference.summarizer import Summarizer
@@ -26,18 +26,18 @@ def watch(
     flags: Flags,
     records: Sequence[Record],
     folder: Path,
-    shelf: Shelf,
+    latest: CheckpointFolder,
 ) -> Iterator[dict[str, Any]]:
-    """Each checkpoint goes once round the data, or for a minute if `shelf` has a newer one by then."""
+    """Each checkpoint goes once round the data, or for a minute if `latest` has a newer one by then."""
     place = 0
     for checkpoint in checkpoints:
-        newest, summarizer = shelf.newest(), Summarizer(checkpoint, config_for_use(checkpoint, flags))
+        newest, summarizer = latest.newest(), Summarizer(checkpoint, config_for_use(checkpoint, flags))
         began = time.monotonic()
         for record, summary in summarizer.pairs(islice(cycle(records), place, place + len(records))):
             place = (place + 1) % len(records)
             if summary.source:
                 yield _show(summarizer, record, summary, folder)
-            if time.monotonic() - began > _SECONDS_PER_CHECKPOINT and shelf.newest() != newest:
+            if time.monotonic() - began > _SECONDS_PER_CHECKPOINT and latest.newest() != newest:
                 break
 
 

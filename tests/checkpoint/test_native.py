@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from pgbidir import Config, UserError
 from pgbidir.checkpoint import native
-from pgbidir.checkpoint.damage import DamagedCheckpoint
+from pgbidir.checkpoint.contents import DamagedCheckpoint
 from tests.checkpoint.samples import checkpoint
 
 ORIGINAL = checkpoint(3, loss=1.5)

@@ -12,8 +12,8 @@ import numpy as np
 import pytest
 
 from pgbidir import Config, train
-from pgbidir.checkpoint import following, native
-from pgbidir.checkpoint.experiment import Experiment, load_checkpoint
+from pgbidir.checkpoint import native
+from pgbidir.checkpoint.experiment import Experiment, follow, load_checkpoint
 from pgbidir.cli.modes import eval as eval_mode
 from pgbidir.cli.parsing import parse
 from pgbidir.text.readers import read_corpus, write_bin
@@ -84,14 +84,18 @@ def test_following_waits_for_a_trainer_and_ends_with_it(shared, run, monkeypatch
             trainer.close()
 
         monkeypatch.setattr(
-            following, "time", SimpleNamespace(monotonic=count().__next__, sleep=save_and_stop)
+            "pgbidir.checkpoint.experiment.time",
+            SimpleNamespace(monotonic=count().__next__, sleep=save_and_stop),
         )
-        assert [one.path for one in following.follow(experiment, "", idle_minutes=0)] == saved
+        assert [one.path for one in follow(experiment, "", idle_minutes=0)] == saved
     assert len(saved) == 2
 
 
 def test_following_nothing_ends_too(cli, flags, monkeypatch):
-    monkeypatch.setattr(following, "time", SimpleNamespace(monotonic=count().__next__, sleep=lambda _: None))
+    monkeypatch.setattr(
+        "pgbidir.checkpoint.experiment.time",
+        SimpleNamespace(monotonic=count().__next__, sleep=lambda _: None),
+    )
     assert "nothing is training there" in cli(mode="eval", **flags).refusal
 
 

@@ -1,4 +1,4 @@
-"""One folder's series of checkpoints."""
+"""A folder's series of checkpoints: saving the next, clearing old ones away, and loading the newest."""
 
 import itertools
 import logging
@@ -9,8 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pgbidir.checkpoint import native, tf1
-from pgbidir.checkpoint.contents import Checkpoint
-from pgbidir.checkpoint.damage import DamagedCheckpoint
+from pgbidir.checkpoint.contents import Checkpoint, DamagedCheckpoint
 from pgbidir.errors import UserError
 from pgbidir.files import write_text, writing_to
 
@@ -22,12 +21,12 @@ _NAME = re.compile(r"[\w.]{1,40}-\d\w{0,60}\.pgb")
 
 
 @dataclass(frozen=True)
-class Shelf:
+class CheckpointFolder:
     folder: Path
     stem: str = "model.ckpt"
 
     def paths(self) -> list[Path]:
-        """Newest first. A TF1 checkpoint comes after ours, which can only have continued it."""
+        """Lists the newest first. A TF1 checkpoint comes after ours, which can only have continued it."""
         ours = self._listed() or sorted(self.folder.glob(f"[!.]*{native.SUFFIX}"), key=tf1.step_in_name)
         theirs = tf1.newest_in(self.folder)
         return [*reversed(ours), *([theirs] if theirs else [])]
@@ -36,7 +35,7 @@ class Shelf:
         return next(iter(self.paths()), None)
 
     def load(self, vocab_path: str = "", optimizer: bool = False) -> Checkpoint | None:
-        """The newest that can be read, or None if there is none at all."""
+        """Returns the newest that can be read, or None if there is none at all."""
         checkpoint, damage = self._first(lambda path: read_any(path, vocab_path, optimizer))
         if damage and not checkpoint:
             raise damage[0]
@@ -45,11 +44,11 @@ class Shelf:
         return checkpoint
 
     def peek(self) -> Checkpoint | None:
-        """The newest of ours that can be read, without its arrays."""
+        """Returns the newest .pgb file that can be read, without its arrays."""
         return self._first(lambda path: native.read(path, weights=False, optimizer=False))[0]
 
     def save(self, checkpoint: Checkpoint, keep: int, suffix: str = "") -> Path:
-        """Adds one, then removes all but the last `keep` that this shelf saved."""
+        """Adds a checkpoint, then removes all but the last `keep` that were saved here."""
         name = f"{self.stem}-{checkpoint.progress.step}{suffix}"
         path = _unused(lambda number: self.folder / f"{name}{number}{native.SUFFIX}")
         listed = [*self._listed(), path]
@@ -73,13 +72,13 @@ class Shelf:
         return new
 
     def set_aside_after(self, sound: Path) -> None:
-        """For those that `load` passed over on its way to `sound`."""
+        """Sets aside the damaged checkpoints that are newer than `sound`."""
         for path in itertools.takewhile(lambda path: path != sound, self.paths()):
             if path.suffix == native.SUFFIX:
                 log.info("Kept the damaged checkpoint as %s", self.set_aside(path, "damaged"))
 
     def _first(self, read: Callable[[Path], Checkpoint]) -> tuple[Checkpoint | None, list[DamagedCheckpoint]]:
-        """-> the newest that `read` manages, and what is wrong with those that are newer."""
+        """Returns the newest that `read` manages, and what is wrong with those that are newer."""
         paths = self.paths()
         damage: list[DamagedCheckpoint] = []
         for path in paths:
@@ -103,7 +102,7 @@ class Shelf:
             names = (self.folder / _LIST).read_text(errors="replace").splitlines()
         except OSError:
             return []
-        # Only names that a shelf could have written: what is listed is deleted in its turn.
+        # Only names that `save` could have written: what is listed is deleted in its turn.
         return [name for name in dict.fromkeys(names) if _NAME.fullmatch(name)]
 
     def _tidy_list(self) -> None:
@@ -116,13 +115,13 @@ class Shelf:
 
 
 def _unused(named: Callable[[str], Path]) -> Path:
-    """The first of `named("")`, `named("_2")`, ... that would replace nothing."""
+    """Returns the first of `named("")`, `named("_2")`, ... that would replace nothing."""
     numbers = itertools.chain([""], (f"_{n}" for n in itertools.count(2)))
     return next(path for path in map(named, numbers) if not path.exists())
 
 
 def read_any(path: Path, vocab_path: str = "", optimizer: bool = False) -> Checkpoint:
-    """One checkpoint, ours or TF1's."""
+    """Reads one checkpoint, ours or TF1's."""
     if prefix := tf1.prefix_of(path):
         return tf1.read(prefix, vocab_path, optimizer)
     return native.read(path, optimizer=optimizer)
