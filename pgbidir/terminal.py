@@ -3,8 +3,7 @@
 import logging
 import sys
 import time
-
-from tqdm import tqdm
+from typing import Any
 
 log = logging.getLogger(__name__)
 
@@ -19,9 +18,11 @@ class ProgressBar:
         self._next_line = 0.0
         self._done = done
         self._drawn = sys.stderr.isatty() and log.isEnabledFor(logging.INFO)
-        self._bar: tqdm | None = None  # made when there is something to show, so a refusal stands alone
+        self._bar: Any = None  # made when there is something to show, so a refusal stands alone
 
     def show(self, done: int, total: int | None, note: str = "") -> None:
+        from tqdm import tqdm  # here and below, since summarize must start quickly
+
         now = time.monotonic()
         self._first = self._first or (now, done)
         parts = [f"{self._title}: {self._unit} {done:,}" + (f"/{total:,}" if total else ""), note]
@@ -43,6 +44,8 @@ class ProgressBar:
             self._bar.close()
 
     def _draw(self, done: int, total: int | None, line: str) -> None:
+        from tqdm import tqdm
+
         if self._bar is None:
             self._bar = tqdm(desc=line, initial=self._done, bar_format="{desc}", dynamic_ncols=True)
         self._bar.total, self._bar.desc = total, line
@@ -54,5 +57,7 @@ class LogHandler(logging.Handler):
     """Writes each message above the bar, not through it."""
 
     def emit(self, record: logging.LogRecord) -> None:
+        from tqdm import tqdm
+
         prefix = "warning: " if record.levelno >= logging.WARNING else ""
         tqdm.write(prefix + record.getMessage(), file=sys.stderr)

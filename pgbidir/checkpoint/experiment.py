@@ -8,8 +8,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
-import filelock
-
 from pgbidir import bundled
 from pgbidir.checkpoint import native, tf1
 from pgbidir.checkpoint.contents import Checkpoint, DamagedCheckpoint
@@ -39,6 +37,8 @@ class Experiment:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Makes this the one process that may write to `train/`. The lock ends when the process does."""
+        import filelock  # here, since summarize must start quickly
+
         lock = filelock.FileLock(self._lock_path)
         with writing_to(self.folder):
             self.folder.mkdir(parents=True, exist_ok=True)
@@ -56,6 +56,8 @@ class Experiment:
             lock.release()
 
     def is_training(self) -> bool:
+        import filelock
+
         if not self._lock_path.exists():
             return False
         try:
