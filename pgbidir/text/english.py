@@ -71,7 +71,8 @@ SPEECH_VERBS = (
     "said says say saying told tells tell added adds adding asked asks wrote writes explained explains "
     "claimed claims claim claiming insisted insists admitted admits warned warns argued argues stated states "
     "reported reports announced announces confirmed confirms recalled recalls replied replies continued "
-    "noted notes tweeted shouted testified revealed reveals declared read reads"
+    "noted notes tweeted shouted testified revealed reveals declared read reads "
+    "acknowledged conceded alleges contends maintains"
 )
 # Shortening deletes nothing that holds one of these, or one of the `SPEECH_VERBS`.
 NEGATIONS = "no not never none nor neither nobody nothing nowhere cannot without hardly barely unable"
@@ -94,7 +95,7 @@ RETRACTIONS = (
     "unproven failed fails refused deprecated obsolete"
 )
 # These mark a rule or an instruction, in which a clause between commas may well be a limit.
-RULE_WORDS = "shall must should may can you your any all every each hereby herein"
+RULE_WORDS = "shall must should can you your any all every each hereby herein"
 # With a comma after them, these tie a sentence to the one before, and say nothing of their own.
 CONNECTIVES = (
     "however meanwhile moreover furthermore additionally also nevertheless nonetheless indeed still yet but "

@@ -51,18 +51,22 @@ _MAY_END = any_of(
     ]
 )
 
+_GOVERNS = one_of("not never no avoid if unless when except without prohibited forbidden cannot myths?")
+
 RAW_STOPS: Table = (
     *RAW_QUOTES,
-    Rewrite(f"({_WORD_START}{one_of(f'{_TITLES} {english.LINKS}')})\\. ", rf"\1{DOT} "),
-    Rewrite(f"({DOT} {one_of(_TITLES)})\\. ", rf"\1{DOT} "),  # Lt. Col.
+    # Short words before a full stop are noted first, so that the long lists are tried only there.
+    Rewrite(f"({_WORD_START})([A-Za-z][A-Za-z.]{{0,10}}\\.)\\B", rf"\1{_KEEP}\2"),
+    Rewrite(f"([A-Za-z]'){_KEEP}", r"\1"),
+    Rewrite(f"{_KEEP}({one_of(f'{_TITLES} {english.LINKS}')})\\. ", rf"\1{DOT} "),
     Rewrite(
-        f"({_WORD_START}{one_of(f'{english.BEFORE_NUMBERS} {english.REFERENCES}')})\\.( [(\\[]?[A-Z]?[0-9])",
+        f"{_KEEP}({one_of(f'{english.BEFORE_NUMBERS} {english.REFERENCES}')})\\.( [(\\[]?[A-Z]?[0-9])",
         rf"\1{DOT}\2",
     ),
     # Before a word such as "The" any other full stop ends a sentence; before a name, not an abbreviation's.
     Rewrite(f"\\. ({_OPENERS}{OPENING_WORD}[ ,])", rf".{_STOP} \1"),
-    Rewrite(f"\\b({_MAY_END})\\. ", rf"\1{DOT} "),
-    Rewrite(f"(['’][st]){DOT} ", r"\1. "),
+    Rewrite(f"{_KEEP}({_MAY_END})\\. ", rf"\1{DOT} "),
+    Rewrite(_KEEP, ""),
     Rewrite(r"\. \. \. ", f"{DOT} {DOT} {DOT} "),
     Rewrite(r"\.\.\. ", f"..{DOT} "),
     Rewrite("(Yahoo|Jeopardy)! ", WHOLE_MATCH + _KEEP),
@@ -72,6 +76,10 @@ RAW_STOPS: Table = (
     Rewrite(f"([.!?]{_CLOSERS}) ([^a-zà-öø-ÿа-я,;:»”{_KEEP}]|[a-z][A-Z])", rf"\1{_STOP} \2"),
     Rewrite(f"[{_OTHER_STOPS}]+{_CLOSERS}", WHOLE_MATCH + _STOP),
     Rewrite(_KEEP, ""),
+    # The items under "Do not:" or "Call a doctor if:" say something else without it.
+    Rewrite(f"([{_BREAKS}])([^{_BREAKS}]*:){ITEM}", rf"\1{_KEEP} \2{ITEM}"),
+    Rewrite(f"{_KEEP} ([^{_BREAKS}]*(?:\\b{_GOVERNS}|n['’]t)\\b)", rf"\1{ASIDE}"),
+    Rewrite(f"{_KEEP} ", ""),
 )
 # Where sentences start with capitals, a full stop before a small letter is an unknown abbreviation's.
 HAS_CAPITALS = f"[{_BREAKS}]{_OPENERS}[A-ZА-Я]"
@@ -128,14 +136,9 @@ _UNBROKEN = any_of(
         f"[({FENCE}]",
     ]
 )
-_GOVERNS = one_of("not never no avoid if unless when except without prohibited forbidden cannot myths?")
 
 # From notes on where sentences may end, to a line for each sentence or quotation.
 LINES: Table = (
-    # The items under "Do not:" or "Call a doctor if:" say something else without it.
-    Rewrite(f":{ITEM}", f"{_KEEP}:{ITEM}"),
-    Rewrite(f"(?:\\b{_GOVERNS}|n['’]t)\\b[^{_BREAKS}{_KEEP}]{{0,200}}{_KEEP}", WHOLE_MATCH + ASIDE),
-    Rewrite(_KEEP, ""),
     Rewrite(f"({_UNBROKEN}*)[{_BREAKS}][{_BREAKS} ]*", "\\1\n"),
     Rewrite(" \n", "\n"),
 )

@@ -40,7 +40,7 @@ RAW_QUOTES: Table = (
 
 _FIRST_PERSON = one_of("i we my our me you your")
 # A straight mark after any other word that ends in s is taken for a possessive's.
-_BEFORE_QUOTE = "(?:[^s ,.!?]| (?:as|was|is|his|has|its|this|says|words))"
+_BEFORE_QUOTE = " (?:as|was|is|his|has|its|this|says|words|(?:said|says|saying|added|wrote) ,)"
 
 
 def _orient(mark: str, opens: str, closes: str) -> Table:
@@ -51,7 +51,7 @@ def _orient(mark: str, opens: str, closes: str) -> Table:
     """
     bare = f"[^{mark}{opens}{closes}]"
     clause = f"[^{mark}{opens}{closes}.!?]"
-    before_phrase = _BEFORE_QUOTE if mark == "'" else f"[^ ,.!?{closes}]"
+    before_phrase = f"[^s ,.!?{closes}]" if mark == "'" else f"[^ ,.!?{closes}]"
     # A possessive does not end the search for the next mark.
     body = f"(?:{bare}|{mark}[a-z]|[a-z] {mark} )" if mark == "'" else bare
     opened = rf"\1{opens}{mark}\2"
@@ -61,10 +61,10 @@ def _orient(mark: str, opens: str, closes: str) -> Table:
         Rewrite(f"([:({PARAGRAPH}] ){mark}( )", opened),
         Rewrite(f"([,!?] {mark})( (?:[^ {mark},]+ ){{0,5}}{SPEECH_VERB} )", rf"\1{closes}\2"),
         Rewrite(f"( {mark})( [.,;:)] )", rf"\1{closes}\2"),
+        Rewrite(f"({_BEFORE_QUOTE} ){mark}( )", opened),
         Rewrite(f"({opens}{mark} {clause}*[^s.!?{mark}{opens}{closes}] {mark}) ", rf"\1{closes} "),
         Rewrite(
-            f"((?:{before_phrase}|{SPEECH_VERB} ,) ){mark}( (?:{clause}|{mark}[a-z]){{1,300}}?"
-            f"(?: [.!?])? {mark})(?: |{closes} )",
+            f"({before_phrase} ){mark}( (?:{clause}|{mark}[a-z]){{1,300}}?(?: [.!?])? {mark})(?: |{closes} )",
             rf"\1{opens}{mark}\2{closes} ",
         ),
         Rewrite(f"([.!?,] ){mark}( {body}{{1,600}}? {mark}{closes})", opened),

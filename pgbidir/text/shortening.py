@@ -54,7 +54,7 @@ _GUARDED = " ".join(
 _QUOTE = "(?:[\"“”„«»‘`]|[\n(]'| '(?:[^srvldm]|[a-z]{3}|s[^ ]|[rvl][^el]|[dm][^ ]))"
 _IN_QUOTATION = f"{_QUOTE}[^\n]*{_TO}"
 # Every cut that takes words of the writer's choosing is held to these.
-_TAKES_TOO_MUCH = (_IN_QUOTATION, f"{FROM}[^{_TO}]*(?:{_word(_GUARDED)}|n['’]t| -- )")
+_TAKES_TOO_MUCH = (_IN_QUOTATION, f"{FROM}[^{_TO}]*(?:{_word(_GUARDED)}|n['’]t| -- | [.] )")
 
 _AGENCY = f"{_LEFT}{one_of('cnn reuters ap afp upi bloomberg cnnmoney')}{_RIGHT} ?"
 _DASH = "(?:--|- -|[-–—]) ?"
@@ -87,7 +87,8 @@ _CONNECTIVE = Cut(
     (
         # "But for the rain" is a condition, and what follows the others may be no whole sentence.
         f"{_TO}(?i:for|so|yet|then|also|not|only|or|nor|that ?,|because|with|to|by|what|how|why)\\b",
-        f"{FROM}(?i:but|and),? ?,? {_TO}(?:{_AUXILIARY} |[^,\n]{{1,25}},)",
+        f"\n{FROM}[^{_TO}]*{_TO}{_VERB} ",
+        f"{FROM}(?i:but|and|yet){_COMMA}{_TO}[^,\n]{{1,25}},",
         f"{_TO}[^\n]{{0,24}}\n",
         _IN_QUOTATION,
     ),
@@ -120,8 +121,8 @@ _NOT_THE_VERB = (
     f"{_TO} (?:based|located|aged|named|called|dressed|armed|pictured|married|united|nicknamed|dubbed) ",
     f"{_TO}[^\n]*, (?:[a-z]+ )?{_VERB} ",
 )
-_OPENS_WITH_ADVERBIAL = f"\n(?:{one_of(english.ADVERBIALS)}|[A-Za-z]+(?:ly|ing|ed))\\b"
-_IS_RULE = _word(english.RULE_WORDS)
+_OPENS_WITH_ADVERBIAL = f"\n(?:{one_of(english.ADVERBIALS)}|[A-Za-z]+(?:ly|ing|[a-df-z]ed))\\b"
+_IS_RULE = f"{_word(english.RULE_WORDS)}|\\b(?:may|MAY) [A-Za-z]"  # and not the month
 # Writers put a comma before a clause that does limit such a noun, as in "patients, who smoke, are at risk".
 _IS_GENERAL = f"(?:\n[A-Za-z]+s| [a-z]+s|{_word('people those anyone children men women staff')}){FROM}"
 
@@ -154,6 +155,8 @@ _APPOSITION = Cut(
     (
         *_INSERTION_LIMITS,
         _OPENS_WITH_ADVERBIAL,
+        "\n(?i:i|we|he|she|it|they|this is)\\b",
+        f"{_TO} [a-z]+ed (?:to|for|in|on|at|with|from|using) ",  # it may be a participle
         f" (?:{_VERB}|who|which|that|ago|later|earlier) ?\\b[^\n]*{FROM}",
         f"(?i:day|night|morning|evening|week|month|year|time|[0-9]){FROM}",
     ),
@@ -190,6 +193,7 @@ _LAST_CLAUSE = _ending(
 
 DELETE: Table = (
     Rewrite(f"\n{FROM}[^{_TO}]*[A-Z][^{_TO}]*{_TO}((?:a|[a-z][a-z]+)[ ,'’-])", f"{OPENER}\\1"),
+    Rewrite(f"\\.{FROM}[^{_TO}]*{_TO}\\.\n", "."),  # an abbreviation's stop now ends the sentence
     Rewrite(f"{FROM}[^{_TO}]*{_TO}|\n", ""),
 )
 
