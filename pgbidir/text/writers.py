@@ -28,7 +28,7 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl")
 
 _MAX_CELL = 32_766  # Excel's limit in UTF-16 units, less one for an apostrophe; more spills into new rows
 _FORMULA = re.compile(r"[\t\r]|\s*[-=+@＝＋－＠]")
-_NUMBER = re.compile(r"\s*[-+]?[\d.,]*([eE][-+]?\d+)?%?\s*")
+_NUMBER = re.compile(r"\s*+[-+]?[\d.,]*([eE][-+]?\d+)?%?\s*")
 
 Column = tuple[str, int]  # a name, and how many columns before it have that name too
 

@@ -8,8 +8,9 @@ Each library is imported on first use, so that plain text does not wait for it.
 import io
 import re
 import zipfile
-from collections.abc import Callable
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
+from html import escape
+from typing import TYPE_CHECKING, Any
 
 from pgbidir.errors import UserError
 from pgbidir.text.readers.records import MAX_RECORD, BadRecord, too_large
@@ -95,8 +96,19 @@ def markdown_prose(text: str) -> str:
     # Past `maxNesting` the parser drops text in silence, so Python's recursion limit is to come first.
     parser = MarkdownIt("commonmark", {"maxNesting": 10_000}).enable(["table", "strikethrough"])
     parser.use(admon_plugin).use(footnote_plugin).use(tasklists_plugin)
+    parser.add_render_rule("html_inline", _render_tag)
     html = parser.render(FRONT_MATTER.sub("", text + "\n"))
     return html_prose(re.sub(r"(?<=<p>)\[![A-Z]+\]", "", html))  # GitHub's "> [!NOTE]"
+
+
+def _render_tag(_renderer: object, tokens: Sequence[Any], index: int, *_: object) -> str:
+    """Keeps a tag that its paragraph never closes as text: it is a word, as in "Type <name>"."""
+    tag: str = tokens[index].content
+    opening = re.fullmatch(r"<(?!w?br>)(\w+)>", tag, re.IGNORECASE)
+    is_word = opening and not any(
+        token.content == f"</{opening[1]}>" for token in tokens[index : index + 200]
+    )
+    return escape(tag) if is_word else tag
 
 
 def docx_prose(data: bytes) -> str:

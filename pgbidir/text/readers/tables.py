@@ -44,7 +44,8 @@ def find_header(text: Text, names: Collection[str]) -> Header | None:
         for delimiter in "\t,;|" if text.source.suffix == ".tsv" else ",\t;|":
             titles = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
             columns = list(map(field_key, titles))
-            if known := sum(column in names for column in columns):
+            known = sum(column in names for column in columns)
+            if known or (headers and len(columns) > 1 and not lines[number - 2].strip(",;|" + ASCII_SPACE)):
                 below = csv.reader(lines[number:], delimiter=delimiter, skipinitialspace=True)
                 headers.append(
                     Header(number, delimiter, titles, columns, known, list(islice(filter(any, below), 3)))
@@ -53,7 +54,9 @@ def find_header(text: Text, names: Collection[str]) -> Header | None:
     def likelihood(header: Header) -> tuple[bool, ...]:
         only_names = not any(title.isdigit() or count_words(title) >= PROSE_WORDS for title in header.titles)
         below = zip(header.columns, header.rows[0], strict=False) if header.rows else ()
-        above_text = any(name in names and count_words(cell) >= PROSE_WORDS for name, cell in below)
+        above_text = any(
+            count_words(cell) >= PROSE_WORDS for name, cell in below if name in names or not header.known
+        )
         stands_out = header.line == 1 or len(header.columns) > 1 or not lines[header.line - 2].strip()
         return only_names and header.known > 1, only_names and above_text and stands_out, header.known > 1
 

@@ -151,6 +151,10 @@ def test_plain_text_is_not_taken_for_markup(prose, text):
     assert prose("a.txt", text) == text
 
 
+def test_a_lone_tag_in_markdown_is_a_word(prose):
+    assert prose("a.md", "Put <name> in a <script> tag, <b>now</b>.") == "Put <name> in a <script> tag, now."
+
+
 def test_a_rule_is_no_front_matter(prose):
     assert prose("a.md", "---\n\nOne is kept.\n\n---\n\nTwo.") == "One is kept.\n\nTwo."
     assert prose("a.md", '+++\ntitle = "Mill"\n+++\nOne.') == "One."

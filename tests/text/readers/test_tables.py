@@ -60,6 +60,11 @@ def test_a_row_with_a_usual_name_is_not_the_header(articles, content):
     assert articles("a.csv", content) == ["story", A]
 
 
+def test_a_note_above_unknown_columns_is_not_the_header(articles):
+    with pytest.raises(UserError, match=r"'day', 'report'.*--source_field"):
+        articles("a.csv", f"Source,AP\n\nDay,Report\nMonday,{A}")
+
+
 @pytest.mark.parametrize("above", ["", "Mill news\t\r\n"])
 def test_excels_unicode_text_is_a_table(articles, above):
     content = f"{above}Day\tStory\r\nMonday\t{A}\r\nFriday\t{B}\r\n"
