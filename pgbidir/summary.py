@@ -1,17 +1,44 @@
 """What a `Summarizer` makes of one article."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
+from difflib import SequenceMatcher
+from functools import cache
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
 
+class SourceSentence(NamedTuple):
+    """A sentence of the article, and what became of it."""
+
+    index: int  # type: ignore[assignment]  # its place among the article's sentences, from 0
+    text: str
+    tokens: tuple[str, ...]
+    terms: Mapping[str, float]  # what a selecting model made of it, by name
+    used: str = ""  # as it stands in the summary, whole or shortened; empty if it was not chosen
+    used_tokens: tuple[str, ...] = ()
+
+    @property
+    def kept(self) -> dict[int, int]:
+        """For each of `used_tokens`, by its place, its place in `tokens`. The other words were dropped."""
+        blocks = SequenceMatcher(None, self.used_tokens, self.tokens, autojunk=False).get_matching_blocks()
+        return {ours + i: theirs + i for ours, theirs, size in blocks for i in range(size)}
+
+
 @dataclass(frozen=True)
 class Summary:
+    """A summary with its details.
+
+    When it is made of the article's sentences, the arrays tell what the decoder makes of those words. They
+    and `alternatives` are then computed when they are first read.
+    """
+
     summary: str = ""  # readable; the tokens with spaces between them if the article came tokenized
     tokens: tuple[str, ...] = ()  # the model's own
     score: float = 0.0  # what the search ranked it by
-    source: tuple[str, ...] = ()  # the article's tokens, as far as the model read
-    cut: bool = False  # whether the article went on after them
+    source: tuple[str, ...] = ()  # the article's tokens that the arrays refer to
+    cut: bool = False  # whether the article went on after them, unread
     # A row for each token, and one more if the summary ended with [STOP] and not at the length limit.
     # They are left out of ==, which arrays would make raise.
     log_probs: np.ndarray = field(default_factory=lambda: np.zeros(0), compare=False)  # [steps]
@@ -20,8 +47,15 @@ class Summary:
     )  # [steps, len(source)]
     p_gen: np.ndarray = field(default_factory=lambda: np.zeros(0), compare=False)  # [steps]
     draft: tuple[str, ...] | None = None  # the backward decoder's best summary, if the search made one
-    alternatives: tuple["Summary", ...] = ()  # the other results, best first
+    alternatives: tuple["Summary", ...] = field(default_factory=tuple)  # the other results, best first
     switched: bool = False  # whether the pointer is a switch, so that a token took one route alone
+    # Those that `source` is made of, if any were chosen: all of an article's, only the chosen of a book's.
+    sentences: tuple[SourceSentence, ...] = field(default=(), compare=False)
+
+    @property
+    def chosen(self) -> tuple[SourceSentence, ...]:
+        """The article's sentences that the summary is made of; none if the model wrote it freely."""
+        return tuple(sentence for sentence in self.sentences if sentence.used)
 
     @property
     def copied(self) -> np.ndarray:
@@ -33,3 +67,22 @@ class Summary:
         if self.switched:
             return np.where(routes.max(axis=1, initial=0) > 0.999 * probabilities, 1.0, 0.0)
         return np.minimum(routes.sum(axis=1) / probabilities, 1)
+
+    def _deferring(self, compute: Callable[[], Any], *names: str) -> Self:
+        """Leaves these fields to `compute`, which gives an object that has them, until one is read."""
+        pending, once = vars(self).setdefault("_pending", {}), cache(compute)
+        for name in names:
+            del vars(self)[name]
+            pending[name] = once
+        return self
+
+    if not TYPE_CHECKING:  # where it would make any misspelled attribute pass
+
+        def __getattr__(self, name: str) -> Any:
+            if name not in vars(self).get("_pending", ()):
+                raise AttributeError(f"'Summary' object has no attribute {name!r}")
+            return vars(self).setdefault(name, getattr(self._pending[name](), name))
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Gives a pickle the values, and not the model that would compute them."""
+        return {one.name: getattr(self, one.name) for one in fields(self)}

@@ -55,7 +55,7 @@ def folder_name(config: Config, checkpoint: Checkpoint, limit: int, max_bytes: i
     usual |= {setting: getattr(checkpoint.config, setting) for setting in ("gamma", "attend_first")}
     for setting in usual:
         if (value := getattr(config, setting)) != usual[setting]:
-            suffixes.append(setting.replace("_", "") + ("" if value is True else f"-{value}"))
+            suffixes.append(setting.replace("_", "") + ("" if value is True else f"-{Path(str(value)).name}"))
     suffixes += [f"first{limit}"] if limit else []
     suffixes += [f"maxbytes-{max_bytes}"] if max_bytes else []
     return "_".join([name, *suffixes])
@@ -121,7 +121,7 @@ def decoded(summarizer: Summarizer, records: Sequence[Record], tally: Tally) -> 
     with closing(ProgressBar(summarizer.config.search, "article")) as bar:
         for done, (_, summary) in enumerate(summarizer.pairs(records), start=1):
             tally.add(summary)
-            yield as_lines(split_at_full_stops(summary.tokens))
+            yield as_lines([one.used_tokens for one in summary.chosen] or split_at_full_stops(summary.tokens))
             if done % batch_size == 0 or done == len(records):
                 bar.show(done, len(records))
     tally.report()

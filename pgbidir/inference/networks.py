@@ -1,17 +1,23 @@
 """A checkpoint's networks, each run in NumPy or in TensorFlow."""
 
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from pgbidir import bundled
 from pgbidir.checkpoint.contents import Checkpoint
 from pgbidir.config import Config
+from pgbidir.data.examples import number_source, pad_sources
 from pgbidir.inference import numpy_model
+from pgbidir.registry import MODELS
 from pgbidir.runtime import import_tensorflow
+from pgbidir.search.selection import SelectorScores
 
 if TYPE_CHECKING:
     from pgbidir.inference.stepping import Stepper
-
 
 _SHIPPED = (bundled.MODEL.name, "news.pgb")
 
@@ -23,8 +29,9 @@ class Networks:
     """
 
     def __init__(self, checkpoint: Checkpoint, config: Config) -> None:
-        self._checkpoint, self._config = checkpoint, config
-        self._steppers: dict[int, Stepper] = {}
+        self._checkpoint, self.config, self.vocab = checkpoint, config, checkpoint.vocab
+        self.generates, self.selects = MODELS[config.model].generates, MODELS[config.model].selects
+        self._steppers: dict[tuple[int, int], Stepper] = {}
         ships = checkpoint.path.resolve().parent == bundled.MODEL.resolve().parent
         self._in_numpy = ships and checkpoint.path.name in _SHIPPED and numpy_model.supports(config)
         if not self._in_numpy:
@@ -36,15 +43,30 @@ class Networks:
         import_tensorflow()
         from pgbidir.checkpoint.restore import restore_model
 
-        return restore_model(self._checkpoint, self._config)
+        return restore_model(self._checkpoint, self.config)
 
-    def stepper(self, beam_size: int) -> "Stepper | numpy_model.NumpyStepper":
-        """Returns the generator behind the searches' seam. What is compiled for a beam's width is kept."""
+    def stepper(self, positions: int, beam_size: int) -> "Stepper | numpy_model.NumpyStepper":
+        """Returns the generator behind the searches' seam. What is compiled for these sizes is kept."""
         if self._in_numpy:
-            return numpy_model.NumpyStepper(self._checkpoint.weights, self._config)
-        if beam_size not in self._steppers:
-            model = self.model
+            return numpy_model.NumpyStepper(self._checkpoint.weights, self.config)
+        if (positions, beam_size) not in self._steppers:
             from pgbidir.inference.stepping import Stepper
 
-            self._steppers[beam_size] = Stepper(model, self._config.max_enc_steps, beam_size)
-        return self._steppers[beam_size]
+            self._steppers[positions, beam_size] = Stepper(self.model, positions, beam_size)
+        return self._steppers[positions, beam_size]
+
+    def score_sentences(
+        self, windows: Sequence[Sequence[Sequence[str]]]
+    ) -> Iterator[tuple[list[int], SelectorScores]]:
+        """Gives each window's ids and the selector's scores. A window is its sentences' tokens."""
+        for window in windows:
+            tokens = list(chain.from_iterable(window))
+            ids, _ = number_source(tokens, self.vocab.ids(tokens), len(self.vocab))
+            numbers = np.repeat(np.arange(len(window)), list(map(len, window)))
+            yield ids, self._scores(ids, numbers)
+
+    def _scores(self, ids: list[int], numbers: np.ndarray) -> SelectorScores:
+        scores = self.model.score_sentences(*pad_sources([ids], [numbers[:, None]], 1, len(ids)))
+        *arrays, terms = scores
+        own = [None if array is None else np.asarray(array)[0] for array in arrays]
+        return SelectorScores(*own, {name: np.asarray(term)[0] for name, term in terms.items()})

@@ -178,7 +178,8 @@ class _Decoder:
 def masked(attention: np.ndarray, copy_mask: np.ndarray) -> np.ndarray:
     """Returns the copy distribution [..., S] of bottom-up attention (Gehrmann et al.)."""
     kept = attention * copy_mask
-    return kept / np.maximum(kept.sum(axis=-1, keepdims=True), np.finfo(np.float32).tiny)
+    total = kept.sum(axis=-1, keepdims=True)
+    return np.divide(kept, total, out=attention.copy(), where=total > 0)
 
 
 def _embed(weights: Weights, ids: np.ndarray) -> np.ndarray:

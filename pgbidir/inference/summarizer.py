@@ -1,52 +1,68 @@
 """`pgbidir.Summarizer`: text in, summaries out."""
 
 import copy
+import logging
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, overload
-
-import numpy as np
 
 from pgbidir import bundled
 from pgbidir.checkpoint.contents import Checkpoint
 from pgbidir.checkpoint.experiment import load_checkpoint
 from pgbidir.checkpoint.settings import config_for_use
-from pgbidir.config import Config
-from pgbidir.data.examples import number_source
-from pgbidir.data.vocab import TagCheck
+from pgbidir.config import Config, SearchConfig, settings_of
+from pgbidir.errors import UserError
+from pgbidir.inference.extractor import Extractor
+from pgbidir.inference.faithful import Length, count_words
+from pgbidir.inference.generator import Generator, readable
 from pgbidir.inference.networks import Networks
 from pgbidir.inference.tally import Tally
-from pgbidir.search import Hypothesis, Problem, search, search_name
+from pgbidir.registry import MODELS
+from pgbidir.search import search_name
 from pgbidir.summary import Summary
-from pgbidir.text.detokenizer import detokenize
-from pgbidir.text.passages import Passage, passage_batches
 from pgbidir.text.readers import Record, clean
-from pgbidir.text.tokenizer import window
+from pgbidir.text.sentences import CLOSERS, STOP_MARK, split_sentences
 
 if TYPE_CHECKING:
     import keras
 
+log = logging.getLogger(__name__)
+
+_SEARCH = [field.name for field in settings_of(SearchConfig)]
+_FIXED_ON_LOADING = ("tokenizer", "shortlist", "precision")
+_PER_CALL = {"tokenized", *_SEARCH}.difference(_FIXED_ON_LOADING)
+_READ_BY_A_SELECTOR = (
+    "faithful",
+    "sentences",
+    "words",
+    "ratio",
+    "tokenizer",
+    "decode_batch_size",
+    "precision",
+)
+
 
 class Summarizer:
-    """A loaded model. Its public methods are `load`, `summarize` and `stream`."""
+    """A loaded model. Its public members are `load`, `summarize`, `stream` and `model`.
+
+    Example:
+        summarizer = Summarizer.load()
+        summarizer.summarize(text, sentences=2)
+    """
 
     def __init__(self, checkpoint: Checkpoint, config: Config) -> None:
         """Use `load`."""
-        self.config = config.replace(search=search_name(config, config.bidirectional))
-        self.vocab = checkpoint.vocab
-        self._tag_check = TagCheck(self.vocab)
+        self._warned: set[str] = set()
+        self.config, self.vocab = self._settled(config), checkpoint.vocab
         self._networks = Networks(checkpoint, config)
-
-    @property
-    def model(self) -> "keras.Model":
-        """The Keras model. For the models that ship, asking for it is what starts TensorFlow."""
-        return self._networks.model
+        self._generator = Generator(self._networks)
+        self._extractor = Extractor(self._networks, self._generator)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str] | None = None, **settings: Any) -> Self:
-        """From an experiment folder, a checkpoint or a TF1 prefix; with no path, the model that ships.
+        """Loads an experiment folder, a checkpoint or a TF1 prefix; with no path, the model that ships.
 
         `settings` are flags, such as `beam_size=8`.
         """
@@ -54,102 +70,109 @@ class Summarizer:
         checkpoint = load_checkpoint(path, os.fspath(settings.get("vocab_path", "")))
         return cls(checkpoint, config_for_use(checkpoint, settings))
 
+    @property
+    def model(self) -> "keras.Model":
+        """The Keras model. For the models that ship, asking for it is what starts TensorFlow."""
+        return self._networks.model
+
     @overload
-    def summarize(self, texts: str) -> str: ...  # type: ignore[overload-overlap]
+    def summarize(self, texts: str, **settings: Any) -> str: ...  # type: ignore[overload-overlap]
     @overload
-    def summarize(self, texts: Iterable[str]) -> list[str]: ...
-    def summarize(self, texts: str | Iterable[str]) -> str | list[str]:
-        """The summary of one article, or of each of several. An empty article gets an empty summary."""
-        summaries = [result.summary for result in self.stream(texts)]
+    def summarize(self, texts: Iterable[str], **settings: Any) -> list[str]: ...
+    def summarize(self, texts: str | Iterable[str], **settings: Any) -> str | list[str]:
+        """Returns the summary of one article, or of each of several. An empty article gets an empty one.
+
+        `settings` hold for this call: `sentences`, `words`, `ratio`, `faithful` or a flag of the search.
+        """
+        summaries = [result.summary for result in self.stream(texts, **settings)]
         return summaries[0] if isinstance(texts, str) else summaries
 
-    def stream(self, texts: str | Iterable[str]) -> Iterator[Summary]:
-        """Each article's summary with its details, in order, reading `decode_batch_size` articles ahead."""
+    def stream(self, texts: str | Iterable[str], **settings: Any) -> Iterator[Summary]:
+        """Yields what `summarize` returns, with its details, reading `decode_batch_size` articles ahead."""
+        summarizer = self._for_call(settings) if settings else self
         articles = [texts] if isinstance(texts, str | bytes) else texts
-        records = (Record(_cleaned(text), (), "", self.config.tokenized) for text in articles)
-        tally = Tally(self.vocab, self.config)
-        for _, summary in self.pairs(records):
+        records = (Record(_cleaned(text), (), "", summarizer.config.tokenized) for text in articles)
+        tally = Tally(self.vocab, summarizer.config)
+        for _, summary in summarizer.pairs(records):
             tally.add(summary)
             yield summary
         tally.report()
 
     def searching(self, **settings: Any) -> Self:
-        """Internal: this model with other settings of the search itself. Both share what is compiled."""
+        """Internal: returns this model with other settings of the search. Both share what is compiled."""
         other = copy.copy(self)
         other.config = self.config.replace(**settings)
         return other
 
     def pairs(self, records: Iterable[Record]) -> Iterator[tuple[Record, Summary]]:
         """Internal: `stream` for the command line, whose records each say whether they are tokenized."""
-        for batch in passage_batches(records, self.config, self.config.decode_batch_size):
-            read, passages = zip(*batch, strict=True)
-            yield from zip(read, self._summaries(read, passages), strict=True)
-
-    def _summaries(self, records: Sequence[Record], passages: Sequence[Passage]) -> list[Summary]:
-        filled = [i for i, passage in enumerate(passages) if passage.tokens]
-        summaries = [Summary()] * len(records)
-        for i, found in zip(filled, self._search([passages[i] for i in filled]), strict=True):
-            record = records[i]
-            # Very long tokens can fill the tokenizer's window before the limit is reached.
-            cut = passages[i].cut or (
-                not record.tokenized and len(record.article) > window(self.config.max_enc_steps + 1)
-            )
-            best, *others = (
-                replace(one, summary=self._readable(one.tokens, record), cut=cut) for one in found
-            )
-            summaries[i] = replace(best, alternatives=tuple(others))
-        return summaries
-
-    def _search(self, passages: Sequence[Passage]) -> list[list[Summary]]:
-        if not passages:
-            return []
-        config, vocab = self.config, self.vocab
-        sources, unknown = zip(
-            *(number_source(one.tokens, vocab.ids(one.tokens), len(vocab)) for one in passages), strict=True
-        )
-        stepper = self._networks.stepper(1 if config.search == "greedy" else config.beam_size)
-        forward, *backward = stepper.directions(sources, list(map(self._source_features, passages)))
-        minimums = np.array(list(map(self._minimum_length, passages)))
-        results = search(Problem(forward, next(iter(backward), None), minimums, vocab.full_stop), config)
-        return [
-            [self._in_words(hypothesis, tuple(passage.tokens), tuple(own_words)) for hypothesis in found]
-            for found, passage, own_words in zip(results, passages, unknown, strict=True)
-        ]
-
-    def _source_features(self, passage: Passage) -> np.ndarray | None:
-        columns = {name: passage.source_features[name] for name in self.config.source_features}
-        for kind in self.config.tag_kinds:
-            columns[kind] = self.vocab.tag_ids(kind, columns[kind])
-            self._tag_check.add(kind, columns[kind])
-        return np.transpose(list(columns.values())) if columns else None
-
-    def _minimum_length(self, passage: Passage) -> int:
-        least = self.config.min_dec_steps
-        relaxed = self.config.relax_min_dec_steps and not passage.cut
-        return min(least, len(passage.tokens) // 2) if relaxed else least
-
-    def _in_words(
-        self, hypothesis: Hypothesis, source: tuple[str, ...], own_words: tuple[str, ...]
-    ) -> Summary:
-        def words(ids: Sequence[int]) -> tuple[str, ...]:
-            known = self.vocab.words
-            return tuple(known[id] if id < len(known) else own_words[id - len(known)] for id in ids)
-
-        return Summary(
-            tokens=words(hypothesis.ids),
-            score=hypothesis.score,
-            source=source,
-            log_probs=hypothesis.log_probs,
-            attention=hypothesis.attention[:, : len(source)],
-            p_gen=hypothesis.p_gen,
-            draft=None if hypothesis.draft is None else words(hypothesis.draft),
-            switched=self.config.pointer == "switch",
+        config = self.config
+        if config.faithful != "free":
+            return self._extractor.extract(records, config)
+        write = self._extractor.rewrite if self._networks.selects else self._generator.write
+        return (
+            (record, _within_length(summary, record, config)) for record, summary in write(records, config)
         )
 
-    def _readable(self, tokens: Sequence[str], record: Record) -> str:
-        if record.tokenized:
-            return " ".join(tokens)
-        return detokenize(tokens, record.article, self.config.tokenizer, self.config.max_enc_steps)
+    def likeliest_words(self, record: Record, summary: Summary) -> list[list[tuple[str, float]]]:
+        """Internal: returns the forward decoder's best words at each step of a summary, for the report."""
+        if summary.sentences:
+            return self._extractor.force(summary, self.config).likeliest
+        return self._generator.force(record, summary.tokens, self.config).likeliest if summary.source else []
+
+    def _for_call(self, settings: dict[str, Any]) -> Self:
+        config = Config.layered(settings, self.config.values(Config))
+        if fixed := sorted(settings.keys() - _PER_CALL):
+            raise UserError(f"{fixed[0]} cannot change from call to call: give it to Summarizer.load")
+        other = copy.copy(self)
+        other.config = self._settled(config)
+        return other
+
+    def _settled(self, config: Config) -> Config:
+        """Returns `config` with its search decided. It refuses, or warns of, what this model cannot do."""
+        model = MODELS[config.model]
+        if config.faithful == "free" and not model.generates:
+            if config.origin("faithful") == "typed":
+                raise UserError(
+                    f"--model={config.model} only chooses sentences: use --faithful=whole or shortened"
+                )
+            config = config.fitted(faithful="whole")
+        if model.selects and model.generates and config.faithful != "free":
+            typed = [name for name in _SEARCH if config.origin(name) == "typed" and name not in self._warned]
+            if unread := [name for name in typed if name not in _READ_BY_A_SELECTOR]:
+                self._warned.update(unread)
+                log.warning(
+                    f"--{', --'.join(unread)} cannot change a summary whose sentences a selector chooses: "
+                    "add --faithful=free, or set the length with --sentences or --words"
+                )
+        elif config.selector and not config.pointer_gen:
+            raise UserError("--selector steers copying, and this model has no pointer: drop the flag")
+        return config.fitted(search=search_name(config, config.bidirectional))
+
+
+def _within_length(summary: Summary, record: Record, config: Config) -> Summary:
+    """Cuts what a decoder wrote at the last sentence end within the asked length, or else at the first."""
+    length = Length.asked(config, count_words(record.article) if config.ratio else 0)
+    if not any(length) or not summary.tokens or summary.chosen:
+        return summary
+    first, *rest = split_sentences(summary.tokens)
+    tokens = tuple(first)
+    for count, sentence in enumerate(rest, start=2):
+        is_finished = STOP_MARK.fullmatch(sentence[-1]) or sentence[-1] in {*CLOSERS, '"', "'"}
+        longer = (*tokens, *sentence)
+        if not (is_finished and length.holds(count, count_words(readable(longer, record, config)))):
+            break
+        tokens = longer
+    steps = None if tokens == summary.tokens else len(tokens)
+    return replace(
+        summary,
+        summary=summary.summary if steps is None else readable(tokens, record, config),
+        tokens=tokens,
+        log_probs=summary.log_probs[:steps],
+        attention=summary.attention[:steps],
+        p_gen=summary.p_gen[:steps],
+        alternatives=tuple(_within_length(other, record, config) for other in summary.alternatives),
+    )
 
 
 def _cleaned(text: object) -> str:

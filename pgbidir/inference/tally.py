@@ -2,6 +2,7 @@
 
 import logging
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 
 from pgbidir.config import Config
 from pgbidir.data.vocab import Vocab
@@ -10,21 +11,26 @@ from pgbidir.summary import Summary
 
 log = logging.getLogger(__name__)
 
-_SAMPLE = 200  # articles
+_SAMPLE = 200  # articles of a run, and tokens of an article
 
 
 class Tally:
+    """Counts what the summaries that are added to it show, and logs what the user should know."""
+
     def __init__(self, vocab: Vocab, config: Config) -> None:
         self.vocab, self.config = vocab, config
         self._counts: dict[str, float] = defaultdict(int)
         self._sample: dict[tuple[str, ...], tuple[str, ...]] = {}  # summaries by their articles
 
     def add(self, summary: Summary) -> None:
-        counts = self._counts
+        counts, ids = self._counts, self.vocab.ids(summary.source)
         counts["articles"] += 1
         counts["cut"] += summary.cut
-        counts["read"] += len(summary.source)
-        counts["unknown"] += self.vocab.ids(summary.source).count(UNK)
+        counts["read"] += len(ids)
+        counts["unknown"] += ids.count(UNK)
+        counts["foreign"] += _is_foreign(summary.source[:_SAMPLE], ids[:_SAMPLE])
+        if summary.chosen:  # the decoder wrote none of it, and has not been run
+            return
         counts["steps"] += len(summary.p_gen)
         counts["p_gen"] += float(summary.p_gen.sum())
         counts["unk"] += summary.tokens.count(SPECIAL_WORDS[UNK])
@@ -47,6 +53,11 @@ class Tally:
                 f"{counts['unknown'] / counts['read']:.0%} of the articles' words are not in the model's "
                 "vocabulary: check their language and --tokenized, or train on text like them"
             )
+        elif counts["foreign"]:
+            log.warning(
+                f"{counts['foreign']:,} of {counts['articles']:,} articles seem to be in a language that the "
+                "model does not know, so their summaries mean little: use a model that was trained on it"
+            )
         if counts["unk"] > 0.2 * counts["steps"]:
             log.warning("the summaries are full of [UNK]: add --block_unk, or train for longer")
         alike = max(Counter(self._sample.values()).values(), default=0)
@@ -55,3 +66,14 @@ class Tally:
                 "most articles got the same summary, so the model has not learned to read them yet: "
                 "train for longer, or start from --preset=small"
             )
+
+
+def _is_foreign(tokens: Sequence[str], ids: Sequence[int]) -> bool:
+    """Tells whether the vocabulary lacks most of a text, by its bytes, since some scripts use no spaces.
+
+    Jargon has many unknown words too, but the commonest words of the language stand between them.
+    """
+    words = [(len(token.encode()), id) for token, id in zip(tokens, ids, strict=True) if token.isalpha()]
+    unknown = sum(size for size, id in words if id == UNK)
+    common = sum(UNK != id < 200 and size > 2 for size, id in words)
+    return unknown > max(0.5 * sum(size for size, _ in words), 15) and common < 0.08 * len(words)

@@ -3,6 +3,7 @@
 import logging
 import sys
 from collections.abc import Iterator
+from contextlib import nullcontext
 from itertools import chain
 from typing import Any
 
@@ -14,8 +15,10 @@ from pgbidir.errors import UserError
 from pgbidir.evaluation.report import Report, check_destination
 from pgbidir.inference.summarizer import Summarizer
 from pgbidir.inference.tally import Tally
+from pgbidir.registry import MODELS
 from pgbidir.summary import Summary
 from pgbidir.text.readers import Record, in_batches, read_corpus
+from pgbidir.text.writers import table_writer
 
 log = logging.getLogger(__name__)
 
@@ -25,27 +28,47 @@ _WORTH_COMPILING = 4  # articles; compiling the tuned path takes a second or two
 def run(command: Command, flags: Flags) -> Iterator[Result]:
     patterns, reading = _patterns(command, flags), flags.section(ReadConfig)
     sources = [read_corpus(pattern, reading, need_summary=False) for pattern in patterns]
+    if command.output and (command.json or command.n_best > 1):
+        raise UserError("--output holds one summary for each row: drop it, or drop --json and --n_best")
     if command.report:
         check_destination(command.path("report"), command.overwrite)
     if "-" in patterns and sys.stdin.isatty():
         log.info("Reading from the terminal: Ctrl-D ends the input")
         if "decode_batch_size" not in flags.typed:
             flags = flags.replace(decode_batch_size=1)  # so that each line gets its answer at once
+    with (
+        table_writer(command.path("output"), command.overwrite, patterns)
+        if command.output
+        else nullcontext() as table
+    ):
+        for record, summary in _summaries(chain.from_iterable(sources), command, flags):
+            if table:
+                table.add(record, summary.summary)
+            else:
+                yield _result(command, record, summary)
+
+
+def _summaries(records: Iterator[Record], command: Command, flags: Flags) -> Iterator[tuple[Record, Summary]]:
+    """Loads the model and summarizes the records. At their end it warns, and writes the report."""
     checkpoint = checkpoint_or_default(command, flags)
     config = config_for_search(checkpoint, flags)
-    if command.n_best > (1 if config.search == "greedy" else config.beam_size):
+    if config.faithful != "free" and MODELS[config.model].selects:
+        config = config.fitted(
+            beam_size=max(config.beam_size, command.n_best)
+        )  # which bounds the alternatives
+    elif command.n_best > (1 if config.search == "greedy" else config.beam_size):
         log.warning(f"--n_best={command.n_best} is more than the search keeps: use a wider --beam_size")
-    records, are_few = _peeked(chain.from_iterable(sources), config.decode_batch_size)
+    records, are_few = _peeked(records, config.decode_batch_size)
     if are_few and config.origin("tuned") != "typed":
         config = config.fitted(tuned=False)
     summarizer = Summarizer(checkpoint, config)
-    tally, report = Tally(checkpoint.vocab, config), Report(config)
+    tally, report = Tally(checkpoint.vocab, config), Report(summarizer.config)
     for record, summary in summarizer.pairs(records):
         tally.add(summary)
         if command.report:
             report.add(record, summary)
-        yield _result(command, record, summary)
-    # Most news is longer than the shipped model reads, as its card says, so that is no news.
+        yield record, summary
+    # Most news is longer than the shipped models' decoder reads, as their card says, so that is no news.
     tally.report(
         of_cuts=names_a_model(command, flags) or bool({"max_enc_steps", "max_enc_sentences"} & {*flags.typed})
     )
@@ -64,7 +87,7 @@ def _patterns(command: Command, flags: Flags) -> tuple[str, ...]:
 
 
 def _peeked(records: Iterator[Record], batch_size: int) -> tuple[Iterator[Record], bool]:
-    """-> the same records, and whether they are few. It waits for no record beyond the first batch."""
+    """Returns the same records, and whether they are few. It waits for no record beyond the first batch."""
     if batch_size == 1:  # someone may be typing, and the model can load meanwhile
         return records, False
     batches = in_batches(records, batch_size)
@@ -83,6 +106,10 @@ def _result(command: Command, record: Record, summary: Summary) -> Result:
 
 def _as_json(summary: Summary, details: bool) -> dict[str, Any]:
     values = {"summary": summary.summary, "tokens": summary.tokens, "score": summary.score}
+    if chosen := summary.chosen:
+        values["chosen"] = [
+            {name: getattr(one, name) for name in ("index", "text", "used", "terms")} for one in chosen
+        ]
     if details:
         values |= {"source": summary.source, "cut": summary.cut, "draft": summary.draft}
         for name in ("attention", "p_gen", "log_probs", "copied"):

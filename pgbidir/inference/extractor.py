@@ -1,0 +1,201 @@
+"""Takes records through the faithful pipeline, and gives each result the details that a `Summary` has."""
+
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import chain, islice
+from typing import NamedTuple
+
+import numpy as np
+
+from pgbidir.config import Config
+from pgbidir.errors import UserError
+from pgbidir.inference import faithful
+from pgbidir.inference.faithful import Candidate, Length, Ranking
+from pgbidir.inference.generator import Forced, Generator
+from pgbidir.inference.networks import Networks
+from pgbidir.inference.ranking import Request, by_generator, by_selector
+from pgbidir.inference.windows import WINDOW, Window, windows
+from pgbidir.summary import SourceSentence, Summary
+from pgbidir.text.prose import Sentence, read_sentences
+from pgbidir.text.readers import Record, in_batches
+from pgbidir.text.readers.records import BadRecord, skip_or_refuse
+
+log = logging.getLogger(__name__)
+
+MAX_SOURCE = 2 * WINDOW  # tokens; the arrays of a longer text's summary refer to its chosen sentences alone
+_ENOUGH_TO_FILL = 5  # sentences that the selector picks for the decoder; any more go by their own scores
+
+
+class Article(NamedTuple):
+    """A record on its way through the pipeline."""
+
+    record: Record
+    sentences: list[Sentence]
+    length: Length
+    windows: list[Window]  # none if the text is its own summary
+    rankings: list[Ranking]  # one for each window
+
+
+class Extractor:
+    """Makes summaries of articles' own sentences, with a selector if the model has one."""
+
+    def __init__(self, networks: Networks, generator: Generator) -> None:
+        self._networks, self._generator = networks, generator
+
+    def extract(self, records: Iterable[Record], config: Config) -> Iterator[tuple[Record, Summary]]:
+        """Gives each record's faithful summary, `decode_batch_size` at a time."""
+        for article in chain.from_iterable(self._ranked(records, config)):
+            yield article.record, self._summary(article, config)
+
+    def rewrite(self, records: Iterable[Record], config: Config) -> Iterator[tuple[Record, Summary]]:
+        """Has the decoder write freely about the selector's best sentences, as many as it reads."""
+        for articles in self._ranked(records, config, _ENOUGH_TO_FILL):
+            long = [article for article in articles if article.windows]
+            read = [_sentences(one, _filling(one, config.max_enc_steps), all_of_them=False) for one in long]
+            passages = (
+                replace(
+                    one.record, article=faithful.join([s.text for s in own], one.record.tokenized), tags={}
+                )
+                for one, own in zip(long, read, strict=True)
+            )
+            written = zip(self._generator.write(passages, _reading_all(config)), read, strict=True)
+            for article in articles:
+                if not article.windows:
+                    yield article.record, self._summary(article, config)
+                    continue
+                (_, summary), sentences = next(written)
+                unused = tuple(sentence._replace(used="", used_tokens=()) for sentence in sentences)
+                yield article.record, replace(summary, sentences=unused)
+
+    def force(self, summary: Summary, config: Config) -> Forced:
+        """Runs a summary of the article's sentences through the decoder, or else marks each word's place."""
+        if len(summary.tokens) > WINDOW:
+            raise UserError(
+                f"a summary of {len(summary.tokens):,} tokens is too long to show word by word (the limit is "
+                f"{WINDOW:,}): ask for a shorter one, or leave out --details and --report"
+            )
+        if self._networks.generates:
+            source = Record(" ".join(summary.source), (), "", tokenized=True)
+            return self._generator.force(source, summary.tokens, _reading_all(config))
+        steps = len(summary.tokens)
+        attention = np.zeros((steps, len(summary.source)), np.float32)
+        step = place = 0
+        for sentence in summary.sentences:
+            for ours, theirs in sentence.kept.items():
+                attention[step + ours, place + theirs] = 1
+            step, place = step + len(sentence.used_tokens), place + len(sentence.tokens)
+        return Forced(np.zeros(steps), attention, np.zeros(steps, np.float32), [[]] * steps)
+
+    def _ranked(self, records: Iterable[Record], config: Config, count: int = 0) -> Iterator[list[Article]]:
+        """Yields batches of articles with their rankings. A `count` for each window overrides the length."""
+        articles = (self._read(record, config) for record in records)
+        for batch in in_batches(articles, config.decode_batch_size, lambda article: article.record.article):
+            requests = [
+                Request(
+                    one.record,
+                    one.sentences[start:end],
+                    start,
+                    count or one.length.per_window(len(one.windows)),
+                )
+                for one in batch
+                for start, end, _ in one.windows
+            ]
+            rankings = (
+                by_selector(requests, self._networks, config)
+                if self._networks.selects
+                else by_generator(requests, self._generator, config)
+            )
+            yield [one._replace(rankings=list(islice(rankings, len(one.windows)))) for one in batch]
+
+    def _read(self, record: Record, config: Config) -> Article:
+        text = record.article
+        if len(text) > faithful.MAX_CHARACTERS:
+            problem = f"is over the limit of {faithful.MAX_CHARACTERS:,} characters: summarize it in parts"
+            skip_or_refuse(bad := BadRecord(record.place or "the article", problem), config)
+            record, text = replace(record, problem=str(bad)), ""
+        sentences = read_sentences(text, config.tokenizer, record.tokenized)
+        length = Length.asked(config, faithful.count_words(text) if config.ratio else 0)
+        if faithful.is_short(sentences, length):
+            return Article(record, sentences, length, [], [])
+        if not any(sentence.eligible for sentence in sentences):
+            sentences = [sentence._replace(eligible=True) for sentence in sentences]
+        parts = windows([sentence.tokens for sentence in sentences], self._networks.vocab)
+        return Article(record, sentences, length.for_windows(len(parts)), parts, [])
+
+    def _summary(self, article: Article, config: Config) -> Summary:
+        if not article.sentences:
+            return Summary()
+        if not article.windows:
+            whole = [Candidate(number, one.text, one.tokens) for number, one in enumerate(article.sentences)]
+            return self._made_of(whole, 0.0, article, config)
+        length = article.length if any(article.length) else Length(article.rankings[0].natural, 0)
+        candidates = faithful.in_turns(article.windows, article.rankings)
+        best = faithful.choose(candidates, length)
+        if not length.holds(1, words := faithful.count_words(best[0].text)):
+            place = f"{article.record.place}: " if article.record.place else ""
+            log.warning(f"{place}no sentence fits in {length.words} words, so the summary has {words}")
+
+        def alternatives() -> Summary:
+            """Each gives up the last sentence that the one before it took, for the next best."""
+            found, chosen, barred = {}, best, set()
+            while len(barred) + 1 < config.beam_size:
+                barred.add(chosen[-1].sentence)
+                chosen = faithful.choose(candidates, length, barred)
+                if not chosen or not length.holds(1, faithful.count_words(chosen[0].text)):
+                    break
+                score = sum(one.gain for one in best if one.sentence not in barred)
+                other = self._made_of(chosen, score, article, config)
+                found.setdefault(other.summary, other)
+            return Summary(alternatives=tuple(one for text, one in found.items() if text != summary.summary))
+
+        summary = self._made_of(best, sum(one.gain for one in best), article, config)
+        return summary._deferring(alternatives, "alternatives")
+
+    def _made_of(
+        self, chosen: Sequence[Candidate], score: float, article: Article, config: Config
+    ) -> Summary:
+        is_small = sum(len(sentence.tokens) for sentence in article.sentences) <= MAX_SOURCE
+        sentences = _sentences(article, chosen, all_of_them=is_small)
+        fields = {
+            "summary": faithful.join([one.used for one in sentences if one.used], article.record.tokenized),
+            "tokens": tuple(chain.from_iterable(one.used_tokens for one in sentences)),
+            "source": tuple(chain.from_iterable(one.tokens for one in sentences)),
+            "sentences": sentences,
+        }
+        plain = Summary(**fields, score=score, switched=config.pointer == "switch")  # type: ignore[arg-type]
+        return replace(plain)._deferring(
+            partial(self.force, plain, config), "log_probs", "attention", "p_gen"
+        )
+
+
+def _filling(article: Article, tokens: int) -> list[Candidate]:
+    """Returns the best sentences, whole, that fit in so many tokens; or else the best one."""
+    candidates = faithful.in_turns(article.windows, article.rankings)
+    return faithful.choose([one._replace(text=" ".join(one.tokens)) for one in candidates], Length(0, tokens))
+
+
+def _reading_all(config: Config) -> Config:
+    return config.fitted(max_enc_steps=max(config.max_enc_steps, 2 * MAX_SOURCE), max_enc_sentences=0)
+
+
+def _sentences(
+    article: Article, chosen: Sequence[Candidate], all_of_them: bool
+) -> tuple[SourceSentence, ...]:
+    """Describes the chosen sentences, or all of the article's, in its order."""
+    used = {one.sentence: (one.text, tuple(one.tokens)) for one in chosen}
+    terms: dict[int, dict[str, float]] = {}
+    for window, ranking in zip(article.windows, article.rankings, strict=True):
+        rows = zip(*(column.tolist() for column in ranking.terms.values()), strict=True)
+        terms |= {
+            number: dict(zip(ranking.terms, row, strict=True))
+            for number, row in enumerate(rows, window.start)
+        }
+    return tuple(
+        SourceSentence(
+            number, one.text, tuple(one.tokens), terms.get(number, {}), *used.get(number, ("", ()))
+        )
+        for number, one in enumerate(article.sentences)
+        if all_of_them or number in used
+    )

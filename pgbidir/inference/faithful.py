@@ -1,0 +1,120 @@
+"""Makes a summary out of an article's own sentences.
+
+    sentences -> `windows` -> a `Ranking` of each -> `choose` -> `join`, in the article's order
+
+Nothing here knows a model: `ranking` makes the rankings. The export does the same inside a graph.
+"""
+
+import math
+import re
+from collections.abc import Collection, Mapping, Sequence
+from itertools import zip_longest
+from typing import NamedTuple
+
+import numpy as np
+
+from pgbidir.config.summary import SummaryConfig
+from pgbidir.inference.windows import Window
+from pgbidir.text.prose import Sentence
+
+MAX_CHARACTERS = 10_000_000  # three times War and Peace
+SHORT = 300  # bytes of UTF-8 in a text that is its own summary
+REPEATED = 0.5  # a sentence is passed over if the summary has more than this share of its trigrams
+MISSES = 3  # sentences that are passed over for their length, once one is in, before the summary ends
+WORDS_PER_SENTENCE = 20  # only to guess how many sentences a limit in words will take
+_UNFINISHED = re.compile(r"(?:[^\W_]|[^.!?…。！？؟।][\"'”’)\]%])\Z")
+
+
+class Candidate(NamedTuple):
+    """A sentence in the form that a summary would have it in."""
+
+    sentence: int  # its place in the article
+    text: str
+    tokens: Sequence[str]
+    gain: float = 0.0  # what the model expects it to add; 0 if the model did not pick it
+
+
+class Ranking(NamedTuple):
+    """What a model makes of one window."""
+
+    candidates: list[Candidate]  # each eligible sentence once, in the order in which to take them
+    natural: int  # how many of them make a summary, if no length is asked for
+    terms: Mapping[str, np.ndarray] = {}  # of a selecting model: a number for each sentence, by name
+
+
+class Length(NamedTuple):
+    """The most that a summary may have; 0 is no limit. At most one of the two is set."""
+
+    sentences: int
+    words: int
+
+    @classmethod
+    def asked(cls, config: SummaryConfig, article_words: int) -> "Length":
+        by_ratio = max(1, int(config.ratio * article_words)) if config.ratio else 0
+        return cls(config.sentences, config.words or by_ratio)
+
+    def for_windows(self, count: int) -> "Length":
+        """Gives a text of several windows a length, if none is asked for: 3 sentences for 2, 20 for 100."""
+        return self if any(self) or count == 1 else Length(math.ceil(2 * math.sqrt(count)), 0)
+
+    def per_window(self, count: int) -> int:
+        """Returns how many sentences to ask of each of `count` windows; 0 leaves that to the model."""
+        return math.ceil((self.words // WORDS_PER_SENTENCE + 2 if self.words else self.sentences) / count)
+
+    def holds(self, sentences: int, words: int) -> bool:
+        return sentences <= (self.sentences or sentences) and words <= (self.words or words)
+
+
+def count_words(text: str) -> int:
+    """Counts what white space parts, as `wc -w` does."""
+    return len(text.split())
+
+
+def is_short(sentences: Sequence[Sentence], length: Length) -> bool:
+    """Tells whether a text is its own summary."""
+    if sum(len(sentence.text.encode()) for sentence in sentences) > SHORT:
+        return False
+    return length.holds(len(sentences), sum(count_words(sentence.text) for sentence in sentences))
+
+
+def in_turns(windows: Sequence[Window], rankings: Sequence[Ranking]) -> list[Candidate]:
+    """Lists every window's first candidate, then every second, and so on. New subjects lead each round."""
+    keyed = [
+        ((turn, window.links, -candidate.gain, candidate.sentence), candidate)
+        for window, ranking in zip(windows, rankings, strict=True)
+        for turn, candidate in enumerate(ranking.candidates)
+    ]
+    return [candidate for _, candidate in sorted(keyed, key=lambda pair: pair[0])]
+
+
+def choose(candidates: Sequence[Candidate], length: Length, barred: Collection[int] = ()) -> list[Candidate]:
+    """Takes candidates in their order while they fit, except those that repeat what has been taken.
+
+    If not one fits, the first is taken alone: a sentence over the limit is more use than half of one.
+    """
+    candidates = [candidate for candidate in candidates if candidate.sentence not in barred]
+    chosen: list[Candidate] = []
+    said: set[tuple[str, ...]] = set()
+    words = misses = 0
+    for candidate in candidates:
+        padded = ["", *candidate.tokens, ""]
+        trigrams, size = set(zip(padded, padded[1:], padded[2:], strict=False)), count_words(candidate.text)
+        if len(trigrams & said) > REPEATED * len(trigrams):
+            continue
+        if length.holds(len(chosen) + 1, words + size):
+            chosen.append(candidate)
+            said |= trigrams
+            words += size
+        else:
+            misses += bool(chosen)
+        if misses == MISSES or len(chosen) == length.sentences > 0:
+            break
+    return chosen or candidates[:1]
+
+
+def join(texts: Sequence[str], tokenized: bool) -> str:
+    """Puts sentences on one line. A heading gets a full stop, so that it does not run into the next."""
+    if tokenized:
+        return " ".join(texts)
+    gaps = ("" if text[-1] in "。！？" else ". " if _UNFINISHED.search(text[-2:]) else " " for text in texts[:-1])
+    return "".join(text + gap for text, gap in zip_longest(texts, gaps, fillvalue=""))
