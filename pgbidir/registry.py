@@ -54,10 +54,15 @@ class Registry:
         return add
 
 
+_EXTRACTIVE = {"reads_sentences": True, "generates": False, "selects": True}
 MODELS = Registry(
     "model",
     {
         "pointer_generator": Entry("pgbidir.models.pointer_generator:PointerGenerator"),
+        "bottom_up": Entry("pgbidir.models.bottom_up:BottomUp", reads_sentences=True, selects=True),
+        "selector": Entry("pgbidir.models.selector:SentenceSelector", **_EXTRACTIVE),
+        "summarunner": Entry("pgbidir.models.summarunner:SummaRuNNer", **_EXTRACTIVE),
+        "summarunner_abs": Entry("pgbidir.models.summarunner:AbstractiveSummaRuNNer", **_EXTRACTIVE),
     },
 )
 CELLS = Registry(

@@ -5,6 +5,16 @@ Importing this package lets `keras.saving.load_model` open them all.
 
 import pgbidir.layers  # noqa: F401 (it starts TensorFlow quietly, before any file here imports Keras)
 from pgbidir.models.base import Model
+from pgbidir.models.bottom_up import BottomUp
 from pgbidir.models.pointer_generator import PointerGenerator
+from pgbidir.models.selector import SentenceSelector
+from pgbidir.models.summarunner import AbstractiveSummaRuNNer, SummaRuNNer
 
-__all__ = ["Model", "PointerGenerator"]
+__all__ = [
+    "AbstractiveSummaRuNNer",
+    "BottomUp",
+    "Model",
+    "PointerGenerator",
+    "SentenceSelector",
+    "SummaRuNNer",
+]
