@@ -67,7 +67,7 @@ class Command(Section, modes=ALL_MODES):
         0, "Score only so many bytes of each summary: 75 for DUC, 0 for all.", least=0, modes=_SCORING
     )
     systems: str = setting(
-        "", "Checkpoints, decode folders and lead3, as in A,B:search=beam,lead3.", modes="compare"
+        "", "Checkpoints, decode folders, lead3 and oracle, as in A,B:search=beam,lead3.", modes="compare"
     )
     to: str = setting(
         "auto",

@@ -46,3 +46,10 @@ def test_a_folder_of_other_articles_is_refused(cli, shared):
     (folder,) = (shared / "legacy/coverage").glob("decode_*")
     outcome = cli(mode="compare", systems=folder, data_path=shared / "cnndm/val.jsonl.gz", max_examples=32)
     assert "000000_reference.txt" in outcome.refusal
+
+
+def test_the_oracle_finds_the_sentence_that_lead3_misses(cli, tmp_path):
+    pair = {"article": "It rained. Shops shut. Buses ran late. The dam held.", "summary": "The dam held."}
+    (tmp_path / "one.jsonl").write_text(json.dumps(pair))
+    rows = cli("--json", mode="compare", systems="lead3,oracle", data_path=tmp_path / "one.jsonl").json
+    assert [row["rouge1"] for row in rows] == [0, 100]
