@@ -57,7 +57,7 @@ OPENERS = "please do don't never always let thus therefore instead nevertheless 
 # No sentence or headline ends on one of these.
 DANGLING = (
     "a an the and or but nor of to in on at by for from with as than that which whose its their his our "
-    "your my is are was were has have had between into"
+    "your my is are was were has have had between into these those this any each such under be been said"
 )
 # A hyphen at a line's end belongs to the word after these, or before the next ones.
 COMPOUND_STARTS = (

@@ -116,6 +116,9 @@ _TOKENIZED_STOPS: Table = (
         r"( \( (?:pictured|left|right|above|below|centre)[a-z ]{0,30}\) )((?:the|he|she|it|they|but|mrs?) )",
         rf"\1{INELIGIBLE}{_STOP}\2",
     ),
+    # A caption tends to start with a word or two and a colon, or to say who stands where.
+    Rewrite(f"{_STOP}[a-z-]+ (?:[a-z-]+ )?: [a-z]", WHOLE_MATCH + INELIGIBLE),
+    Rewrite(r"\( (?:left|right|centre) \)", WHOLE_MATCH + INELIGIBLE),
     Rewrite(_KEEP, ""),
 )
 
@@ -168,12 +171,15 @@ NO_SENTENCE = any_of(
         f"{OPEN_SINGLE}[^{CLOSE_SINGLE}]*{CLOSE_SINGLE}[ .]*",
         r"[(\[][^()\[\]]*[)\]][ .]*",
         r"[^()]*\([^()]*",
-        r".*\.\.",
+        r".*(?:\.\.|: \.)",
+        "(?:[^ A-Za-z]+ )*[A-Za-z]+(?: [^ A-Za-z]+)+",  # a date or a score
+        "[A-Z][^ ]*(?: (?:[A-Z][^ ]*|of|and|the|for|to|in|on)){1,7} [A-Z][a-z]+\\.",  # a heading
+        "[a-z ]{1,20} : [a-z0-9 .,]{1,25}",  # a label and its value
         "By(?: (?:[A-Z][^ ]*|and|for|in)){2,12}",
         "[0-9]{1,2}:[0-9]{2} (?i:[ap]m |[ecp][sd]t |gmt |bst )[^a-z]*(?:[a-z]+ [^a-z]*)?",
         any_of(
             [
-                "[,;:)|©]",
+                "[,;:)|©]|--",
                 f"by {DOT}",
                 "(?i:(?:last |first )?(?:published|updated|posted)(?: at| on)? ?(?::|[0-9]+:))",
                 "(?i:photo|photograph|image|picture|pictured|caption|credit|source|video|watch|read|read more"

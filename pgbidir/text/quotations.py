@@ -59,7 +59,7 @@ def _orient(mark: str, opens: str, closes: str) -> Table:
     return (
         Rewrite(f" {mark} {mark} ", f" {mark}{closes} {opens}{mark} "),
         Rewrite(f"([:({PARAGRAPH}] ){mark}( )", opened),
-        Rewrite(f"([,!?] {mark})( (?:[^ {mark},]+ ){{0,5}}{SPEECH_VERB} )", rf"\1{closes}\2"),
+        Rewrite(f"([,!?] {mark})( (?:[^ {mark},.:]+ |'s ){{0,12}}{SPEECH_VERB} )", rf"\1{closes}\2"),
         Rewrite(f"( {mark})( [.,;:)] )", rf"\1{closes}\2"),
         Rewrite(f"({_BEFORE_QUOTE} ){mark}( )", opened),
         Rewrite(f"({opens}{mark} {clause}*[^s.!?{mark}{opens}{closes}] {mark}) ", rf"\1{closes} "),
@@ -72,6 +72,7 @@ def _orient(mark: str, opens: str, closes: str) -> Table:
         Rewrite(
             f"([.!?] ){mark}( {clause}{{1,40}}[^s,.!?{mark}{opens}{closes}] {mark}) ", opened + f"{closes} "
         ),
+        Rewrite(f"([{closes}{PARAGRAPH}]{body}*?[.!?] ){mark}( )", opened),  # nothing is open
         goes_on,
         goes_on,  # each match has used up the mark that the next one starts with
         Rewrite(f"([.!?,] {mark}) ", rf"\1{closes} "),

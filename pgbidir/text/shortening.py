@@ -119,7 +119,7 @@ _THEN_VERB = f" (?:(?:also|then|first|recently) )?{_VERB} "
 _NOT_THE_VERB = (
     f"{_TO} (?:[a-z]+ )?{_PAST} (?:by|as) ",
     f"{_TO} (?:based|located|aged|named|called|dressed|armed|pictured|married|united|nicknamed|dubbed) ",
-    f"{_TO}[^\n]*, (?:[a-z]+ )?{_VERB} ",
+    f"{_TO}[^\n]*, (?:also |then |later |now )?{_VERB} ",
 )
 _OPENS_WITH_ADVERBIAL = f"\n(?:{one_of(english.ADVERBIALS)}|[A-Za-z]+(?:ly|ing|[a-df-z]ed))\\b"
 _IS_RULE = f"{_word(english.RULE_WORDS)}|\\b(?:may|MAY) [A-Za-z]"  # and not the month
