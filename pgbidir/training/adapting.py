@@ -20,7 +20,7 @@ _BY_WORD = ("embedding/embeddings", "projection/kernel", "projection/bias", "fea
 
 
 def as_cached(config: Config) -> Config:
-    """Lengths are fitted to summaries that are cut at one generous limit, whatever has been chosen since."""
+    """Returns the settings to cache the data with: --fit_lengths needs to see summaries nearly uncut."""
     return config.fitted(max_dec_steps=max(_LONGEST, config.max_dec_steps)) if config.fit_lengths else config
 
 
@@ -56,14 +56,14 @@ def _with_fitted_lengths(config: Config, corpus: Corpus) -> Config:
 
 
 def _with_modest_minimum(config: Config, corpus: Corpus) -> Config:
-    """Even without that flag, a model that learns from short summaries is not made to write long ones."""
+    """Lowers the minimum length if the data's summaries are short, even without --fit_lengths."""
     lengths, usual, most = corpus.lengths[:, 1], SearchConfig.min_dec_steps, config.max_dec_steps
     least = usual if np.median(lengths) >= usual else int(np.percentile(lengths, 5))
     return config.fitted(min_dec_steps=least if least < most else most // 3)
 
 
 def with_new_words(donor: Checkpoint, corpus: Corpus, held_out: np.ndarray, most: int) -> Checkpoint:
-    """The donor, with up to `most` of the corpus's frequent words that it lacks.
+    """Returns the --init_from checkpoint with up to `most` of the corpus's frequent words that it lacks.
 
     Each starts as the [UNK] that it was, so the model reads as before. As outputs, they and [UNK] share what
     [UNK] had, in proportion to their counts.
@@ -86,7 +86,7 @@ def with_new_words(donor: Checkpoint, corpus: Corpus, held_out: np.ndarray, most
 
 
 def warn_of_misfits(donor: Checkpoint, corpus: Corpus, config: Config, flags: Flags) -> None:
-    """What a new model would take from the data or a flag, and this one takes from its donor."""
+    """Warns where the --init_from checkpoint overrules the data's tokenizer or a typed --vocab_size."""
     if (
         "tokenizer" not in flags.typed
         and not corpus.tokenizer

@@ -7,7 +7,7 @@ from typing import Any
 import tensorflow as tf
 
 from pgbidir.data.examples import Batch
-from pgbidir.training.team import Team
+from pgbidir.training.cluster import Cluster
 
 
 class Replicas:
@@ -91,10 +91,10 @@ class Mirrors(Replicas):
 ONE_DEVICE = Replicas()
 
 
-def find_replicas(team: Team) -> Replicas:
+def find_replicas(cluster: Cluster) -> Replicas:
     """Every worker's devices: its GPUs, or else its CPU, which a caller may have split into logical ones."""
-    if team.strategy:
-        return Mirrors(team.strategy)
+    if cluster.strategy:
+        return Mirrors(cluster.strategy)
     devices = tf.config.list_logical_devices("GPU") or tf.config.list_logical_devices("CPU")
     return Mirrors(tf.distribute.MirroredStrategy(devices)) if len(devices) > 1 else ONE_DEVICE
 

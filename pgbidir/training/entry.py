@@ -1,57 +1,97 @@
-"""`pgbidir.train`."""
+"""`pgbidir.train`: it prepares a job, records the command in the run folder, and starts the loop."""
 
+import hashlib
+import json
 import logging
+import platform
 import tempfile
 import time
-from collections.abc import Mapping
+import zlib
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
+from dataclasses import asdict
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from pgbidir import __version__
 from pgbidir.checkpoint.experiment import Experiment
-from pgbidir.config import Config, Flags
+from pgbidir.checkpoint.tf1 import METADATA
+from pgbidir.config import Config, Flags, ModelConfig, ScheduleConfig, TrainConfig
 from pgbidir.errors import UserError
-from pgbidir.files import remove_partials
-from pgbidir.runtime import import_tensorflow
+from pgbidir.files import remove_partials, write_text, writing_to
+from pgbidir.runtime import import_tensorflow, using_tf32
 from pgbidir.text.readers import find_files
-from pgbidir.training.preparation import NO_DATA, Job, Origin, prepare
-from pgbidir.training.record import record, shared_facts
-from pgbidir.training.team import Team, join_team
+from pgbidir.training.cluster import Cluster, join_cluster
+from pgbidir.training.preparation import NO_DATA, InitialWeights, Job, prepare
 
 log = logging.getLogger(__name__)
 
+Pairs = Iterable[Sequence[str]]
 
-def train(config: Config | Flags | Mapping[str, Any]) -> dict[str, Any]:
+
+def train(
+    config: Config | Flags | Mapping[str, Any], pairs: Pairs | None = None, val_pairs: Pairs | None = None
+) -> dict[str, Any]:
     """Trains, or resumes, the experiment in `log_root/exp_name`, and returns what `--json` would print.
 
-    A mapping acts as typed flags, `preset` among them. So do the settings that a `Config` was
-    created with. Of several workers, all but the chief return {}.
+    Args:
+        config: A `Config`, or a mapping of flags with `preset` among them.
+        pairs: (article, summary) texts in place of `data_path`. They are saved in the experiment's folder.
+        val_pairs: The same in place of `val_path`.
+
+    Of several workers, all but the chief return {}.
+
+    Example:
+        pgbidir.train({"preset": "small", "log_root": "runs/first"}, pairs=zip(articles, summaries))
     """
     began = time.monotonic()
     flags = Flags(config, mode="train")
-    experiment, team = _experiment(flags), join_team()
-    with team.in_contact(), ExitStack() as held:
-        job, origin = _prepare(flags, experiment, team, held)
-        import_tensorflow()
+    for argument, flag, given in (("pairs", "data_path", pairs), ("val_pairs", "val_path", val_pairs)):
+        if given is not None:
+            if flags[flag]:
+                raise UserError(f"{argument} and {flag} both name the data: give only one")
+            flags = flags.replace(**{flag: _saved_pairs(flags, argument, given)})
+    experiment, cluster = _experiment(flags), join_cluster()
+    with cluster.in_contact(), ExitStack() as held:
+        job, initial = _prepare(flags, experiment, cluster, held)
+        held.enter_context(using_tf32(job.config.precision == "tf32"))
         from pgbidir.training.distribution import find_replicas
         from pgbidir.training.loop import Trainer
         from pgbidir.training.step import first_step
 
-        replicas = find_replicas(team)
+        replicas = find_replicas(cluster)
         job = job.split_among(replicas.count)
-        step = first_step(origin, job, replicas, team)
-        del origin  # as large as the weights and the optimizer's state together
-        with team.together():
-            if team.is_chief:
+        step = first_step(initial, job, replicas, cluster)
+        del initial  # as large as the weights and the optimizer's state together
+        with cluster.together():
+            if cluster.is_chief:
                 _tidy(job, experiment)
-                record(job, experiment, str(replicas))
+                _record(job, experiment, str(replicas))
         parameters, words = step.model.count_params(), job.config.vocab_size
         log.info(f"Training {parameters:,} parameters, with {words:,} words, on {replicas}")
-        return Trainer(job, step, experiment, team, began).run()
+        return Trainer(job, step, experiment, cluster, began).run()
+
+
+def _saved_pairs(flags: Flags, argument: str, pairs: Pairs) -> str:
+    """Writes pairs to the run folder, under a name that follows from their text, and returns the path."""
+    lines = []
+    for index, pair in enumerate(pairs):
+        texts = list(pair) if isinstance(pair, Iterable) and not isinstance(pair, str | Mapping) else []
+        if len(texts) != 2 or not all(isinstance(text, str) for text in texts):
+            raise UserError(f"{argument}[{index}]: is not two texts: give each pair as (article, summary)")
+        lines.append(json.dumps({"article": texts[0], "summary": texts[1]}) + "\n")
+    if not lines:
+        raise UserError(f"{argument}: is empty: give at least one (article, summary)")
+    text, folder = "".join(lines), Experiment.named(flags["log_root"], flags["exp_name"]).folder
+    path = folder.absolute() / "pairs" / f"{hashlib.sha256(text.encode()).hexdigest()[:16]}.jsonl"
+    if not path.exists():  # a new date would make the cache of its tokens stale
+        write_text(path, text, durable=True)
+    return str(path)
 
 
 def _experiment(flags: Flags) -> Experiment:
-    """Looks for the data before a folder is made for it."""
+    """Returns the experiment that the flags name, once it is known that there is data for it."""
     if flags["data_path"] not in ("", "-"):
         find_files(flags["data_path"])
     experiment = Experiment.named(flags["log_root"], flags["exp_name"])
@@ -60,18 +100,20 @@ def _experiment(flags: Flags) -> Experiment:
     return experiment
 
 
-def _prepare(flags: Flags, experiment: Experiment, team: Team, held: ExitStack) -> tuple[Job, Origin]:
-    """The chief goes first, so that the others find the folder locked and the corpus cached."""
-    with team.together():
-        if team.is_chief:
+def _prepare(
+    flags: Flags, experiment: Experiment, cluster: Cluster, held: ExitStack
+) -> tuple[Job, InitialWeights]:
+    """Prepares the chief first, so that the others find the folder locked and the corpus cached."""
+    with cluster.together():
+        if cluster.is_chief:
             held.enter_context(experiment.locked())
-            job, origin = prepare(flags, experiment)
-    with team.together():
-        if not team.is_chief:
+            job, initial = prepare(flags, experiment)
+    with cluster.together():
+        if not cluster.is_chief:
             scratch = held.enter_context(tempfile.TemporaryDirectory(prefix="pgbidir-"))
-            job, origin = prepare(flags, experiment, Path(scratch))
-    team.require_same(shared_facts(job))
-    return job, origin
+            job, initial = prepare(flags, experiment, Path(scratch))
+    cluster.require_same(_shared_facts(job))
+    return job, initial
 
 
 def _tidy(job: Job, experiment: Experiment) -> None:
@@ -79,3 +121,46 @@ def _tidy(job: Job, experiment: Experiment) -> None:
         experiment.latest.set_aside_after(job.resumed_from)
     if job.validation:  # otherwise that folder is --mode=eval's to write
         remove_partials(experiment.best.folder)
+
+
+def _record(job: Job, experiment: Experiment, devices: str) -> None:
+    """Leaves in the folder what it takes to repeat this command."""
+    if not (metadata := experiment.latest.folder / METADATA).exists() or not job.resumed_from:
+        write_text(metadata, job.vocab.as_metadata())
+    versions = {
+        "pgbidir": __version__,
+        "python": platform.python_version(),
+        "tensorflow": import_tensorflow().__version__,  # its distribution goes by several names
+    }
+    command = {
+        "from_step": job.progress.step,
+        "flags": job.config.values(Config),
+        "versions": versions | {package: version(package) for package in ("keras", "numpy")},
+        "devices": devices,
+        "data": _data(job),
+    }
+    path = experiment.folder / "commands.jsonl"
+    with writing_to(path):
+        earlier = path.read_text(encoding="utf-8", errors="replace") if path.exists() else ""
+    # Not appended, since a full disk would leave half a line.
+    write_text(path, earlier + json.dumps(command) + "\n")
+
+
+def _shared_facts(job: Job) -> dict[str, Any]:
+    """Returns what every worker must have alike. Paths are not among it."""
+    flags = job.config.values(ModelConfig, TrainConfig, ScheduleConfig)
+    return {
+        "the checkpoint to resume": job.resumed_from and job.resumed_from.name,
+        **{f"--{name}": value for name, value in flags.items()},
+        "the data": _data(job),
+        "the vocabulary's checksum": zlib.crc32(json.dumps(job.vocab.words).encode()),
+        "the progress": asdict(job.progress),
+    }
+
+
+def _data(job: Job) -> dict[str, Any]:
+    return {
+        name: {"examples": len(dataset), "fingerprint": dataset.corpus.fingerprint}
+        for name, dataset in {"training": job.training, "validation": job.validation}.items()
+        if dataset
+    }

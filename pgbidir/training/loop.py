@@ -1,47 +1,57 @@
-"""The training loop: steps, validation and the switch to coverage.
+"""The training loop: steps, validation, checkpoints and the switch to coverage.
 
 Every worker runs it, and takes each branch that the others take. What only one can know, a signal or the
-time, goes through the team first.
+time, goes through the cluster first.
 """
 
 import logging
 import math
+import signal
+import threading
 import time
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
-from pgbidir.checkpoint.contents import Progress
+import numpy as np
+
+from pgbidir.checkpoint import native
+from pgbidir.checkpoint.contents import Checkpoint, Progress, Validation
 from pgbidir.checkpoint.experiment import Experiment
 from pgbidir.data.examples import Batch
 from pgbidir.data.pipeline import prefetched
 from pgbidir.errors import UserError
+from pgbidir.registry import MODELS
 from pgbidir.training import schedule
+from pgbidir.training.cluster import Cluster
 from pgbidir.training.divergence import Guard, NotFinite
-from pgbidir.training.interrupts import deferred_interrupts
-from pgbidir.training.keeping import Keeper
 from pgbidir.training.monitor import Monitor
 from pgbidir.training.preparation import Job
 from pgbidir.training.step import Step, are_finite
-from pgbidir.training.team import Team
 from pgbidir.training.validation import Sampler, Validator
 
 log = logging.getLogger(__name__)
 
 
 class Trainer:
-    def __init__(self, job: Job, step: Step, experiment: Experiment, team: Team, began: float) -> None:
+    """Takes steps until a limit or a signal ends the run."""
+
+    def __init__(self, job: Job, step: Step, experiment: Experiment, cluster: Cluster, began: float) -> None:
         """`began`, by `time.monotonic`, is what --max_minutes counts from."""
-        self.job, self.step, self.experiment, self.team = job, step, experiment, team
+        self.job, self.step, self.experiment, self.cluster = job, step, experiment, cluster
         self.config, self.progress, self.model = job.config, job.progress, step.model
         self.schedule = schedule.Schedule(job.config, job.config.coverage, job.training.batches_per_epoch)
         self.deadline = began + 60 * job.config.max_minutes if job.config.max_minutes else None
         self.guard = Guard(step, job.progress.step, job.config.debug)
-        self.keeper = Keeper(job, experiment, step)
+        self.checkpoints = CheckpointManager(job, experiment, step)
         self.monitor = Monitor(experiment, job.progress.step, self.deadline)
         self.val_loss: float | None = None
         if job.validation:
             self.validator = Validator(self.model, job.validation, job.config, step.replicas)
-            self.sampler = Sampler(self.model, job.validation, job.vocab)
+            generates = MODELS[job.config.model].generates
+            self.sampler = Sampler(self.model, job.validation, job.vocab) if generates else None
 
     @property
     def coverage(self) -> bool:
@@ -49,19 +59,19 @@ class Trainer:
 
     def run(self) -> dict[str, Any]:
         batches = prefetched(self.job.training, self.progress.position)
-        with closing(self.monitor), closing(batches), deferred_interrupts() as signals:
+        with closing(self.monitor), closing(batches), _deferred_interrupts() as signals:
             try:
                 while not (ending := self._ending(signals)):
                     self._advance(next(batches))
                 self._finish(signals)
             except NotFinite as problem:
                 raise self._refusal(problem) from None
-        return self._result(ending) if self.team.is_chief else {}
+        return self._result(ending) if self.cluster.is_chief else {}
 
     def _ending(self, signals: list[str]) -> str:
         out_of_time = self.deadline and time.monotonic() >= self.deadline
         ours = signals[0] if signals else f"--max_minutes={self.config.max_minutes:g}" if out_of_time else ""
-        return self.schedule.ending(self.progress) or self.team.first(ours)
+        return self.schedule.ending(self.progress) or self.cluster.first(ours)
 
     def _advance(self, batch: Batch) -> None:
         if self.schedule.coverage_is_due(self.progress):
@@ -70,14 +80,14 @@ class Trainer:
         if validating := self._validation_is_due():
             self.progress = self._validate()
         # Weights that have just failed may be the cause, and must not push the good ones out.
-        if (validating or self.keeper.is_due(self.progress)) and not self.guard.skipped_in_a_row:
+        if (validating or self.checkpoints.is_due(self.progress)) and not self.guard.skipped_in_a_row:
             self._save()
 
     def _finish(self, signals: list[str]) -> None:
         self.guard.require_sound_weights(self.coverage)
-        with self.team.together():
+        with self.cluster.together():
             self._save()
-        interrupted = self.team.first("".join(signals))
+        interrupted = self.cluster.first("".join(signals))
         trained = self.progress.step > self.job.progress.step
         # The last weights may be the best, but a check that is off the schedule must not cost patience.
         if self.job.validation and trained and not (interrupted or self._validation_is_due()):
@@ -87,12 +97,12 @@ class Trainer:
         began = time.perf_counter()
         results = self.step(batch, self.progress.step, self.coverage)
         skipped = not are_finite(results)
-        self.progress = schedule.after_step(self.progress, results["coverage_loss"], skipped)
+        self.progress = schedule.after_step(self.progress, results.get("coverage_loss", 0.0), skipped)
         if skipped:
             self.guard.skipped(self.progress.step, batch, self.coverage)
             return
         self.guard.passed(self.progress.step, batch)
-        if self.team.is_chief:
+        if self.cluster.is_chief:
             last_step = self.schedule.last_step(self.progress)
             self.monitor.stepped(self.progress.step, last_step, results, float(batch.examples), began)
 
@@ -101,36 +111,40 @@ class Trainer:
         return on_schedule and self.job.validation is not None
 
     def _validate(self) -> Progress:
-        """-> the progress with this validation counted."""
+        """Validates, and returns the progress with this validation counted."""
         figures, validation = self.validator(self.coverage)
         if not math.isfinite(validation.loss):
             raise NotFinite("the validation loss is not finite")
         self.val_loss, progress = validation.loss, schedule.after_validation(self.progress, validation)
-        with self.team.together():
-            if self.team.is_chief:
-                verdict = ", the best" if self.keeper.offer_best(progress, validation) else ""
-                self.monitor.validated(progress.step, figures, self.sampler())
+        with self.cluster.together():
+            if self.cluster.is_chief:
+                verdict = ", the best" if self.checkpoints.offer_best(progress, validation) else ""
+                self.monitor.validated(progress.step, figures, self.sampler() if self.sampler else {})
                 log.info("Step %d: validation loss %.4f%s", progress.step, validation.loss, verdict)
         return progress
 
     def _start_coverage(self) -> None:
         if self.job.validation and self.config.two_phases and not self._validation_is_due():
             self._validate()  # or the steps since the last validation would be lost, however good
-        with self.team.together():
-            if self.team.is_chief:
-                self.keeper.end_first_phase(self.progress)
-        self.model.assign(self.team.from_chief(self.model.values()))
+        with self.cluster.together():
+            if self.cluster.is_chief:
+                self.checkpoints.end_first_phase(self.progress)
+        self.model.assign(self.cluster.from_chief(self.model.values()))
         self.step.optimizer.assign({})
         self.progress = schedule.with_coverage(self.progress)
         log.info("Coverage is on from step %d", self.progress.step)
         self._save("_cov_init")
 
     def _save(self, suffix: str = "") -> None:
-        if self.team.is_chief:
-            self.keeper.save(self.progress, suffix)
+        if self.cluster.is_chief:
+            self.checkpoints.save(self.progress, suffix)
 
     def _refusal(self, problem: NotFinite) -> UserError:
-        good = self.keeper.last_good(self.guard.last_update) if self.team.is_chief else "named by the chief"
+        good = (
+            self.checkpoints.last_good(self.guard.last_update)
+            if self.cluster.is_chief
+            else "named by the chief"
+        )
         cure = f"the last good checkpoint is {good}; resume" if good else "start again"
         return UserError(
             f"{self.experiment.folder}: at step {self.progress.step}, {problem}: {cure} with a lower --lr"
@@ -145,7 +159,7 @@ class Trainer:
         result = {
             "step": self.progress.step,
             "parameters": self.model.count_params(),
-            "checkpoint": str(self.keeper.path),
+            "checkpoint": str(self.checkpoints.path),
             "stopped_by": ending,
             **self.monitor.figures(),
             "skipped_steps": self.progress.skipped,
@@ -153,3 +167,86 @@ class Trainer:
             "best_checkpoint": best and str(best),
         }
         return {name: value for name, value in result.items() if value is not None}
+
+
+class CheckpointManager:
+    """Saves a run's latest and best checkpoints. Only the chief calls it."""
+
+    def __init__(self, job: Job, experiment: Experiment, step: Step) -> None:
+        self.job, self.experiment, self.step = job, experiment, step
+        self.path = job.resumed_from  # the latest checkpoint
+        self._progress = job.progress if job.resumed_from else None  # as that has it
+        self._saved_at = time.monotonic()
+
+    def is_due(self, progress: Progress) -> bool:
+        config = self.job.config
+        by_time = 0 < 60 * config.save_every_minutes <= time.monotonic() - self._saved_at
+        return by_time or schedule.is_multiple(progress.step, config.save_every_steps)
+
+    def save(self, progress: Progress, suffix: str = "") -> None:
+        if progress == self._progress:
+            return
+        checkpoint = replace(self._checkpoint(progress), optimizer=self.step.optimizer.values())
+        _require_finite(checkpoint.optimizer)
+        self.path = self.experiment.latest.save(checkpoint, self.job.config.keep_checkpoints, suffix)
+        self._progress, self._saved_at = progress, time.monotonic()
+
+    def offer_best(self, progress: Progress, validation: Validation) -> Path | None:
+        return self.experiment.offer_best(replace(self._checkpoint(progress), validation=validation))
+
+    def end_first_phase(self, progress: Progress) -> None:
+        """Goes back to the best weights, and keeps them for good: people compare them with coverage's."""
+        job, checkpoint = self.job, self._checkpoint(progress)
+        if job.config.two_phases and job.validation:
+            if best := self.experiment.best_like(
+                checkpoint, schedule.basis_of(job.validation, coverage=False)
+            ):
+                self.step.model.assign(best.weights)
+                checkpoint = replace(self._checkpoint(best.progress), validation=best.validation)
+            log.info("Coverage starts from %s", best.path if best else "the latest weights")
+        native.write(checkpoint, self.experiment.folder / f"before_coverage{native.SUFFIX}")
+
+    def last_good(self, last_update: int) -> Path | None:
+        """Returns the checkpoint to resume after a failure. One saved since `last_update` is set aside."""
+        latest = self.experiment.latest
+        if self.path and self._progress and self._progress.step >= last_update > self.job.progress.step:
+            log.warning(
+                "Set aside %s: it holds the weights that failed", latest.set_aside(self.path, "diverged")
+            )
+            return latest.newest()
+        return self.path
+
+    def _checkpoint(self, progress: Progress) -> Checkpoint:
+        weights = self.step.model.values()
+        _require_finite(weights)
+        return Checkpoint(self.job.config, self.job.vocab, weights, progress=progress)
+
+
+def _require_finite(arrays: dict[str, np.ndarray]) -> None:
+    for name, array in arrays.items():
+        if not np.isfinite(array).all():
+            raise NotFinite(f"{name} is not finite")
+
+
+@contextmanager
+def _deferred_interrupts() -> Iterator[list[str]]:
+    """Yields a list in which SIGINT or SIGTERM is noted, so the step can end. A second one acts at once."""
+    received: list[str] = []
+    # Only the main thread may handle signals.
+    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    before = {number: signal.getsignal(number) for number in numbers}
+
+    def restore() -> None:
+        for number, handler in before.items():
+            signal.signal(number, handler or signal.SIG_DFL)
+
+    def note(number: int, frame: object) -> None:
+        received.append(signal.Signals(number).name)
+        restore()
+
+    for number in numbers:
+        signal.signal(number, note)
+    try:
+        yield received
+    finally:
+        restore()

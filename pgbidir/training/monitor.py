@@ -17,8 +17,8 @@ _Summary = tf.compat.v1.Summary
 _TEXT = {"plugin_data": {"plugin_name": "text"}}
 
 
-class Board:
-    """A step's values go out as one record, which is cheaper than tf.summary.scalar and needs no plugin."""
+class EventWriter:
+    """Writes TensorBoard events, one record a step: cheaper than tf.summary.scalar, and needs no plugin."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -58,9 +58,11 @@ class Board:
 
 
 class Monitor:
+    """Shows each step on the progress bar, and writes steps and validations for TensorBoard."""
+
     def __init__(self, experiment: Experiment, step: int, deadline: float | None) -> None:
         self._experiment = experiment
-        self._boards: dict[Path, Board] = {}
+        self._writers: dict[Path, EventWriter] = {}
         self._bar = ProgressBar("training", "step", done=step, deadline=deadline)
         self._means: dict[str, float] = {}
         self._seconds: deque[float] = deque(maxlen=100)
@@ -70,30 +72,30 @@ class Monitor:
     ) -> None:
         self._seconds.append(seconds := time.perf_counter() - began)
         speed = {"examples_per_second": examples / seconds}
-        self._board(self._experiment.latest.folder).scalars({**results, **speed}, step)
+        self._writer(self._experiment.latest.folder).scalars({**results, **speed}, step)
         # One batch's loss jumps about too much to read.
-        for name in ("loss", "coverage_loss"):
+        for name in (name for name in ("loss", "coverage_loss") if name in results):
             mean = self._means.get(name) or results[name]
             self._means[name] = mean + 0.1 * (results[name] - mean)
         note = ", ".join(f"{name} {mean:.3f}" for name, mean in self._means.items() if mean)
         self._bar.show(step, last_step, note)
 
     def validated(self, step: int, figures: Mapping[str, float], samples: Mapping[str, str]) -> None:
-        board = self._board(self._experiment.best.folder)
-        board.scalars(figures, step)
-        board.texts(samples, step)
-        board.flush()  # or they would wait for the next validation
+        writer = self._writer(self._experiment.best.folder)
+        writer.scalars(figures, step)
+        writer.texts(samples, step)
+        writer.flush()  # or they would wait for the next validation
 
     def figures(self) -> dict[str, float]:
-        """The running means, and the median time of the last hundred steps."""
+        """Returns the running means, and the median time of the last hundred steps."""
         return self._means | {"seconds_per_step": statistics.median(self._seconds)} if self._seconds else {}
 
     def close(self) -> None:
         self._bar.close()
-        for board in self._boards.values():
-            board.close()
+        for writer in self._writers.values():
+            writer.close()
 
-    def _board(self, folder: Path) -> Board:
-        if folder not in self._boards:
-            self._boards[folder] = Board(folder)
-        return self._boards[folder]
+    def _writer(self, folder: Path) -> EventWriter:
+        if folder not in self._writers:
+            self._writers[folder] = EventWriter(folder)
+        return self._writers[folder]

@@ -20,8 +20,7 @@ from pgbidir.search import search_name
 from pgbidir.text.readers import find_files
 from pgbidir.text.tokenizer import guess_style
 from pgbidir.training.adapting import as_cached, warn_of_misfits, with_lengths, with_new_words
-from pgbidir.training.basis import basis_of
-from pgbidir.training.schedule import with_fresh_patience
+from pgbidir.training.schedule import basis_of, with_fresh_patience
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +29,8 @@ NO_DATA = "no training data is named: add --data_path=FILE"
 
 @dataclass(frozen=True)
 class Job:
+    """The settings, data and starting point of one training command."""
+
     config: Config
     vocab: Vocab
     training: Dataset
@@ -38,7 +39,7 @@ class Job:
     resumed_from: Path | None
 
     def split_among(self, replicas: int) -> "Job":
-        """With batches padded so that each replica gets as many rows."""
+        """Returns the job with its batches padded, so that each replica gets as many rows."""
         if replicas == 1:
             return self
 
@@ -50,7 +51,7 @@ class Job:
 
 
 @dataclass(frozen=True)
-class Origin:
+class InitialWeights:
     """Where the first weights come from. It is kept apart from the job, to be dropped once they are set."""
 
     resumed: Checkpoint | None  # the experiment's latest
@@ -59,9 +60,9 @@ class Origin:
     tables: dict[str, np.ndarray] = field(default_factory=dict)  # for the TF and IDF features, by name
 
 
-def prepare(flags: Flags, experiment: Experiment, scratch: Path | None = None) -> tuple[Job, Origin]:
-    """With a `scratch` folder, nothing is written to the experiment's."""
-    config, resumed, donor = _settle(flags, experiment)
+def prepare(flags: Flags, experiment: Experiment, scratch: Path | None = None) -> tuple[Job, InitialWeights]:
+    """Resolves the settings and reads the data. With `scratch`, the experiment's folder is not written to."""
+    config, resumed, donor = _resolve(flags, experiment)
     source = resumed or donor
     vocab = source.vocab if source else _named_vocab(config)
     cache = _Cache(experiment.folder / "cache", scratch)
@@ -81,20 +82,22 @@ def prepare(flags: Flags, experiment: Experiment, scratch: Path | None = None) -
 
     training = Dataset(corpus, vocab, config, rows)
     validation = _validation_set(corpus, held_out, vocab, config, cache)
-    origin = (
-        Origin(resumed)
+    initial = (
+        InitialWeights(resumed)
         if resumed
-        else Origin(None, donor, _word_vectors(config, vocab), frequency_tables(training))
+        else InitialWeights(None, donor, _word_vectors(config, vocab), frequency_tables(training))
     )
     _warn_of_unknown_words(training, bool(donor))
     if resumed:
         _log_changes(resumed, config)
-    progress = _carried_on(resumed, training, validation) if resumed else _from_zero(training, donor)
-    return Job(config, vocab, training, validation, progress, resumed.path if resumed else None), origin
+    progress = (
+        _resumed_progress(resumed, training, validation) if resumed else _first_progress(training, donor)
+    )
+    return Job(config, vocab, training, validation, progress, resumed.path if resumed else None), initial
 
 
-def _settle(flags: Flags, experiment: Experiment) -> tuple[Config, Checkpoint | None, Checkpoint | None]:
-    """-> the settings, and the checkpoint to resume or else the one to start from."""
+def _resolve(flags: Flags, experiment: Experiment) -> tuple[Config, Checkpoint | None, Checkpoint | None]:
+    """Returns the settings, and the checkpoint to resume or else the one to start from."""
     vocab_path, init_from = flags["vocab_path"], flags["init_from"]
     resumed, donor = experiment.latest.load(vocab_path, optimizer=True), None
     if resumed:
@@ -117,6 +120,7 @@ def _settle(flags: Flags, experiment: Experiment) -> tuple[Config, Checkpoint | 
 
 
 def resumed_config(flags: Flags, checkpoint: Checkpoint) -> Config:
+    """Returns the settings for going on from `checkpoint`, and refuses those of another model."""
     stored = checkpoint.config.stored()
     if flags["new_words"]:  # these two then describe the vocabulary that it grew from
         flags = flags.replace(vocab_path="", vocab_size=len(checkpoint.vocab))
@@ -146,7 +150,7 @@ def _built_vocab(corpus: Corpus, held_out: np.ndarray, size: int) -> Vocab:
 
 
 def _refuse_more_words(resumed: Checkpoint, asked: Vocab) -> None:
-    """A larger --vocab_size is the same vocabulary only if the data has no more words to give."""
+    """Refuses a larger --vocab_size on resuming, unless the data has no more words to give."""
     if len(asked) > len(resumed.vocab):
         raise UserError(
             f"{resumed.path}: has {len(resumed.vocab):,} words, and a vocabulary cannot grow: "
@@ -155,7 +159,7 @@ def _refuse_more_words(resumed: Checkpoint, asked: Vocab) -> None:
 
 
 def _training_corpus(config: Config, vocab: Vocab | None, cache: _Cache) -> tuple[Corpus, Config]:
-    """-> the corpus, and the settings with the tokenizer decided."""
+    """Returns the corpus, and the settings with the tokenizer decided."""
     undecided = config.tokenizer == "auto"
     if undecided:
         config = config.fitted(tokenizer=guess_style(vocab.words if vocab else ()))
@@ -207,14 +211,14 @@ def _split(corpus: Corpus, config: Config) -> tuple[np.ndarray, np.ndarray]:
     return hold_out(len(corpus), config.val_fraction)
 
 
-def _from_zero(training: Dataset, donor: Checkpoint | None) -> Progress:
+def _first_progress(training: Dataset, donor: Checkpoint | None) -> Progress:
     config = training.config
     learned_coverage = donor and donor.progress.coverage_since is not None
     at_once = config.coverage and (learned_coverage or not config.two_phases)
     return Progress(coverage_since=0 if at_once else None, examples=len(training))
 
 
-def _carried_on(resumed: Checkpoint, training: Dataset, validation: Dataset | None) -> Progress:
+def _resumed_progress(resumed: Checkpoint, training: Dataset, validation: Dataset | None) -> Progress:
     progress = resumed.progress
     if progress.examples in (0, len(training)):
         # The same share of an epoch, whatever the batch size now is.

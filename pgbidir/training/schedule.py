@@ -1,10 +1,14 @@
-"""When coverage comes on and when training ends. Both follow steps, not clocks, so a run repeats."""
+"""When coverage comes on, when a loss is a new best, and when training ends.
+
+All follow steps, not clocks, so that a run repeats.
+"""
 
 import math
 from dataclasses import dataclass, replace
 
 from pgbidir.checkpoint.contents import Progress, Validation
 from pgbidir.config import DEFAULT_EPOCHS, ScheduleConfig
+from pgbidir.data.dataset import Dataset
 
 _SMOOTHING = 0.02  # the newest step's share in the running mean of the coverage loss
 
@@ -16,7 +20,7 @@ class Schedule:
     batches_per_epoch: int
 
     def limits(self, progress: Progress) -> dict[str, int]:
-        """The step at which each flag that is set ends training."""
+        """Returns the step at which each flag that is set ends training."""
         config, limits = self.config, {}
         unlimited = config.max_steps < 0 and not config.max_minutes
         if config.max_steps >= 0:
@@ -51,7 +55,7 @@ class Schedule:
         return last != self.config.max_steps and progress.step >= last - math.ceil(last / 10)
 
     def ending(self, progress: Progress) -> str:
-        """The flag that ends training here, or nothing."""
+        """Returns the flag that ends training here, or nothing."""
         config = self.config
         for flag, step in self.limits(progress).items():
             if progress.step >= step:
@@ -92,3 +96,12 @@ def with_fresh_patience(progress: Progress) -> Progress:
 
 def with_coverage(progress: Progress) -> Progress:
     return replace(with_fresh_patience(progress), coverage_since=progress.step)
+
+
+def basis_of(dataset: Dataset, coverage: bool) -> str:
+    """Describes all but the model that a loss on `dataset` depends on. Only losses with one basis compare."""
+    config = dataset.config
+    weighting = f"gamma {config.gamma:g}, coverage {f'{config.cov_loss_wt:g}' if coverage else 'off'}"
+    # Otherwise the corpus itself is cut to that length, and its fingerprint says so.
+    cut = f", cut to {config.max_dec_steps}" if config.fit_lengths else ""
+    return f"{len(dataset)} of {dataset.corpus.fingerprint}{cut}, {weighting}"

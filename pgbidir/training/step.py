@@ -9,10 +9,10 @@ from pgbidir.checkpoint.restore import new_model, restore_model, warm_start
 from pgbidir.config import Config
 from pgbidir.data.examples import Batch
 from pgbidir.models import Model
+from pgbidir.training.cluster import Cluster
 from pgbidir.training.distribution import ONE_DEVICE, Replicas
 from pgbidir.training.optimizers import OPTIMIZERS
-from pgbidir.training.preparation import Job, Origin
-from pgbidir.training.team import Team
+from pgbidir.training.preparation import InitialWeights, Job
 
 Tensors = dict[str, tf.Tensor]
 
@@ -68,25 +68,25 @@ def are_finite(results: dict[str, float]) -> bool:
     return all(map(math.isfinite, results.values()))
 
 
-def first_step(origin: Origin, job: Job, replicas: Replicas, team: Team) -> Step:
+def first_step(initial: InitialWeights, job: Job, replicas: Replicas, cluster: Cluster) -> Step:
     """Makes the step, with weights that are resumed, taken from another model, or new."""
     with replicas.scope():
-        model = restore_model(origin.resumed, job.config) if origin.resumed else _fresh_model(origin, job)
+        model = restore_model(initial.resumed, job.config) if initial.resumed else _fresh_model(initial, job)
         step = Step(model, job.config, replicas)
-    if origin.resumed:
-        step.optimizer.assign(origin.resumed.optimizer)
-    elif team.size > 1:  # each worker has read its own --init_from and --word_vectors
-        model.assign(team.from_chief(model.values()))
+    if initial.resumed:
+        step.optimizer.assign(initial.resumed.optimizer)
+    elif cluster.size > 1:  # each worker has read its own --init_from and --word_vectors
+        model.assign(cluster.from_chief(model.values()))
     return step
 
 
-def _fresh_model(origin: Origin, job: Job) -> Model:
+def _fresh_model(initial: InitialWeights, job: Job) -> Model:
     model = new_model(job.config, job.vocab)
-    model.assign(origin.tables)
-    if origin.donor:  # its own tables, if it has any, are the ones that its weights know
-        warm_start(model, origin.donor)
-    if origin.vectors:
+    model.assign(initial.tables)
+    if initial.donor:  # its own tables, if it has any, are the ones that its weights know
+        warm_start(model, initial.donor)
+    if initial.vectors:
         table = model.embedding.embeddings.numpy()
-        table[list(origin.vectors)] = list(origin.vectors.values())
+        table[list(initial.vectors)] = list(initial.vectors.values())
         model.embedding.embeddings.assign(table)
     return model

@@ -13,8 +13,8 @@ from pgbidir.data.vocab import Vocab
 from pgbidir.inference.stepping import Stepper
 from pgbidir.models import Model
 from pgbidir.search import Problem, search
-from pgbidir.training.basis import basis_of
 from pgbidir.training.distribution import ONE_DEVICE, Replicas
+from pgbidir.training.schedule import basis_of
 
 _SAMPLES = 3
 

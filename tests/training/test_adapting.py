@@ -11,8 +11,8 @@ from pgbidir.data.corpus import load_corpus
 from pgbidir.data.vocab import Vocab
 from pgbidir.special import UNK
 from pgbidir.training.adapting import with_new_words
-from pgbidir.training.basis import basis_of
 from pgbidir.training.preparation import prepare
+from pgbidir.training.schedule import basis_of
 from tests import toys
 from tests.models import samples
 from tests.models.equations import Equations

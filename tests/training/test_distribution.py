@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from pgbidir import UserError
-from pgbidir.training.team import place_in
+from pgbidir.training.cluster import place_in
 from tests import toys
 from tests.training import processes
 from tests.training.processes import Child, as_worker, largest_difference, no_gpu, signal_after, two_cpus

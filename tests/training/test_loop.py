@@ -14,12 +14,14 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from pgbidir import train
+from pgbidir import Config, UserError, train
 from pgbidir.checkpoint import native
 from pgbidir.checkpoint.contents import Validation
 from pgbidir.checkpoint.experiment import Experiment, load_checkpoint
+from pgbidir.registry import MODELS, Entry
+from pgbidir.runtime import import_tensorflow, using_tf32
 from pgbidir.training import entry, loop
-from pgbidir.training.basis import basis_of
+from pgbidir.training.schedule import basis_of
 from pgbidir.training.step import Step
 from pgbidir.training.validation import Sampler, Validator
 from tests import toys
@@ -296,3 +298,40 @@ def test_nothing_is_held_longer_than_it_is_needed(run, script, validated, monkey
     gc.collect()
     assert alive and not any(alive)
     assert [held() for held in trainers] == [None, None]
+
+
+def test_pairs_in_memory_resume_like_any_run_and_at_the_rate_that_was_passed(script, folder, tmp_path):
+    script.val_losses = [2.0, 1.0, 0.5]
+    config = Config(**toys.TINY, optimizer="adam", lr=0.15, log_root=str(folder), max_steps=1)
+    assert train(config, pairs=toys.pairs(9), val_pairs=toys.pairs(2, seed=1))["val_loss"] == 2
+    assert train({"log_root": folder, "max_steps": 2})["val_loss"] == 1
+    train(config.replace(max_steps=3), pairs=np.array(list(toys.pairs(9))))
+    latest = load_checkpoint(folder / "train")
+    assert (latest.progress.position, latest.progress.examples, latest.config.lr) == (3, 9, 0.15)
+    assert len(list(folder.glob("pairs/*"))) == 2
+
+
+@pytest.mark.parametrize("pair", ["ab", {"article": "a", "summary": "b"}, ("a", None), ("a", "b", "c"), 3])
+def test_what_is_not_a_pair_is_refused(folder, pair):
+    with pytest.raises(UserError, match=r"pairs\[1\]: is not two texts"):
+        train({"log_root": folder}, pairs=[("a", "b"), pair])
+    assert not folder.exists()
+
+
+@pytest.mark.parametrize(("precision", "inside"), [("float32", False), ("tf32", True)])
+def test_tf32_is_set_for_the_call_alone(script, folder, precision, inside):
+    is_on, seen = import_tensorflow().config.experimental.tensor_float_32_execution_enabled, []
+    script.loss = lambda _: seen.append(is_on()) or 1.0
+    with using_tf32(not inside):
+        train(toys.TINY | {"log_root": folder, "max_steps": 1, "precision": precision}, toys.pairs(4))
+        assert (seen, is_on()) == ([inside], not inside)
+
+
+def test_a_model_that_only_selects_needs_no_coverage_loss_or_samples(run, script, validated, monkeypatch):
+    only_selects = Entry(MODELS["pointer_generator"].target, generates=False, selects=True)
+    monkeypatch.setitem(MODELS._entries, "picker", only_selects)
+    monkeypatch.setattr(Step, "__call__", lambda *_: {"loss": 1.0})
+    monkeypatch.setattr(Sampler, "__init__", lambda *_: pytest.fail("it has no decoder to sample from"))
+    script.val_losses = [1.0]
+    [result] = run(model="picker", preset="pointer_gen_cov", max_steps=2, **validated).json
+    assert (result["val_loss"], "coverage_loss" in result) == (1, False)

@@ -15,8 +15,8 @@ from pgbidir.runtime import import_tensorflow
 _ROLES = ("chief", "worker")
 
 
-class Team:
-    """A process on its own. It agrees with itself, and needs no TensorFlow for that."""
+class Cluster:
+    """What workers do to stay in step. This class is a cluster of one, which needs no TensorFlow."""
 
     size, rank = 1, 0
     strategy: Any = None
@@ -26,11 +26,11 @@ class Team:
         return self.rank == 0
 
     def exchange(self, text: str) -> list[str]:
-        """Every worker's text, the chief's first. Each waits here for the others."""
+        """Returns every worker's text, the chief's first. Each waits here for the others."""
         return [text]
 
     def from_chief(self, arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-        """The chief's arrays in place of this worker's, which must have the same names and shapes."""
+        """Returns the chief's arrays. Every worker must pass arrays of the same names and shapes."""
         return arrays
 
     @contextmanager
@@ -39,12 +39,12 @@ class Team:
         yield
 
     def first(self, text: str) -> str:
-        """The first text that is not empty, so that all act on what any one has seen."""
+        """Returns the first worker's text that is not empty, so that all act on what any one has seen."""
         return next(filter(None, self.exchange(text)), "")
 
     @contextmanager
     def together(self) -> Iterator[None]:
-        """Ends when all have ended it. If one is refused, all are."""
+        """Waits at the end of the block for every worker. A `UserError` on one is raised on all."""
         try:
             yield
         except UserError as error:
@@ -64,7 +64,7 @@ class Team:
                     )
 
 
-class Cluster(Team):
+class MultiWorkerCluster(Cluster):
     def __init__(self, size: int, rank: int) -> None:
         """Waits until every worker has started."""
         self.size, self.rank, self._tf = size, rank, import_tensorflow()
@@ -101,7 +101,7 @@ class Cluster(Team):
             ) from error
 
     def _sum(self, array: Any) -> np.ndarray:
-        """Over the workers, each counted once however many devices it has."""
+        """Sums over the workers, each counted once however many devices it has."""
         tf, devices = self._tf, self.strategy.num_replicas_in_sync // self.size
         shares = self.strategy.experimental_distribute_values_from_function(
             lambda replica: tf.constant(
@@ -112,13 +112,13 @@ class Cluster(Team):
 
 
 @cache  # TensorFlow lets a process join one cluster, once
-def join_team() -> Team:
+def join_cluster() -> Cluster:
     size, rank = place_in(os.environ.get("TF_CONFIG", ""))
-    return Cluster(size, rank) if size > 1 else Team()
+    return MultiWorkerCluster(size, rank) if size > 1 else Cluster()
 
 
 def place_in(tf_config: str) -> tuple[int, int]:
-    """-> the number of workers, and this one's number among them. The chief is 0."""
+    """Returns the number of workers, and this one's number among them. The chief is 0."""
     try:
         parsed = json.loads(tf_config.strip() or "{}")
         if not (cluster := parsed.get("cluster")):
