@@ -191,7 +191,7 @@ class Flags:
         )
         origins = _from("checkpoint", stored) | _from("preset", preset)
         origins |= _from("checkpoint", fixed) | _from("typed", typed)
-        values = {name: field.default for name, field in SETTINGS.items()} | stored | preset | fixed | typed
+        values = Config().values(Config) | stored | preset | fixed | typed
         fitted = _fitted(values, fixed | typed, preset, stored)
         origins |= _from("fitted", {name: value for name, value in fitted.items() if value != values[name]})
         if self.typed.get("preset"):
