@@ -10,7 +10,7 @@ from pgbidir.config import Config
 from pgbidir.inference.faithful import Candidate, Ranking, join
 from pgbidir.inference.generator import Generator
 from pgbidir.inference.networks import Networks
-from pgbidir.search.selection import Unit, select, shortlist
+from pgbidir.search.selection import Unit, select, shortlist, word_count
 from pgbidir.text.prose import LONGEST, Sentence
 from pgbidir.text.readers import Record
 from pgbidir.text.sentences import split_sentences
@@ -34,7 +34,11 @@ def by_selector(requests: Sequence[Request], networks: Networks, config: Config)
         id_of = dict(zip(chain.from_iterable(one.tokens for one in request.sentences), ids, strict=True))
         offered = _candidates(request, shortlist(scores, eligible, request.count), config)
         units = [
-            Unit(one.sentence - request.start, [id_of.get(token, 0) for token in one.tokens])
+            Unit(
+                one.sentence - request.start,
+                [id_of.get(token, 0) for token in one.tokens],
+                word_count(one.tokens),
+            )
             for one in offered
         ]
         order, natural, gains = select(units, ids, scores, request.count)

@@ -45,6 +45,11 @@ class Selection(NamedTuple):
     gains: list[float]  # what each adds to those before it, on a scale that all windows share
 
 
+def word_count(tokens: Sequence[str]) -> int:
+    """Counts a unit's `words`."""
+    return sum(token.isalnum() or any(map(str.isalnum, token)) for token in tokens)
+
+
 def shortlist(scores: SelectorScores, eligible: Sequence[bool], count: int = 0) -> list[int]:
     """Returns the sentences, rising, that are worth making units of for a summary of `count` sentences."""
     ranked = [number for number in np.argsort(-scores.sentences, kind="stable").tolist() if eligible[number]]
