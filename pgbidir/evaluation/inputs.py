@@ -16,7 +16,7 @@ from pgbidir.text.sentences import one_sentence_a_line
 
 
 def read_records(config: CorpusConfig, limit: int, keep_lines: bool = False) -> list[Record]:
-    """All at once, so that a bad record stops the command before it decodes anything.
+    """Reads all records at once, so that a bad one stops the command before it decodes anything.
 
     Here and below, `keep_lines` says that no line of a summary is to be split into sentences.
     """
@@ -26,6 +26,7 @@ def read_records(config: CorpusConfig, limit: int, keep_lines: bool = False) -> 
     references = [reference for record in records for reference in record.references]
     if not keep_lines and not _marks_sentences(config.target_path or config.data_path, references):
         return records
+    # `references_of` splits no reference that has a line break.
     return [replace(one, references=tuple(f"{text}\n" for text in one.references)) for one in records]
 
 
@@ -65,6 +66,6 @@ def in_sentences(
 
 
 def _marks_sentences(pattern: str, summaries: Sequence[str]) -> bool:
-    """Whether a summary of one line is one sentence, even with a full stop inside, and not running text."""
+    """Tells whether the files mark their sentences, so that a summary of one line is one sentence."""
     is_bin = pattern != "-" and all(".bin" in file.suffixes for file in find_files(pattern))
     return is_bin or 2 * sum("\n" in text for text in summaries) > len(summaries)

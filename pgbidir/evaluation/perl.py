@@ -53,7 +53,7 @@ def check_perl_rouge(folder: Path) -> None:
 def score_with_perl(
     predictions: Sequence[str], references: Sequence[Sequence[str]], folder: Path, max_bytes: int = 0
 ) -> list[dict[str, Score]]:
-    """What `pgbidir.text.rouge.score` gives for each article, but from the script, to five decimals."""
+    """Gives each article's scores as `pgbidir.text.rouge.score` does, but from the script."""
     check_perl_rouge(folder)
     starts = range(0, len(predictions), _SUMMARIES_PER_RUN)
     parts = [slice(start, start + _SUMMARIES_PER_RUN) for start in starts]

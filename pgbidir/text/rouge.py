@@ -40,7 +40,7 @@ _ACCENT = regex.compile(r"[\p{Latin}--\p{ASCII}]|[A-Za-z]\p{M}", regex.VERSION1)
 
 
 class Score(NamedTuple):
-    """Each from 0 to 1."""
+    """Precision, recall and F1, each from 0 to 1."""
 
     precision: float
     recall: float
@@ -48,7 +48,7 @@ class Score(NamedTuple):
 
 
 def score(prediction: str, references: Sequence[str], max_bytes: int = 0) -> dict[str, Score]:
-    """One summary's score on each of METRICS. `max_bytes` cuts both sides, as the Perl script's -b does."""
+    """Scores one summary on each of METRICS. `max_bytes` cuts both sides, as the Perl script's -b does."""
     texts = [prediction, *references]
     predicted, *wanted = counted = [tokenize(text, max_bytes) for text in texts]
     lines = [tokenize(text, max_bytes, by_line=True) for text in texts] if max_bytes else counted
@@ -60,7 +60,7 @@ def score(prediction: str, references: Sequence[str], max_bytes: int = 0) -> dic
 
 
 def tokenize(summary: str, max_bytes: int = 0, by_line: bool = False) -> list[list[str]]:
-    """The stemmed words of each sentence."""
+    """Gives the stemmed words of each sentence."""
     lines = _SENTENCE_END.split(summary)
     kept = _within(lines, max_bytes, by_line) if max_bytes else lines
     return [[_normal_form(word) for word in _WORD.findall(line)] for line in kept]
@@ -77,7 +77,7 @@ def _within(lines: Sequence[str], room: int, by_line: bool) -> Iterator[str]:
 
 
 def has_other_scripts(summary: str) -> bool:
-    """Whether we count words here that the Perl script cannot see."""
+    """Tells whether the summary has words that the Perl script cannot see."""
     return not summary.isascii() and not all(word.isascii() for word in chain(*tokenize(summary)))
 
 

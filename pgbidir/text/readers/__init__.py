@@ -1,4 +1,4 @@
-"""The one streaming reading layer of all modes. docs/data.md describes the formats."""
+"""Reads every mode's input, a record at a time. docs/data.md describes the formats."""
 
 from pgbidir.text.readers.binary import write_bin
 from pgbidir.text.readers.corpus import read_corpus

@@ -1,4 +1,4 @@
-"""The 2017 `.bin` format: an 8-byte little-endian length and a tf.train.Example, over and over."""
+"""Reads and writes the 2017 `.bin` format: an 8-byte length and a tf.train.Example, repeated."""
 
 import re
 import struct
@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from pgbidir.errors import UserError
+from pgbidir.files import replacing
 from pgbidir.text.readers.decoding import clean
 from pgbidir.text.readers.records import MAX_RECORD, BadRecord, Row, too_large
 from pgbidir.text.readers.sources import Source
@@ -67,7 +68,7 @@ def bin_rows(source: Source) -> Iterator[Row | BadRecord]:
 
 
 def _read_up_to(source: Source, length: int) -> bytes:
-    """In pieces, because `read(n)` allocates n bytes however few the file holds."""
+    """Reads in pieces, because `read(n)` allocates n bytes however few the file holds."""
     pieces = []
     while length and (piece := source.stream.read(min(length, 1 << 16))):
         pieces.append(piece)
@@ -101,22 +102,11 @@ def _text_feature(entry: Any) -> tuple[str, object]:
 
 
 def write_bin(path: Path, pairs: Iterable[tuple[str, Sequence[str]]]) -> int:
-    """Write (article, abstract sentences) pairs for the 2017 code to read, and count them."""
-    # A .bin has no end mark, so a half-written one would pass for whole.
-    partial = path.with_name(f".{path.name}.partial")
+    """Writes (article, abstract sentences) pairs for the 2017 code to read, and counts them."""
     written = 0
-    try:
-        with partial.open("wb") as file:
-            try:
-                for article, sentences in pairs:
-                    written += 1
-                    file.write(_serialize(article, sentences, f"{path}: record {written}"))
-                file.close()
-                partial.replace(path)
-            finally:
-                partial.unlink(missing_ok=True)
-    except OSError as error:
-        raise UserError(f"{path}: cannot be written ({error.strerror}): choose another place") from None
+    with replacing(path) as file:  # a .bin has no end mark, so a half-written one would pass for whole
+        for written, (article, sentences) in enumerate(pairs, 1):
+            file.write(_serialize(article, sentences, f"{path}: record {written}"))
     return written
 
 

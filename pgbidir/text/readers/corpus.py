@@ -1,4 +1,4 @@
-"""Articles with their references, from files of any format."""
+"""Reads articles with their references from files of any format."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -28,7 +28,7 @@ _SAMPLE_ROWS = 20  # that show which field holds the text
 def read_corpus(
     pattern: str, config: ReadConfig, *, summaries: str = "", need_summary: bool = True
 ) -> Iterator[Record]:
-    """Every record of the files that `pattern` names ("-" is stdin), in order, empty ones too.
+    """Yields every record of the files that `pattern` names ("-" is stdin), in order, empty ones too.
 
     `summaries` names parallel files that hold the references. With `need_summary`, a record that has no
     summary field is an error; an empty summary never is.
@@ -61,7 +61,7 @@ def _file_records(path: Path | None, config: ReadConfig, need_summary: bool) -> 
                 "(--val_target_path for validation), or use a format with fields, such as JSON Lines"
             )
         if form in (*ONE_TEXT, Format.STORY):
-            config = replace(config, source_field="", target_field="")
+            config = replace(config, source_field="text" if form in ONE_TEXT else "article", target_field="")
         if form is Format.BIN:
             # Every .bin record has an abstract, so one without is damaged.
             config, need_summary = replace(config, tokenized=True), True
@@ -73,7 +73,7 @@ def _file_records(path: Path | None, config: ReadConfig, need_summary: bool) -> 
 def _as_records(
     rows: Iterator[Row | BadRecord], sample_size: int, config: ReadConfig, need_summary: bool
 ) -> Records:
-    batches = in_batches(rows, sample_size, _text_of)
+    batches = in_batches(rows, sample_size, _longest_text)
     first = next(batches, [])
     article, summary = choose_fields([row for row in first if isinstance(row, Row)], config)
 
@@ -91,12 +91,9 @@ def _as_records(
     return convert_each(record, chain(first, chain.from_iterable(batches)))
 
 
-def _text_of(row: Row | BadRecord) -> str:
-    return (
-        ""
-        if isinstance(row, BadRecord)
-        else max((v for v in row.fields.values() if isinstance(v, str)), key=len, default="")
-    )
+def _longest_text(row: Row | BadRecord) -> str:
+    values = row.fields.values() if isinstance(row, Row) else ()
+    return max((value for value in values if isinstance(value, str)), key=len, default="")
 
 
 def _parallel_records(pattern: str, files: list[Path | None], summaries: str, config: ReadConfig) -> Records:
@@ -117,7 +114,7 @@ def _parallel_records(pattern: str, files: list[Path | None], summaries: str, co
 def _shard_records(
     files: Sequence[Path | None], targets: Sequence[Path | None], summaries: str, config: ReadConfig
 ) -> Records:
-    """Each file of articles goes with one file of summaries."""
+    """Pairs each file of articles with one file of summaries, line by line."""
     if len(files) != len(targets):
         raise UserError(
             f"{summaries}: {len(targets)} summary files for {len(files)} article files: give one for each, "
@@ -132,7 +129,7 @@ def _shard_records(
 
 
 def _check_names(files: Sequence[Path | None], targets: Sequence[Path | None], summaries: str) -> None:
-    """Files pair up by order. Where they also share names, a gap on each side must not shift the pairs."""
+    """Refuses folders whose file names match only in part, since pairing by order would shift the pairs."""
     articles, references = set(map(stem_of, files)), set(map(stem_of, targets))
     if articles & references and (odd := articles ^ references):
         lacking = "summary" if min(odd) in articles else "article"

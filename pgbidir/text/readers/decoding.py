@@ -1,7 +1,8 @@
-"""Bytes to text and lines: byte-order marks, encodings and line ends."""
+"""Turns a source's bytes into text and lines."""
 
 import codecs
 import io
+import json
 import logging
 import re
 from collections.abc import Iterator
@@ -14,13 +15,6 @@ from pgbidir.text.rewrites import ASCII_SPACE
 
 SURROGATE = re.compile("[\ud800-\udfff]")
 
-_BOMS = (
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF32_LE, "utf-32"),  # starts with UTF-16's mark, so it comes first
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 # Western text has its accents and quotes in ones and twos; Cyrillic or Chinese has long runs of high bytes.
 _NOT_WESTERN = re.compile("[\udc80-\udcff]{4}|[\x80-\ud7ff\ue000-\U0010ffff]")
 _OTHER_ENCODING = "save it as UTF-8, or name its --encoding, such as cp1250, cp1251, mac_roman or gbk"
@@ -29,7 +23,7 @@ log = logging.getLogger(__name__)
 
 
 def _mark_bytes(error: UnicodeError) -> tuple[str, int]:
-    """As `surrogateescape`, but for any byte, so that damage in UTF-16 also spoils one record only."""
+    """Replaces undecodable bytes by lone surrogates. Python's `surrogateescape` fails on those of UTF-16."""
     assert isinstance(error, UnicodeDecodeError)
     return "".join(chr(0xDC00 + byte) for byte in error.object[error.start : error.end]), error.end
 
@@ -39,7 +33,7 @@ codecs.register_error(_MARK, _mark_bytes)
 
 
 def read_lines(path: Path, encoding: str = "") -> Iterator[str]:
-    """The lines of a text file, gzipped or not, without their ends."""
+    """Yields the lines of a text file, gzipped or not, without their ends."""
     with open_source(path) as source:
         for number, line in Text(source, encoding).lines():
             require_decoded(line, f"{source.name}:{number}")
@@ -56,8 +50,9 @@ def require_decoded(text: str, place: str) -> None:
 
 
 def marked_encoding(head: bytes) -> str:
-    """The encoding that a byte-order mark names, if there is one."""
-    return next((encoding for mark, encoding in _BOMS if head.startswith(mark)), "")
+    """Gives the encoding that a byte-order mark names, if there is one."""
+    encoding = json.detect_encoding(head)
+    return encoding if encoding in ("utf-8-sig", "utf-16", "utf-32") else ""
 
 
 def _unmarked_encoding(head: bytes) -> str:
@@ -100,13 +95,13 @@ class Text:
         return "".join(chunks)
 
     def lines(self) -> Iterator[tuple[int, str]]:
-        """Numbered lines without their ends. A CR ends a line only in a file that has no LF."""
+        """Yields numbered lines without their ends. A CR ends a line only in a file that has no LF."""
         only_cr = "\n" not in self.head and "\r" in self.head[:-1]
         for number, line in self.ended_lines("\r" if only_cr else "\n"):
             yield number, line.rstrip("\r\n")
 
     def ended_lines(self, newline: str) -> Iterator[tuple[int, str]]:
-        """Numbered lines with their ends; `newline` is as for `open`."""
+        """Yields numbered lines with their ends; `newline` is as for `open`."""
         file = self._wrap(self.source.stream, newline)
         number = last_filled = 0
         while line := file.readline(MAX_RECORD + 1):
@@ -125,7 +120,7 @@ class Text:
         return io.TextIOWrapper(stream, self._encoding, errors=_MARK, newline=newline)
 
     def _mend(self, text: str) -> str:
-        """Read what is not UTF-8 as Windows-1252, unless the file has shown that it is something else."""
+        """Reads what is not UTF-8 as Windows-1252, unless the file has shown that it is something else."""
         if not self._may_be_western or text.isascii():
             return text
         if _NOT_WESTERN.search(text):

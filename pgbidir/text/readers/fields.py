@@ -51,7 +51,7 @@ _NOT_TEXT = {
 
 
 def asked_names(flag_value: str) -> list[str]:
-    """The fields in a flag such as `ref0,ref1` or `tldrs:references`."""
+    """Lists the field names in a flag's value, such as `ref0,ref1` or `tldrs:references`."""
     names, _ = _split_meaning(flag_value)
     return [field_key(name) for name in names.split(",") if name]
 

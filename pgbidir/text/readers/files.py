@@ -1,4 +1,4 @@
-"""From what the user typed to a list of files."""
+"""Expands the paths, folders and globs that a user types into a list of files."""
 
 import glob
 import logging
@@ -21,12 +21,12 @@ log = logging.getLogger(__name__)
 
 
 def find_files(pattern: str, count_skipped: bool = False) -> list[Path]:
-    """The files of a path, folder or glob, sorted; several, joined by commas, keep their typed order."""
+    """Lists the files of a path, folder or glob, sorted. The parts of a comma list keep their order."""
     return [file for part in split_pattern(pattern) for file in _files_of(part, count_skipped)]
 
 
 def find_inputs(pattern: str, count_skipped: bool = False) -> list[Path | None]:
-    """As `find_files`, with None for stdin."""
+    """Does what `find_files` does, but gives [None] for "-", which is stdin."""
     return [None] if pattern == STDIN else list(find_files(pattern, count_skipped))
 
 

@@ -137,7 +137,7 @@ def _format_by_content(source: Source, config: ReadConfig, names: Collection[str
 def rows_of(
     source: Source, form: Format, config: ReadConfig, names: Collection[str], *, by_line: bool
 ) -> Iterator[Row | BadRecord]:
-    """`by_line` says whether plain text holds one text a line, or one in all."""
+    """Starts the reader of a format. With `by_line`, each line of plain text is a row."""
     if form is Format.BIN:
         return bin_rows(source)
     if form is Format.PARQUET:

@@ -1,4 +1,4 @@
-"""JSON Lines, and JSON documents read one record at a time."""
+"""Reads JSON Lines and JSON documents, one record at a time."""
 
 import json
 import re
@@ -20,7 +20,7 @@ Values = Iterator[tuple[str, object] | BadRecord]  # each with its place
 
 
 def json_rows(text: Text, names: Collection[str]) -> Iterator[Row | BadRecord]:
-    """The records of either layout, since files of each kind go by the other's suffix."""
+    """Yields the rows of JSON Lines or of one JSON document, whichever suffix the file has."""
     first_line = re.split("[\r\n]", text.head.lstrip(ASCII_SPACE), maxsplit=1)[0].rstrip(ASCII_SPACE)
     one_a_line = text.source.suffix in _LINE_SUFFIXES or first_line.endswith("}")
     is_document = first_line == "{" or first_line.startswith("[") or not one_a_line
@@ -59,14 +59,12 @@ def _is_by_column(value: object, names: Collection[str]) -> bool:
 
 def _line_values(text: Text) -> Values:
     for number, line in text.lines():
-        if line.strip(ASCII_SPACE):
-            place = f"{text.name}:{number}"
-            try:
-                value = _DECODER.decode(line)
-            except (ValueError, RecursionError) as error:
-                yield BadRecord(place, _explain(error))
-            else:
-                yield _checked(value, line, place)
+        place = f"{text.name}:{number}"
+        try:
+            if line.strip(ASCII_SPACE):
+                yield _checked(_DECODER.decode(line), line, place)
+        except (ValueError, RecursionError) as error:
+            yield BadRecord(place, _explain(error))
 
 
 def _explain(error: Exception) -> str:
@@ -94,7 +92,7 @@ def _checked(value: object, spelled: str, place: str) -> tuple[str, object] | Ba
 
 
 def _rows_in(place: str, value: object, names: Collection[str]) -> Iterator[Row | BadRecord]:
-    """The value's row, or the rows inside a wrapper such as {"version": 1, "data": [{...}, {...}]}."""
+    """Yields the value as a row, or the rows inside a wrapper such as {"data": [{...}, {...}]}."""
     row = _row(place, value)
     if isinstance(row, Row) and not any(name in names for name in row.fields):
         lists = [v for v in row.fields.values() if isinstance(v, list) and v and isinstance(v[0], dict)]
@@ -113,7 +111,7 @@ def _row(place: str, value: object) -> Row | BadRecord:
 
 
 class _Document:
-    """One array of records, or records one after another, with only the current one in memory.
+    """Parses an array of records, or records one after another, holding only the current one in memory.
 
     A syntax error ends the file, since nothing marks where the next record starts.
     """
@@ -162,7 +160,7 @@ class _Document:
                 raise UserError(f"{self._place}: {_explain(error)}") from None
 
     def _grow(self) -> bool:
-        """Double the unread text, so that a long record is parsed only a few times. False at the end."""
+        """Doubles the unread text, so that a long record is parsed few times. Gives False at the end."""
         pieces = [self._buffer[self._at :]]
         size = held = len(pieces[0])
         if held > MAX_RECORD:
@@ -176,7 +174,7 @@ class _Document:
         return size > held
 
     def _peek(self) -> str:
-        """The next character that is not blank, or "" at the end."""
+        """Gives the next character that is not blank, or "" at the end."""
         blanks = 0
         while not (found := _NOT_BLANK.search(self._buffer, self._at)):
             blanks += len(self._buffer) - self._at

@@ -1,4 +1,4 @@
-"""Parquet, through the optional pyarrow."""
+"""Reads Parquet, through the optional pyarrow."""
 
 import shutil
 import tempfile
@@ -34,7 +34,7 @@ def parquet_rows(source: Source) -> Iterator[Row]:
 
 @contextmanager
 def _seekable(source: Source) -> Iterator[IO[bytes]]:
-    """Parquet's index is at its end, so a pipe or a gzipped file goes to disk first."""
+    """Copies a pipe or a gzipped file to disk, because Parquet's index is at the file's end."""
     if source.path and source.path.is_file() and not source.gzipped:
         with source.path.open("rb") as file:
             yield file

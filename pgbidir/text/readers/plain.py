@@ -1,4 +1,4 @@
-"""Text with no fields: one text a file, one text a line, and CNN/Daily Mail's `.story` files."""
+"""Reads text with no fields: one text a file, one text a line, and CNN/Daily Mail's `.story` files."""
 
 from collections.abc import Callable, Iterator
 

@@ -58,7 +58,7 @@ class BadRecord(UserError):
 
 
 def field_key(name: str) -> str:
-    """The spelling under which `Article Text` and `article_text` are one field."""
+    """Gives the spelling under which `Article Text` and `article_text` are one field."""
     return name.strip(" \t\ufeff\xa0").lower().replace(" ", "_").replace("-", "_")
 
 
@@ -69,12 +69,12 @@ def listed(names: Iterable[str]) -> str:
 
 
 def too_large(place: str, cure: str = "split it into smaller records") -> UserError:
-    """Never a BadRecord: skipping would mean reading to an end that a gzip bomb does not have."""
+    """Makes the error for a record over the limit. It cannot be skipped: a gzip bomb may never end."""
     return UserError(f"{place}: the record is over the limit of {MAX_RECORD:,} characters: {cure}")
 
 
 def convert_each(convert: Callable[[T], U], items: Iterable[T | BadRecord]) -> Iterator[U | BadRecord]:
-    """`map`, with bad records, old and new, kept in their places."""
+    """Converts each item. A BadRecord, whether it comes in or is raised, is yielded in the item's place."""
     for item in items:
         try:
             yield item if isinstance(item, BadRecord) else convert(item)

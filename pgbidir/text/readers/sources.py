@@ -1,4 +1,4 @@
-"""A file or stdin as a stream of bytes: gunzipped, and with its start at hand for telling what it is."""
+"""Opens a file or stdin as a gunzipped stream of bytes, whose start can be looked at beforehand."""
 
 import gzip
 import io

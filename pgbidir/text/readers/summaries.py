@@ -1,4 +1,4 @@
-"""Summaries without their articles: predictions, references, and the target side of parallel files."""
+"""Reads summaries without their articles: predictions, references, and one side of parallel files."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -20,7 +20,7 @@ _DECODE_FILE = re.compile(r"\d+_(decoded|reference)")
 
 
 def read_summaries(pattern: str, config: ReadConfig, field: str = "") -> Iterator[tuple[str, ...]]:
-    """Each example's summaries, one sentence a line. An empty or skipped one is `("",)`."""
+    """Yields each example's summaries, one sentence a line. An empty or skipped one is `("",)`."""
     found = settle(summaries_in(pattern, config, field), pattern, config, lambda _: ())
     return (summaries or ("",) for summaries in found)
 

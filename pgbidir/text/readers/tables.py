@@ -1,4 +1,4 @@
-"""CSV and TSV, as programs and spreadsheets write them."""
+"""Reads CSV and TSV, as programs and spreadsheets write them."""
 
 import csv
 import io
@@ -39,7 +39,7 @@ class Header:
 def find_header(text: Text, names: Collection[str]) -> Header | None:
     """Finds the line that names the columns, below any title or note such as "Source,Reuters"."""
     lines = list(io.StringIO(text.head, newline=""))
-    headers = []
+    headers: list[Header] = []
     for number, line in enumerate(lines[:HEADER_LINES], 1):
         for delimiter in "\t,;|" if text.source.suffix == ".tsv" else ",\t;|":
             titles = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))

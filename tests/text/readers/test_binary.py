@@ -89,7 +89,7 @@ def test_a_failed_write_leaves_the_old_file(data, write, tmp_path):
         write_bin(path, pairs())
     assert list(tmp_path.iterdir()) == [path] and path.read_bytes() == data
     with pytest.raises(UserError, match="cannot be written"):
-        write_bin(tmp_path / "missing" / "a.bin", PAIRS)
+        write_bin(tmp_path / "a.bin" / "b.bin", [])
 
 
 def test_every_cut_is_an_error_unless_it_falls_between_records(data, read, write):
