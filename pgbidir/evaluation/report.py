@@ -3,7 +3,7 @@
 import logging
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Container, Sequence
 from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from pgbidir.config import SearchConfig
 from pgbidir.errors import UserError
 from pgbidir.evaluation.templates import filled
 from pgbidir.files import make_folder, write_text
-from pgbidir.summary import Summary
+from pgbidir.summary import SourceSentence, Summary
 from pgbidir.text.detokenizer import detokenize
 from pgbidir.text.joining import UNMARK
 from pgbidir.text.readers import Record
@@ -27,9 +27,11 @@ MAX_ARTICLES = 1000
 _FAINTEST = 0.002  # less attention than this would not show, and is left out
 _QUOTES = {"``": '``|["“„«]', "''": "''|[\"”»]", "`": "[`'‘]"}  # as they may have been typed
 
+Likeliest = Callable[[Record, Summary], Sequence[Sequence[tuple[str, float]]]]
+
 
 def check_destination(path: Path, overwrite: bool) -> None:
-    """So that a slip is found before the decoding, not after it."""
+    """Refuses a path that cannot be written, so that a slip is found before the decoding."""
     if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
         raise UserError(f"{path}: is a folder: give --report a file name, such as report.html")
     if os.path.lexists(path) and not overwrite:
@@ -38,8 +40,18 @@ def check_destination(path: Path, overwrite: bool) -> None:
 
 
 class Report:
-    def __init__(self, config: SearchConfig) -> None:
-        self._config, self._total = config, 0
+    """Gathers articles with their summaries, and writes the page.
+
+    Args:
+        config: the settings that the summaries were made with.
+        vocab: the words that the model knows; without it, none is marked as unknown.
+        likeliest: gives the decoder's best words at each step of a record's summary.
+    """
+
+    def __init__(
+        self, config: SearchConfig, vocab: Container[str] | None = None, likeliest: Likeliest | None = None
+    ) -> None:
+        self._config, self._vocab, self._likeliest, self._total = config, vocab, likeliest, 0
         self._articles: list[dict[str, Any]] = []
 
     def add(self, record: Record, summary: Summary) -> None:
@@ -48,7 +60,8 @@ class Report:
             self._articles.append(self._entry(record, summary))
 
     def write(self, path: Path) -> None:
-        settings = {"search": self._config.search, "beamSize": self._config.beam_size}
+        config = self._config
+        settings = {"faithful": config.faithful, "search": config.search, "beamSize": config.beam_size}
         data = settings | {"total": self._total, "articles": self._articles}
         write_text(path, filled("report.html", data))
         log.info(f"{path}: shows {len(self._articles):,} of {self._total:,} articles")
@@ -56,26 +69,42 @@ class Report:
     def _entry(self, record: Record, summary: Summary) -> dict[str, Any]:
         style, limit = self._config.tokenizer, self._config.max_enc_steps
 
-        def written(tokens: Sequence[str], text: str) -> list[tuple[str, str]]:
-            return (
+        def written(tokens: Sequence[str], text: str) -> list[tuple[str, str, bool]]:
+            """Gives each token the space before it, its form in `text`, and whether it is unknown."""
+            forms = (
                 [(" ", token) for token in tokens] if record.tokenized else _as_written(tokens, text, style)
             )
+            unknown = (self._vocab is not None and token not in self._vocab for token in tokens)
+            return [(*form, is_unknown) for form, is_unknown in zip(forms, unknown, strict=True)]
 
+        parts = [(one.tokens, one.text) for one in summary.sentences]
+        parts = parts or [(summary.source, record.article[: window(limit + 1)])]
         draft = summary.draft
         return {
             "name": record.name or record.place,
             "cut": summary.cut,
-            "source": written(summary.source, record.article[: window(limit + 1)]),
+            "source": [word for part in parts for word in written(*part)],
+            "sentences": list(map(_sentence, summary.sentences)),
             "summary": written(summary.tokens, summary.summary),
-            "steps": _steps(summary),
+            "steps": _steps(summary, self._likeliest(record, summary) if self._likeliest else []),
             "draft": None
             if draft is None
             else written(draft, detokenize(draft, record.article, style, limit)),
             "draftKept": list(_matches(draft or (), summary.tokens)),
+            "nBest": [(f"{one.score:.3f}", one.summary) for one in (summary, *summary.alternatives)],
         }
 
 
-def _steps(summary: Summary) -> list[dict[str, Any]]:
+def _sentence(sentence: SourceSentence) -> dict[str, Any]:
+    return {
+        "index": sentence.index,
+        "length": len(sentence.tokens),
+        "kept": list(sentence.kept.values()),
+        "terms": {name: round(value, 3) for name, value in sentence.terms.items()},
+    }
+
+
+def _steps(summary: Summary, likeliest: Sequence[Sequence[tuple[str, float]]]) -> list[dict[str, Any]]:
     return [
         {
             "copied": round(float(copied), 3),
@@ -85,13 +114,18 @@ def _steps(summary: Summary) -> list[dict[str, Any]]:
                 (int(place), round(float(summary.attention[step, place]), 3))
                 for place in np.flatnonzero(summary.attention[step] >= _FAINTEST)
             ],
+            "runnersUp": [
+                (word, round(probability, 3))
+                for word, probability in (likeliest[step] if likeliest else ())
+                if word != summary.tokens[step]
+            ],
         }
         for step, copied in enumerate(summary.copied)
     ]
 
 
 def _as_written(tokens: Sequence[str], text: str, style: str) -> list[tuple[str, str]]:
-    """For each token, the space before it and its form in `text`: "(" for -lrb-, and capitals."""
+    """Returns, for each token, the space before it and its form in `text`: "(" for -lrb-, capitals."""
     marked = split_pieces(text, style)
     forms, end = [], 0
     for piece in split_tokens(marked):
@@ -106,7 +140,7 @@ def _as_written(tokens: Sequence[str], text: str, style: str) -> list[tuple[str,
 
 
 def _matches(ours: Sequence[str], theirs: Sequence[str]) -> dict[int, int]:
-    """The places of our tokens among theirs, for those that they share in the same order."""
+    """Returns the places of our tokens among theirs, for those that they share in the same order."""
     if list(ours) == list(theirs[: len(ours)]):  # an article, which may be too long for difflib
         return {place: place for place in range(len(ours))}
     blocks = SequenceMatcher(None, ours, theirs, autojunk=False).get_matching_blocks()

@@ -116,5 +116,7 @@ def join(texts: Sequence[str], tokenized: bool) -> str:
     """Puts sentences on one line. A heading gets a full stop, so that it does not run into the next."""
     if tokenized:
         return " ".join(texts)
-    gaps = ("" if text[-1] in "。！？" else ". " if _UNFINISHED.search(text[-2:]) else " " for text in texts[:-1])
+    gaps = (
+        "" if text[-1] in "。！？" else ". " if _UNFINISHED.search(text[-2:]) else " " for text in texts[:-1]
+    )
     return "".join(text + gap for text, gap in zip_longest(texts, gaps, fillvalue=""))

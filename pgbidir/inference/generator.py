@@ -104,7 +104,7 @@ class Generator:
         return sources, self._networks.stepper(config.max_enc_steps, beam_size).directions(
             [source.ids for source in sources],
             [self._source_features(passage, config) for _, passage in batch],
-            *[[source.copy_mask for source in sources]] * bool(config.selector),
+            [source.copy_mask for source in sources if source.copy_mask is not None],
         )
 
     def _source_features(self, passage: Passage, config: Config) -> np.ndarray | None:

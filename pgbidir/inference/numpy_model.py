@@ -56,9 +56,7 @@ class NumpyStepper:
             copy_masks: for each article, the weight [len(source)] of each word's being copied; or none.
         """
         source, lengths, _ = pad_sources(sources, (None,), len(sources), max(map(len, sources)))
-        copy_mask = np.zeros(source.shape, np.float32) if copy_masks else None
-        for row, own in enumerate(copy_masks):
-            copy_mask[row, : len(own)] = own  # type: ignore[index]
+        copy_mask = padded_masks(copy_masks, *source.shape) if copy_masks else None
         values, final = self._encode(source, lengths)
         decoders = [
             _Decoder(self._weights, name, source, lengths, values, copy_mask) for name in self._decoders
@@ -173,6 +171,14 @@ class _Decoder:
     def _dense(self, layer: str, *inputs: np.ndarray) -> np.ndarray:
         joined = np.concatenate(inputs, axis=-1)
         return _product(joined, self._own[f"{layer}/kernel"]) + self._own[f"{layer}/bias"]
+
+
+def padded_masks(copy_masks: Sequence[np.ndarray], rows: int, positions: int) -> np.ndarray:
+    """Returns the articles' copy masks as one array [rows, positions]."""
+    padded = np.zeros((rows, positions), np.float32)
+    for row, own in enumerate(copy_masks):
+        padded[row, : len(own)] = own
+    return padded
 
 
 def masked(attention: np.ndarray, copy_mask: np.ndarray) -> np.ndarray:

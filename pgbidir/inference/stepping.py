@@ -11,6 +11,7 @@ import numpy as np
 import tensorflow as tf
 
 from pgbidir.data.examples import pad_sources
+from pgbidir.inference.numpy_model import padded_masks
 from pgbidir.layers.attention import Memory
 from pgbidir.layers.decoder import Decoder, DecoderState, Readout
 from pgbidir.models import Model
@@ -18,22 +19,33 @@ from pgbidir.search import Direction, State, Trace
 
 
 class Stepper:
+    """Puts a Keras model behind the `step` seam, for sources of up to `max_positions` tokens."""
+
     def __init__(self, network: Model, max_positions: int, beam_size: int) -> None:
         self.max_positions = max_positions
         self._encode = network.as_graph(network.encode_for_search)
         self._decoders = [_CompiledDecoder(network, decoder, beam_size) for decoder in network.decoders]
 
     def directions(
-        self, sources: Sequence[Sequence[int]], source_features: Sequence[np.ndarray | None] = (None,)
+        self,
+        sources: Sequence[Sequence[int]],
+        source_features: Sequence[np.ndarray | None] = (None,),
+        copy_masks: Sequence[np.ndarray] = (),
     ) -> list[Direction]:
-        """Encodes a batch of articles, and binds each decoder to it."""
+        """Encodes a batch of articles, and binds each decoder to it.
+
+        Args:
+            sources: each article's ids, temporary ones included.
+            source_features: for each article, what the model is told of its words [len(source), F].
+            copy_masks: for each article, the weight [len(source)] of each word's being copied; or none.
+        """
         positions = min(self.max_positions, max(64, _power_of_two(max(map(len, sources)))))
-        starts = self._encode(
-            *pad_sources(sources, source_features, len(_padded_rows(len(sources))), positions)
-        )
+        rows = len(_padded_rows(len(sources)))
+        starts = self._encode(*pad_sources(sources, source_features, rows, positions))
+        copy_mask = tf.constant(padded_masks(copy_masks, rows, positions)) if copy_masks else ()
         articles, directions = np.arange(len(sources)), []
         for decoder, (state, memory) in zip(self._decoders, starts, strict=True):
-            bound = _BoundDecoder(decoder, state, memory)
+            bound = _BoundDecoder(decoder, state, memory._replace(copy_mask=copy_mask))
             start = State(articles, tuple(array.numpy()[articles, None] for array in tf.nest.flatten(state)))
             directions.append(Direction(start, bound.step, bound.recall))
         return directions

@@ -12,6 +12,7 @@ import pytest
 
 from pgbidir import Config, Summary
 from pgbidir.evaluation import report
+from pgbidir.summary import SourceSentence
 from pgbidir.text.readers import Record
 from pgbidir.text.tokenizer import tokenize
 from tests.needs import require
@@ -102,8 +103,8 @@ def browser(tmp_path_factory):
 
 @pytest.fixture
 def show(browser, tmp_path):
-    def show(*pairs):
-        page = report.Report(Config(tokenizer="ptb", search="bbs"))
+    def show(*pairs, **extras):
+        page = report.Report(Config(tokenizer="ptb", search="bbs"), **extras)
         for record, summary in pairs:
             page.add(record, summary)
         page.write(tmp_path / "report.html")
@@ -148,7 +149,10 @@ def test_markup_stays_text(show):
     text = " ".join(words)
     record = Record(text, (), "", tokenized=True, name=text)
     arrays = {"attention": np.eye(6), "p_gen": np.zeros(6), "log_probs": np.zeros(6)}
-    page = show((record, Summary(text, words, source=words, draft=words, **arrays)))
+    summary = Summary(text, words, source=words, draft=words, alternatives=(Summary(text),), **arrays)
+    page = show((record, summary), likeliest=lambda *_: [[(words[2], 0.5)]] * 6)
+    page.tab()
+    assert page.each("li") == [f"{text} 0.000"] * 2 and words[2] in page.each(".runners-up")[0]
     assert page.each("h2, .text") == [f"1 · {text}", text, text, text]
     assert page.each("img, script", "node.tagName") == ["SCRIPT", "SCRIPT"]
 
@@ -162,3 +166,44 @@ def test_a_long_run_with_empty_and_cut_articles(show, monkeypatch):
     assert len(rest) == 18
     assert page.each("#more", "(node.click(), node.hidden)") == [True]
     assert len(page.each("article")) == 25
+
+
+def test_used_sentences_are_marked_with_their_dropped_words_and_terms(show):
+    first, second = SOURCE[:9], SOURCE[9:]
+    used = ("ada", "ca", "n't", "sail", ".")
+    sentences = (
+        SourceSentence(
+            0, ARTICLE.split("\n")[0], first, {"content": 1.5, "novelty": -0.25}, "Ada can't sail.", used
+        ),
+        SourceSentence(1, ARTICLE.split("\n")[2], second, {"content": 0.5, "novelty": -2.0}),
+    )
+    arrays = {"attention": np.eye(5, len(SOURCE)), "p_gen": np.zeros(5), "log_probs": np.zeros(5)}
+    page = show((RAW, Summary("Ada can't sail.", used, source=SOURCE, sentences=sentences, **arrays)))
+    assert page.each(".source tr", "[...node.children].map(cell => cell.textContent)") == [
+        ["", "", "content", "novelty"],
+        ["1", "Ada (aged 36) can't sail.", "1.50", "-0.25"],
+        ["2", '"Rain," she said.', "0.50", "-2.00"],
+    ]
+    assert page.each(".used td:first-child") == ["1"]
+    struck = page.each(".source span", "getComputedStyle(node).textDecorationLine")
+    assert [word for word, line in zip(SOURCE, struck, strict=True) if line == "line-through"] == list(
+        first[1:5]
+    )
+
+
+def test_runners_up_unknown_words_and_the_matrix(show):
+    likeliest = [[("ada", 0.9), ("she", 0.05)], [("likes", 0.5), ("blames", 0.4)], []]
+    page = show((RAW, SUMMARY), vocab={*SOURCE, "blames", "likes"} - {"ada"}, likeliest=lambda *_: likeliest)
+    assert page.each("article .unknown") == ["Ada"] * 3
+    page.hover(".summary span:nth-child(2)")
+    assert page.each(".runners-up") == ["Runners-up: likes 0.500"]
+    page.each(".matrix", "(node.open = true, node.ontoggle())")
+    (box,) = page.each("canvas", "node.getBoundingClientRect().toJSON()")
+    x, y = 110 + 13 * SOURCE.index("said") + 6, 13 + 6
+    opacities = [
+        page.each("canvas", f"node.getContext('2d').getImageData({2 * at}, {2 * y}, 1, 1).data[3]")
+        for at in (x, x - 13)
+    ]
+    assert opacities[0] == [255] and opacities[1] < [30]
+    page.point(box["x"] + x * box["width"] / 1040, box["y"] + y)
+    assert page.each(".cell") == ["blames → said: 1.00"]

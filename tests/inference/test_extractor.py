@@ -36,7 +36,9 @@ def test_a_summary_is_so_many_of_the_articles_sentences_in_its_order(summarizer,
     assert summarizer.config.sentences == 0
 
 
-@pytest.mark.parametrize(("length", "most"), [({"words": 30}, 30), ({"ratio": 0.5}, len(texts.FLOOD.split()) // 2)])
+@pytest.mark.parametrize(
+    ("length", "most"), [({"words": 30}, 30), ({"ratio": 0.5}, len(texts.FLOOD.split()) // 2)]
+)
 def test_a_limit_in_words_is_nearly_reached_and_never_passed(summarizer, length, most):
     summary = summarizer.summarize(texts.FLOOD, **length)
     assert 0.6 * most < len(summary.split()) <= most and summary.endswith(".")
@@ -55,7 +57,9 @@ def test_a_short_text_comes_back_as_it_is(summarizer, text, caplog):
 
 def test_headings_and_junk_are_chosen_only_when_nothing_else_is_there(summarizer):
     assert "Barrier approved" not in summarizer.summarize(f"Barrier approved\n\n{texts.FLOOD}", sentences=50)
-    headings = "\n\n".join(f"Agenda item {word}" for word in dict.fromkeys(texts.FLOOD.lower().split()) if word.isalpha())
+    headings = "\n\n".join(
+        f"Agenda item {word}" for word in dict.fromkeys(texts.FLOOD.lower().split()) if word.isalpha()
+    )
     assert summarizer.summarize(headings, sentences=2).count("Agenda item") == 2
 
 
@@ -77,10 +81,14 @@ def test_details_have_their_shapes_and_cost_nothing_until_they_are_read(summariz
     with monkeypatch.context() as patch:
         patch.setattr(Generator, "force", None)
         (result,) = summarizer.stream(texts.FLOOD)
-    assert result.source == tuple(token for one in result.sentences for token in one.tokens) and not result.cut
+    assert (
+        result.source == tuple(token for one in result.sentences for token in one.tokens) and not result.cut
+    )
     others = result.alternatives
     assert len({one.summary for one in (result, *others)}) == len(others) + 1 > 2
-    assert [one.score for one in others] == sorted((min(one.score, result.score) for one in others), reverse=True)
+    assert [one.score for one in others] == sorted(
+        (min(one.score, result.score) for one in others), reverse=True
+    )
     for one in (pickle.loads(pickle.dumps(result)), others[0]):
         assert one.attention.shape == (len(one.tokens) + 1, len(one.source))
         assert one.p_gen.shape == one.log_probs.shape == (len(one.tokens) + 1,)
@@ -97,7 +105,9 @@ def test_forcing_the_decoders_own_summary_gives_its_own_numbers(news):
     forced = Generator(news._networks).force(record, written.tokens, news.config)
     assert forced.log_probs == pytest.approx(written.log_probs, abs=1e-4)
     assert forced.attention == pytest.approx(written.attention, abs=1e-4)
-    assert dict(forced.likeliest[0])[written.tokens[0]] == pytest.approx(np.exp(written.log_probs[0]), rel=1e-3)
+    assert dict(forced.likeliest[0])[written.tokens[0]] == pytest.approx(
+        np.exp(written.log_probs[0]), rel=1e-3
+    )
 
 
 def test_free_output_is_cut_at_a_sentence_end(news):
@@ -108,7 +118,9 @@ def test_free_output_is_cut_at_a_sentence_end(news):
 
 
 def test_settings_hold_for_one_call(news):
-    (wide,), (usual,) = (news.stream(texts.FLOOD, **own) for own in ({"beam_size": 6, "max_dec_steps": 9}, {}))
+    (wide,), (usual,) = (
+        news.stream(texts.FLOOD, **own) for own in ({"beam_size": 6, "max_dec_steps": 9}, {})
+    )
     assert len(wide.tokens) <= 9 < len(usual.tokens) and len(usual.alternatives) < 4
     with pytest.raises(UserError, match="hidden_dim cannot change from call to call"):
         news.summarize(texts.FLOOD, hidden_dim=3)
@@ -131,7 +143,9 @@ def test_even_a_short_text_in_another_language_gets_a_warning(summarizer, caplog
 
 
 @settings(max_examples=25)
-@given(st.lists(st.sampled_from([*SENTENCES, "\n\n", "Notes\n", "- ", '"', "北京。", "x" * 300]), max_size=14))
+@given(
+    st.lists(st.sampled_from([*SENTENCES, "\n\n", "Notes\n", "- ", '"', "北京。", "x" * 300]), max_size=14)
+)
 def test_a_summary_is_one_line_of_the_texts_own_words_and_no_longer(summarizer, pieces):
     text = " ".join(pieces)
     summary = summarizer.summarize(text, faithful="whole")

@@ -57,7 +57,9 @@ def test_windows_take_turns_and_new_subjects_go_first():
 
 
 def test_what_repeats_or_does_not_fit_is_passed_over():
-    offered = candidates("the mill is shut for now", "the mill is shut for now too", "a b c d e f", "rain fell")
+    offered = candidates(
+        "the mill is shut for now", "the mill is shut for now too", "a b c d e f", "rain fell"
+    )
     assert [one.sentence for one in choose(offered, Length(2, 0))] == [0, 2]
     assert [one.sentence for one in choose(offered, Length(0, 9))] == [0, 3]
     assert [one.sentence for one in choose(offered, Length(0, 3))] == [3]

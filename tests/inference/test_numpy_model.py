@@ -13,6 +13,7 @@ from pgbidir.search import Problem, search
 from tests.models import samples
 
 SOURCES = [example.source for example in samples.examples(4)]
+MASKS = [np.arange(len(source)) % 2 for source in SOURCES]  # the first allows no word
 
 
 def found_by(stepper, config, **options):
@@ -21,12 +22,16 @@ def found_by(stepper, config, **options):
     return [one for ones in search(problem, config.replace(search="auto")) for one in ones]
 
 
-@pytest.mark.parametrize("variant", [{}, samples.VARIANTS["both_tied"]], ids=["plain", "as shipped"])
-def test_a_search_finds_what_it_finds_on_the_keras_model(variant):
+@pytest.mark.parametrize(
+    ("variant", "masks"),
+    [({}, []), (samples.VARIANTS["both_tied"], []), (samples.VARIANTS["both_tied"], MASKS)],
+    ids=["plain", "as shipped", "bottom-up"],
+)
+def test_a_search_finds_what_it_finds_on_the_keras_model(variant, masks):
     model = samples.network(**variant, min_dec_steps=2, beam_size=3)
     assert supports(model.config)
-    ours = found_by(NumpyStepper(model.values(), model.config), model.config)
-    theirs = found_by(Stepper(model, max_positions=11, beam_size=3), model.config)
+    ours = found_by(NumpyStepper(model.values(), model.config), model.config, copy_masks=masks)
+    theirs = found_by(Stepper(model, max_positions=11, beam_size=3), model.config, copy_masks=masks)
     assert [(one.ids, one.draft) for one in ours] == [(one.ids, one.draft) for one in theirs]
     for one, other in zip(ours, theirs, strict=True):
         assert one.score == pytest.approx(other.score, abs=1e-4)

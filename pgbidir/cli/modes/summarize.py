@@ -62,7 +62,8 @@ def _summaries(records: Iterator[Record], command: Command, flags: Flags) -> Ite
     if are_few and config.origin("tuned") != "typed":
         config = config.fitted(tuned=False)
     summarizer = Summarizer(checkpoint, config)
-    tally, report = Tally(checkpoint.vocab, config), Report(summarizer.config)
+    tally = Tally(checkpoint.vocab, config)
+    report = Report(summarizer.config, checkpoint.vocab, summarizer.likeliest_words)
     for record, summary in summarizer.pairs(records):
         tally.add(summary)
         if command.report:
