@@ -38,7 +38,7 @@ class CopyMasks:
         read = [sentence.tokens for sentence in sentences[: np.sum(np.cumsum(lengths) - lengths < reach)]]
         if not read:
             return np.ones(len(tokens), np.float32)
-        ((_, scores),) = selector.score_sentences([read])
+        _, scores = selector.score_sentences(read)
         by_word = scores.words if config.selector_level == "word" else None
         probabilities = np.repeat(scores.sentences, lengths[: len(read)]) if by_word is None else by_word
         # Measured against the best, so that one threshold suits articles of any length.

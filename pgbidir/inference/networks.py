@@ -1,6 +1,6 @@
 """A checkpoint's networks, each run in NumPy or in TensorFlow."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import chain
 from typing import TYPE_CHECKING, Any
@@ -11,7 +11,7 @@ from pgbidir import bundled
 from pgbidir.checkpoint.contents import Checkpoint
 from pgbidir.config import Config
 from pgbidir.data.examples import number_source, pad_sources
-from pgbidir.inference import numpy_model
+from pgbidir.inference import numpy_model, numpy_selector
 from pgbidir.registry import MODELS
 from pgbidir.runtime import import_tensorflow
 from pgbidir.search.selection import SelectorScores
@@ -23,9 +23,9 @@ _SHIPPED = (bundled.MODEL.name, "news.pgb")
 
 
 class Networks:
-    """Runs the shipped models in NumPy, which starts at once, and any other in TensorFlow.
+    """Runs our selector and the shipped decoders in NumPy, which starts at once, and the rest in TensorFlow.
 
-    The two agree only to rounding, so a user's checkpoint stays where its outputs came from.
+    The two agree only to rounding, so a user's decoders stay where their outputs came from.
     """
 
     def __init__(self, checkpoint: Checkpoint, config: Config) -> None:
@@ -34,7 +34,7 @@ class Networks:
         self._steppers: dict[tuple[int, int], Stepper] = {}
         ships = checkpoint.path.resolve().parent == bundled.MODEL.resolve().parent
         self._in_numpy = ships and checkpoint.path.name in _SHIPPED and numpy_model.supports(config)
-        if not self._in_numpy:
+        if not self._in_numpy and not numpy_selector.supports(config):
             _ = self.model  # so that weights that do not fit are refused on loading
 
     @cached_property
@@ -50,23 +50,29 @@ class Networks:
         if self._in_numpy:
             return numpy_model.NumpyStepper(self._checkpoint.weights, self.config)
         if (positions, beam_size) not in self._steppers:
+            model = self.model  # first, for it starts TensorFlow
             from pgbidir.inference.stepping import Stepper
 
-            self._steppers[positions, beam_size] = Stepper(self.model, positions, beam_size)
+            self._steppers[positions, beam_size] = Stepper(model, positions, beam_size)
         return self._steppers[positions, beam_size]
 
-    def score_sentences(
-        self, windows: Sequence[Sequence[Sequence[str]]]
-    ) -> Iterator[tuple[list[int], SelectorScores]]:
-        """Gives each window's ids and the selector's scores. A window is its sentences' tokens."""
-        for window in windows:
-            tokens = list(chain.from_iterable(window))
-            ids, _ = number_source(tokens, self.vocab.ids(tokens), len(self.vocab))
-            numbers = np.repeat(np.arange(len(window)), list(map(len, window)))
-            yield ids, self._scores(ids, numbers)
+    def score_sentences(self, window: Sequence[Sequence[str]]) -> tuple[list[int], SelectorScores]:
+        """Returns the ids of a window's tokens, which are given by sentence, and the selector's scores."""
+        tokens = list(chain.from_iterable(window))
+        ids, _ = number_source(tokens, self.vocab.ids(tokens), len(self.vocab))
+        return ids, self._selector(ids, np.repeat(np.arange(len(window)), list(map(len, window))))
 
-    def _scores(self, ids: list[int], numbers: np.ndarray) -> SelectorScores:
-        scores = self.model.score_sentences(*pad_sources([ids], [numbers[:, None]], 1, len(ids)))
-        *arrays, terms = scores
-        own = [None if array is None else np.asarray(array)[0] for array in arrays]
-        return SelectorScores(*own, {name: np.asarray(term)[0] for name, term in terms.items()})
+    @cached_property
+    def _selector(self) -> Callable[[list[int], Any], SelectorScores]:
+        """A function of one window's ids [S] and sentence numbers [S]."""
+        if numpy_selector.supports(self.config):
+            return numpy_selector.NumpySelector(self._checkpoint.weights, self.config).score
+        tf = import_tensorflow()
+        signature = [tf.TensorSpec(shape, tf.int32) for shape in ([1, None], [1], [1, None, 1])]
+        graph = tf.function(self.model.score_sentences, input_signature=signature, autograph=False)
+
+        def score(ids: list[int], numbers: np.ndarray) -> SelectorScores:
+            scores = graph(*pad_sources([ids], [numbers[:, None]], 1, len(ids)))
+            return tf.nest.map_structure(lambda one: None if one is None else one.numpy()[0], scores)
+
+        return score

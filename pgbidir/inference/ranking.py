@@ -28,8 +28,8 @@ class Request(NamedTuple):
 
 def by_selector(requests: Sequence[Request], networks: Networks, config: Config) -> Iterator[Ranking]:
     """Puts first the set that `search.selection` picks, and then the other sentences by their scores."""
-    windows = [[sentence.tokens for sentence in request.sentences] for request in requests]
-    for request, (ids, scores) in zip(requests, networks.score_sentences(windows), strict=True):
+    for request in requests:
+        ids, scores = networks.score_sentences([sentence.tokens for sentence in request.sentences])
         eligible = [sentence.eligible for sentence in request.sentences]
         id_of = dict(zip(chain.from_iterable(one.tokens for one in request.sentences), ids, strict=True))
         offered = _candidates(request, shortlist(scores, eligible, request.count), config)
