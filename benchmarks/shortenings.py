@@ -21,6 +21,8 @@ from pgbidir.text.prose import read_sentences
 from pgbidir.text.shortening import forms
 
 STYLE = "split_hyphens"
+# A deletion of some words from inside a sentence, or from its end.
+CLAUSE = re.compile(r".\[\[(?! ?\()[^\]]*[a-z]+ [a-z]")
 
 
 def texts_of(path: Path) -> list[str]:
@@ -28,24 +30,21 @@ def texts_of(path: Path) -> list[str]:
         if ".csv" in path.suffixes:
             return [row["article"] for row in csv.DictReader(file)]
         if ".jsonl" in path.suffixes:
-            return [row.get("article") or " ".join(row["source"]) for row in map(json.loads, file)]
+            return [row.get("article") or " ".join(row.get("source", [])) for row in map(json.loads, file)]
         return [file.read()]
 
 
-def shortenings(path: Path, tokenized: bool, chance: random.Random) -> Iterator[str]:
+def shortenings(path: Path, tokenized: bool, clauses: bool, chance: random.Random) -> Iterator[str]:
     """Yields one form of one sentence of each text, or of every sentence if the file is one text."""
     texts = texts_of(path)
     for text in chance.sample(texts, len(texts)):
-        found = [forms(sentence, STYLE, tokenized) for sentence in read_sentences(text, STYLE, tokenized)]
-        # A dateline is too easy a cut to count.
-        pairs = [(whole.text, chance.choice(rest).text) for whole, *rest in found if rest]
-        pairs = [(whole, short) for whole, short in pairs if not is_dateline(whole, short)]
-        for whole, short in chance.sample(pairs, len(pairs))[: None if len(texts) == 1 else 1]:
-            yield show_deletions(whole, short)
-
-
-def is_dateline(whole: str, short: str) -> bool:
-    return whole.endswith(short) and bool(re.search("(?i)cnn|reuters", whole.removesuffix(short)))
+        lines = []
+        for sentence in read_sentences(text, STYLE, tokenized):
+            whole, *shorter = forms(sentence, STYLE, tokenized)
+            shown = [show_deletions(whole.text, form.text) for form in shorter]
+            if shown := [line for line in shown if not clauses or CLAUSE.search(line)]:
+                lines.append(chance.choice(shown))
+        yield from chance.sample(lines, len(lines))[: None if len(texts) == 1 else 1]
 
 
 def show_deletions(whole: str, short: str) -> str:
@@ -63,9 +62,12 @@ def main() -> None:
     parser.add_argument("--count", type=int, default=50)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--tokenized", action="store_true")
+    parser.add_argument("--clauses", action="store_true", help="leave out the easy cuts, such as datelines")
     options = parser.parse_args()
     chance = random.Random(options.seed)
-    turns = itertools.zip_longest(*(shortenings(path, options.tokenized, chance) for path in options.files))
+    turns = itertools.zip_longest(
+        *(shortenings(path, options.tokenized, options.clauses, chance) for path in options.files)
+    )
     lines = filter(None, itertools.chain.from_iterable(turns))
     for number, line in enumerate(itertools.islice(lines, options.count), 1):
         print(number, line)

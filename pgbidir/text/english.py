@@ -72,7 +72,7 @@ SPEECH_VERBS = (
     "claimed claims claim claiming insisted insists admitted admits warned warns argued argues stated states "
     "reported reports announced announces confirmed confirms recalled recalls replied replies continued "
     "noted notes tweeted shouted testified revealed reveals declared read reads "
-    "acknowledged conceded alleges contends maintains"
+    "acknowledged conceded alleges contends maintains maintained allege predicted concluded heard ruled"
 )
 # Shortening deletes nothing that holds one of these, or one of the `SPEECH_VERBS`.
 NEGATIONS = "no not never none nor neither nobody nothing nowhere cannot without hardly barely unable"
@@ -92,14 +92,16 @@ RETRACTIONS = (
     "wrongly mistake mistaken mistakenly error incorrect joke satirical parody fictional deny denies denied "
     "disputes disputed rejects rejected refuted retracted withdrawn withdrew overturned quashed acquitted "
     "cleared dropped dismissed discredited debunked cancelled canceled reversed unconfirmed unverified "
-    "unproven failed fails refused deprecated obsolete"
+    "unproven failed fails refused deprecated obsolete turned proved innocent innocence guilty pardoned "
+    "released void expired excludes excluded limited partly fabrication forgery myth unsafe dangerous "
+    "fixed corrected repaired resolved restored replaced removed reverted solved"
 )
 # These mark a rule or an instruction, in which a clause between commas may well be a limit.
 RULE_WORDS = "shall must should can you your any all every each hereby herein"
 # With a comma after them, these tie a sentence to the one before, and say nothing of their own.
 CONNECTIVES = (
     "however meanwhile moreover furthermore additionally also nevertheless nonetheless indeed still yet but "
-    "and besides plus"
+    "and besides"
 )
 AUXILIARIES = "is was are were has have had will does did"
 # Past tenses that do not end in -ed, and are seldom participles or nouns.

@@ -89,6 +89,7 @@ _CONNECTIVE = Cut(
         f"{_TO}(?i:for|so|yet|then|also|not|only|or|nor|that ?,|because|with|to|by|what|how|why)\\b",
         f"\n{FROM}[^{_TO}]*{_TO}{_VERB} ",
         f"{FROM}(?i:but|and|yet){_COMMA}{_TO}[^,\n]{{1,25}},",
+        f"(?:paper|work){_COMMA}{_TO}(?:[^w]|w[^e]|we[^ ])",  # it may be someone else's
         f"{_TO}[^\n]{{0,24}}\n",
         _IN_QUOTATION,
     ),
@@ -148,7 +149,12 @@ _INSERTION_LIMITS = (
 )
 _RELATIVE = Cut(
     (_mark(_SUBJECT, f"{_COMMA}(?:[1-9][0-9]{_COMMA})?(?:who|whose|which) {_PHRASE},", _THEN_VERB),),
-    (*_INSERTION_LIMITS, f" (?:{_VERB}|who|which|that) [^\n]*{FROM}", "\n(?i:if|unless|when)\\b"),
+    (
+        *_INSERTION_LIMITS,
+        f" (?:{_VERB}|who|which|that) [^\n]*{FROM}",
+        "\n(?i:if|unless|when|an?|no|one)\\b",
+        f"\n[Tt]he [^\n]*{FROM} ?, [a-z]+ (?:is|has) [^\n]*{_TO} (?:is|will|has to) ",
+    ),
 )
 _APPOSITION = Cut(
     (_mark(_SUBJECT, f"{_COMMA}(?:[1-9][0-9]{_COMMA})?(?:an?|the|one of) {_PHRASE},", _THEN_VERB),),
@@ -156,6 +162,9 @@ _APPOSITION = Cut(
         *_INSERTION_LIMITS,
         _OPENS_WITH_ADVERBIAL,
         "\n(?i:i|we|he|she|it|they|this is)\\b",
+        f"\n(?i:the|this|that|an?) (?:[a-z]+ )?[a-z]+{FROM}",  # the apposition is what says what it is
+        f"{FROM}[^{_TO}]*(?: {_VERB}\\b|[^s]s ?,{_TO})",  # a clause, as in "the minister hopes"
+        f"{FROM}[^{_TO}]* (?:and|or) (?:the|an?|his|her) [^\n]*{_TO}",  # a list
         f"{_TO} [a-z]+ed (?:to|for|in|on|at|with|from|using) ",  # it may be a participle
         f" (?:{_VERB}|who|which|that|ago|later|earlier) ?\\b[^\n]*{FROM}",
         f"(?i:day|night|morning|evening|week|month|year|time|[0-9]){FROM}",
@@ -166,6 +175,8 @@ _APPOSITION = Cut(
 _MAIN_CLAUSE = "\n(?:[^ \n]+ ){6,}?[^ \n,]*[^ \n,]"
 _ENDING_LIMITS = (
     _IS_RULE,
+    # The ending of a report of events adds to it. That of a general statement often limits it.
+    f"(?: (?:is|are|will) |\n(?i:it|that|this) was )[^\n]*{FROM}",
     f"{_word(english.CONDITIONS + ' both either between')}[^\n]*{FROM}",
     f"(?:[;:(]|\\b(?:who|whose|which)\\b)[^\n]*{FROM}",
     f"{_OPENS_WITH_ADVERBIAL}[^\n,]*{FROM}",
@@ -179,16 +190,18 @@ def _ending(start: str, *unless: str) -> Cut:
     return Cut((mark,), (*_ENDING_LIMITS, *_TAKES_TOO_MUCH, *unless), needs=f" {_VERB} [^\n]*{FROM}")
 
 
-_LAST_RELATIVE = _ending(f"{_COMMA}(?:who|which|where (?:he|she))", _IS_GENERAL)
+_LAST_RELATIVE = _ending(
+    f"{_COMMA}(?:who|where (?:he|she)|which (?:also |then )?(?:was|were|has|have|had|{_PAST}))",
+    _IS_GENERAL,
+    # Such a clause tends to be the news itself, as in "which has been mended" or "which was better".
+    f"{FROM} ?, which (?:ha[a-z]+ (?:[a-z]+ )?(?:been|to) |(?:[^ ]+ ){{1,3}}[^ ]+{_TO})",
+)
 _LAST_PHRASE = _ending(
     f"{_COMMA}{any_of(english.PARTICIPLES.split())}",
     f"{_NEGATION}[^\n]*{FROM}",
     f"{FROM} ?, [a-z]+ (?:and|or|sure) ",
+    f"(?:[$£€%]|percent|per cent)[^\n]*{FROM} ?, including",  # it says what the figure counts
     f"ing (?:{_WORD} ){{0,3}}?{_WORD}{FROM}|ing{FROM}",  # a list of such verbs
-)
-_LAST_CLAUSE = _ending(
-    f"{_COMMA}and (?:he|she|it|they|we|{_AUXILIARY})| and (?:is|was|has|will)",
-    f"(?:{_NEGATION}|\\b(?:that|where|what|how|because|after|before|while|as)\\b|,)[^\n]*{FROM}",
 )
 
 DELETE: Table = (
@@ -203,8 +216,8 @@ RECIPES: tuple[tuple[int, tuple[Cut, ...]], ...] = (
     (0, TIDY),
     (1, (_AGE,)),
     (2, (_RELATIVE, _APPOSITION)),
-    (2, (_LAST_RELATIVE, _LAST_PHRASE, _LAST_CLAUSE)),
-    (3, (_LAST_RELATIVE, _LAST_PHRASE, _LAST_CLAUSE)),
+    (2, (_LAST_RELATIVE, _LAST_PHRASE)),
+    (3, (_LAST_RELATIVE, _LAST_PHRASE)),
 )
 
 

@@ -19,15 +19,15 @@ SHORTENED = [
     "{(CNN)}A ferry ran aground on Monday.",
     "{However, }the ferry did not sink that night.",
     "{But }Hale has not paid the fine, police said.",
+    "{In this paper, }we propose a parser that runs on phones.",
     "The crew{, however,} stayed on board all night.",
     "Ann Reed{ (pictured left)} won the race.",
     "Ann Reed{, 45, of Otley, West Yorkshire,} was fined on Monday.",
     "Ann Reed{, 45,} said the fine was unfair.",
     "Ann Reed{, a nurse at the clinic,} was fined on Monday.",
     "The ferry{, which was built in 1988,} has not sailed since May.",
-    "The board voted on Monday to sell the old ferry{, which was built in 1988}.",
+    "The board voted on Monday to sell the old ferry{, which was built in Otley in 1988}.",
     "The storm closed the harbour for three days in May{, leaving 200 people on the island}.",
-    "Reed joined the club from Otley in the summer{ and has scored nine goals}.",
     "The firm paid £2 million{ ($3 million)} for the site.",
     "The firm bought a stake in Tansy Inc.{ ( TNS.N ).}",
     "Dropout reduces overfitting{ (Roe et al., 2014; Hale and Reed, 2016)}.",
@@ -58,6 +58,20 @@ KEPT = [
     'Hale said: "The ferry, which was built in 1988, has sunk."',
     "Hale said: 'Ann Reed, 45, was fined on Monday.'",
     '"But the ferry did not sink that night," Hale said.',
+    "The plan, the minister hopes, will cut bills.",
+    "Tom Hale, the judges decided, was the winner.",
+    "Tom Hale, the minister hopes, will cut bills.",
+    "The email, a phishing attempt, came from the bank.",
+    "An employee, who is absent for three days, has to bring a note.",
+    "The device, which is switched off, is safe to open.",
+    "The usual dose is two tablets four times a day, which has to be halved in kidney disease.",
+    "The man was charged with the murder of his neighbour and was found innocent.",
+    "The first alert was raised by the disk monitor at noon, which turned out to be a red herring.",
+    "Sales at its larger shops rose 3 percent in the spring, including the effect of fuel.",
+    "It was the captain of the visiting side, who scored.",
+    "The last update broke the build on older systems, which has been mended in this one.",
+    "The team compared the new model with the old one, which was better.",
+    "In this work, the king is murdered by his own brother.",
     "The scan showed a cyst on the kidney (left) and no tumour.",
     "The dose is 5 mg (not 50 mg) each day.",
     "The proof is given in (Roe et al., 2014).",
@@ -94,11 +108,11 @@ def test_what_bears_on_the_meaning_stays(sentence, tokenized):
 
 
 def test_cuts_combine_with_the_whole_sentence_first():
-    whole = "But Reed, a nurse, was given the keys of the old ferry, which was built in 1988."
+    whole = "But Reed, a nurse, was given the keys of the old ferry, which was built at the yard."
     assert texts(whole) == [
         whole,
-        "Reed, a nurse, was given the keys of the old ferry, which was built in 1988.",
-        "Reed was given the keys of the old ferry, which was built in 1988.",
+        "Reed, a nurse, was given the keys of the old ferry, which was built at the yard.",
+        "Reed was given the keys of the old ferry, which was built at the yard.",
         "Reed, a nurse, was given the keys of the old ferry.",
         "Reed was given the keys of the old ferry.",
     ]
@@ -122,7 +136,7 @@ SENTENCES = st.tuples(
     st.sampled_from(["Ann Reed", "The old ferry"]),
     st.sampled_from(["", ", 45,", ", who was{} there,", ", a{} nurse,", " (pictured with{} Roe)"]),
     st.sampled_from([" was{} seen near the harbour wall on Monday", " has{} gone to the yard at Otley"]),
-    st.sampled_from(["", ", which was{} shut", ", leaving{} a gap", " and was{} paid"]),
+    st.sampled_from(["", ", which was{} shut for the winter", ", leaving{} a gap", ", who was{} paid"]),
     st.tuples(_FILLER, _FILLER, _FILLER),
 ).map(lambda parts: "".join(parts[:-1]).format(*parts[-1]) + ".")
 
