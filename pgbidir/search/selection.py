@@ -14,7 +14,7 @@ import numpy as np
 SHORTLIST = 12  # sentences that a summary of natural length is chosen from
 BEAM = 32  # sets of each size that are kept
 MOST = 5  # sentences in a summary of natural length
-REFERENCE = 36.0  # the reference's words in F1's divisor; more gives longer summaries
+REFERENCE_SHARE = 0.8  # of the reference's expected length, in F1's divisor; more gives longer summaries
 
 USUAL = 3  # sentences in a summary of natural length, from a model that scores no words
 REPETITION = 0.8  # a unit repeats the summary if more than this share of its bigrams are there
@@ -90,6 +90,7 @@ class _Table:
         self.bigrams = (counts[:, grams >= _BIGRAM] > 0).astype(np.float32)  # [U, bigrams]
         self.allowance = REPETITION * self.bigrams.sum(axis=1)  # [U] bigrams that may have been said
         self.fixed = scores.sentences[self.sentences] if scores.words is None else None
+        self.reference = 1 + REFERENCE_SHARE * _expected_length(source, scores)
         # A word's k-th mention matches with the probability first * kept ** (k - 1).
         first, second = _probabilities(grams, source, scores)
         kept = np.minimum(second / np.maximum(first, 1e-9), _MOST_KEPT)
@@ -99,7 +100,7 @@ class _Table:
     def best_set(self, most: int) -> list[int]:
         """Returns the set of up to `most` units with the best expected F1 that a beam search finds."""
         # Sets grow in the order of this ranking only, so that each is met once.
-        alone = self.matches.sum(axis=1) / (self.lengths + REFERENCE)
+        alone = self.matches.sum(axis=1) / (self.lengths + self.reference)
         rank = np.argsort(np.argsort(-alone, kind="stable"))
         barred = (rank[:, None] >= rank) | (self.sentences[:, None] == self.sentences)  # [U, U] by a member
         barred |= self.bigrams @ self.bigrams.T > np.minimum(self.allowance[:, None], self.allowance)
@@ -107,7 +108,7 @@ class _Table:
         matches, best, best_value = np.zeros(1), sets[0], -1.0
         for _ in range(most):
             grown = matches[:, None] + left @ self.matches.T  # [K, U]
-            values = grown / (self.lengths[sets].sum(axis=1)[:, None] + self.lengths + REFERENCE)
+            values = grown / (self.lengths[sets].sum(axis=1)[:, None] + self.lengths + self.reference)
             values[barred[sets].any(axis=1)] = -1
             top = np.argsort(-values, axis=None, kind="stable")[:BEAM]
             rows, added = np.divmod(top[values.flat[top] >= 0], len(rank))
@@ -124,7 +125,11 @@ class _Table:
         free, left = np.ones(len(self.lengths), bool), np.ones(self.left.shape[1])
         preferred, said = np.isin(np.arange(len(free)), first), np.zeros_like(self.bigrams[0])
         while len(order) < count and free.any():
-            adds = 2 * self.matches @ left / (self.lengths + REFERENCE) if self.fixed is None else self.fixed
+            adds = (
+                2 * self.matches @ left / (self.lengths + self.reference)
+                if self.fixed is None
+                else self.fixed
+            )
             pool = free & preferred if (free & preferred).any() else free
             unit = int(np.where(pool, adds, -np.inf).argmax())
             order.append(unit)
@@ -142,6 +147,14 @@ def _keys(ids: np.ndarray, starts: np.ndarray) -> np.ndarray:
     """Numbers each token's word, and then each token's bigram: [N] -> [2N]. At a start it has none before."""
     ids = ids.astype(np.int64)
     return np.concatenate([ids, (np.where(starts, 0, np.roll(ids, 1)) + 1) * _BIGRAM + ids])
+
+
+def _expected_length(source: Sequence[int], scores: SelectorScores) -> float:
+    """Returns the words that the reference should take from the window, so that length is learned too."""
+    if scores.words is None or scores.repeats is None:
+        return 0.0
+    _, words, mentions = np.unique(source, return_inverse=True, return_counts=True)
+    return float(np.sum((scores.words + scores.repeats) / mentions[words]))
 
 
 def _probabilities(grams: np.ndarray, source: Sequence[int], scores: SelectorScores) -> list[np.ndarray]:

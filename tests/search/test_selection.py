@@ -24,7 +24,8 @@ def expected_f1(units, source, scores):
     matches = sum(once[id] * (once[id] / 2) ** k for id, count in counts.items() for k in range(count))
     bigrams = {pair for unit in units for pair in itertools.pairwise(unit.ids)}
     matches += sum(once[a] * once[b] / 2 for a, b in bigrams)
-    return 2 * matches / (counts.total() + selection.REFERENCE)
+    reference = 1 + selection.REFERENCE_SHARE * sum(p + p**2 / 2 for p in once.values())
+    return 2 * matches / (counts.total() + reference)
 
 
 @pytest.mark.parametrize("seed", range(10))
