@@ -125,6 +125,9 @@ def help_text(arguments: Sequence[str]) -> str:
             2, f"Modes: {', '.join(ALL_MODES.split())}.\n`pgbidir MODE --help` lists one mode's flags."
         )
     shown = {"mode"} if mode else set()
+    if mode in MODEL_MODES.split() and mode != "train":
+        lines.append("The architecture comes from the checkpoint: `pgbidir train --help` lists its flags.")
+        shown.update(field.name for field in settings_of(config.ModelConfig))
     for section in _SECTIONS:
         fields = [one for one in settings_of(section) if one.name not in shown]
         shown.update(one.name for one in fields)

@@ -18,6 +18,7 @@ _EXPERIMENT_MODES = "train eval decode summarize convert export"
 _RUNNING_MODES = "train eval decode summarize compare"
 _BBS = ("--search=bbs", lambda config: config.search in ("bbs", "auto"))
 _TAGS = ("pos or ner among --features", lambda config: config.tag_kinds)
+_RECURRENT = ("a recurrent model", lambda config: config.model != "selector")
 _VALIDATION = ("--val_path or --val_fraction", lambda config: config.val_path or config.val_fraction)
 
 
@@ -33,9 +34,11 @@ class ModelConfig(SelectorConfig):
         modes=f"{MODEL_MODES} prepare",
     )
     emb_dim: int = setting(128, "Width of a word embedding.", least=1)
-    hidden_dim: int = setting(256, "Width of a recurrent state.", least=1)
-    cell: str = setting("lstm", "The recurrent cell.", choices=CELLS)
-    encoder_layers: int = setting(1, "Bidirectional layers in the encoder.", least=1, most=16)
+    hidden_dim: int = setting(256, "Width of a recurrent state.", least=1, needs=_RECURRENT)
+    cell: str = setting("lstm", "The recurrent cell.", choices=CELLS, needs=_RECURRENT)
+    encoder_layers: int = setting(
+        1, "Bidirectional layers in the encoder.", least=1, most=16, models="generates"
+    )
     attention: str = setting(
         "global",
         "What a decoder attends to: every word, a window of them, words weighted by their sentences, or "
@@ -64,7 +67,9 @@ class ModelConfig(SelectorConfig):
         choices=POINTERS,
         models="generates",
     )
-    features: str = setting("", "What joins each source word's embedding: any of pos,ner,tf,idf.")
+    features: str = setting(
+        "", "What joins each source word's embedding: any of pos,ner,tf,idf.", models="generates"
+    )
     coverage: bool = setting(False, "Attend with coverage, and add the coverage loss.", models="generates")
     bidirectional: bool = setting(False, "Add a backward decoder.", models="generates")
     wiring: str = setting(
@@ -311,9 +316,11 @@ class TrainConfig(SharedConfig, modes="train"):
         needs=("--optimizer=adagrad", lambda config: config.optimizer == "adagrad"),
     )
     max_grad_norm: float = setting(2.0, "Gradients are clipped to this global norm.", above=0)
-    rand_unif_init_mag: float = setting(0.02, "Recurrent kernels start uniform within this.", least=0)
+    rand_unif_init_mag: float = setting(
+        0.02, "Recurrent kernels start uniform within this.", least=0, needs=_RECURRENT
+    )
     trunc_norm_init_std: float = setting(
-        1e-4, "The embedding, bridge and projection start with this deviation.", least=0
+        1e-4, "The embedding, bridge and projection start with this deviation.", least=0, needs=_RECURRENT
     )
     cov_loss_wt: float = setting(
         1.0,

@@ -116,7 +116,7 @@ def decode_into(
 
 
 def decoded(summarizer: Summarizer, records: Sequence[Record], tally: Tally) -> Iterator[str]:
-    """Each summary as ROUGE takes it: tokens, with one sentence a line."""
+    """Yields each summary as ROUGE takes it: tokens, with one sentence a line."""
     batch_size = summarizer.config.decode_batch_size
     with closing(ProgressBar(summarizer.config.search, "article")) as bar:
         for done, (_, summary) in enumerate(summarizer.pairs(records), start=1):

@@ -28,7 +28,7 @@ def watch(
     folder: Path,
     latest: CheckpointFolder,
 ) -> Iterator[dict[str, Any]]:
-    """Each checkpoint goes once round the data, or for a minute if `latest` has a newer one by then."""
+    """Decodes the data once with each checkpoint, but moves on after a minute if there is a newer one."""
     place = 0
     for checkpoint in checkpoints:
         newest, summarizer = latest.newest(), Summarizer(checkpoint, config_for_use(checkpoint, flags))
@@ -42,7 +42,7 @@ def watch(
 
 
 def _show(summarizer: Summarizer, record: Record, summary: Summary, folder: Path) -> dict[str, Any]:
-    """As in 2017, an unknown word is shown as __word__, and as !!__word__!! if it cannot be copied either."""
+    """Writes the visualizer's file. An unknown word is __word__, or !!__word__!! if it cannot be copied."""
     config, vocab = summarizer.config, summarizer.vocab
 
     def marked(word: str, out_of_reach: bool = False) -> str:

@@ -107,6 +107,7 @@ def test_a_modes_help_lists_its_flags_alone(cli, mode):
     shown = cli(mode, "--help").out
     assert "--chunk_size" in shown and "--vocab_size" in shown
     assert "--max_enc_steps" not in shown and "--lr" not in shown and "--n_best" not in shown
+    assert "--hidden_dim" not in cli("summarize", "--help").out
 
 
 def test_the_first_word_is_the_mode_unless_a_flag_names_it():
