@@ -146,7 +146,7 @@ def test_the_visualizers_file_has_the_2017_shapes(cli, flags, shared):
         ({"data_path": "test", "search": "bbs", "block_ngram": 3}, "test", "_bbs_blockngram-3"),
         ({"data_path": "test", "shortlist": 9, "block_unk": True}, "test", "_blockunk_shortlist-9"),
         ({"data_path": "test", "faithful": "whole", "words": 30}, "test", "_faithful-whole_words-30"),
-        ({"data_path": "test", "selector": "runs/a"}, "test", "_selector-runs-a"),
+        ({"data_path": "test", "selector": "runs/a"}, "test", "_selector-a"),
     ],
 )
 def test_folder_names(tmp_path, settings, data, suffix):
