@@ -12,7 +12,7 @@ import numpy as np
 class SourceSentence(NamedTuple):
     """A sentence of the article, and what became of it."""
 
-    index: int  # type: ignore[assignment]  # its place among the article's sentences, from 0
+    index: int  # type: ignore[assignment]  # its place among the sentences that were read, from 0
     text: str
     tokens: tuple[str, ...]
     terms: Mapping[str, float]  # what a selecting model made of it, by name

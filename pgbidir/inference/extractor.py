@@ -113,14 +113,18 @@ class Extractor:
         text = record.article
         if len(text) > faithful.MAX_CHARACTERS:
             problem = f"is over the limit of {faithful.MAX_CHARACTERS:,} characters: summarize it in parts"
-            skip_or_refuse(bad := BadRecord(record.place or "the article", problem), config)
+            skip_or_refuse(bad := BadRecord(_place(record), problem), config)
             record, text = replace(record, problem=str(bad)), ""
         sentences = read_sentences(text, config.tokenizer, record.tokenized)
         length = Length.asked(config, faithful.count_words(text) if config.ratio else 0)
         if faithful.is_short(sentences, length):
             return Article(record, sentences, length, [], [])
-        if not any(sentence.eligible for sentence in sentences):
-            sentences = [sentence._replace(eligible=True) for sentence in sentences]
+        if not faithful.is_prose(sentences):
+            log.warning(
+                f"{_place(record)}: has few whole sentences, so its summary is made of lines or pieces"
+            )
+            sentences = faithful.with_lines_eligible(sentences)
+        sentences = faithful.without_headings(sentences)
         parts = windows([sentence.tokens for sentence in sentences], self._networks.vocab)
         return Article(record, sentences, length.for_windows(len(parts)), parts, [])
 
@@ -130,12 +134,13 @@ class Extractor:
         if not article.windows:
             whole = [Candidate(number, one.text, one.tokens) for number, one in enumerate(article.sentences)]
             return self._made_of(whole, 0.0, article, config)
-        length = article.length if any(article.length) else Length(article.rankings[0].natural, 0)
+        length = article.length.or_natural(article.rankings[0])
         candidates = faithful.in_turns(article.windows, article.rankings)
         best = faithful.choose(candidates, length)
         if not length.holds(1, words := faithful.count_words(best[0].text)):
-            place = f"{article.record.place}: " if article.record.place else ""
-            log.warning(f"{place}no sentence fits in {length.words} words, so the summary has {words}")
+            log.warning(
+                f"{_place(article.record)}: no sentence fits in {length.words} words, so it gets {words}"
+            )
 
         def alternatives() -> Summary:
             """Each gives up the last sentence that the one before it took, for the next best."""
@@ -168,6 +173,10 @@ class Extractor:
         return replace(plain)._deferring(
             partial(self.force, plain, config), "log_probs", "attention", "p_gen"
         )
+
+
+def _place(record: Record) -> str:
+    return record.place or "the article"
 
 
 def _filling(article: Article, tokens: int) -> list[Candidate]:

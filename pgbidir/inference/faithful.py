@@ -19,6 +19,9 @@ from pgbidir.text.prose import Sentence
 
 MAX_CHARACTERS = 10_000_000  # three times War and Peace
 SHORT = 300  # bytes of UTF-8 in a text that is its own summary
+PROSE = 0.15  # the share of its tokens that prose has in eligible sentences, at the least
+HEADING = 16  # tokens in a heading, at the most
+LINE = 8  # tokens in a line that is worth choosing from a text that is not prose
 REPEATED = 0.5  # a sentence is passed over if the summary has more than this share of its trigrams
 MISSES = 3  # sentences that are passed over for their length, once one is in, before the summary ends
 WORDS_PER_SENTENCE = 20  # only to guess how many sentences a limit in words will take
@@ -61,6 +64,10 @@ class Length(NamedTuple):
         """Returns how many sentences to ask of each of `count` windows; 0 leaves that to the model."""
         return math.ceil((self.words // WORDS_PER_SENTENCE + 2 if self.words else self.sentences) / count)
 
+    def or_natural(self, ranking: Ranking) -> "Length":
+        """Gives a text of one window the model's length, if none is asked for: at most half of it."""
+        return self if any(self) else Length(min(ranking.natural, (len(ranking.candidates) + 1) // 2), 0)
+
     def holds(self, sentences: int, words: int) -> bool:
         return sentences <= (self.sentences or sentences) and words <= (self.words or words)
 
@@ -75,6 +82,28 @@ def is_short(sentences: Sequence[Sentence], length: Length) -> bool:
     if sum(len(sentence.text.encode()) for sentence in sentences) > SHORT:
         return False
     return length.holds(len(sentences), sum(count_words(sentence.text) for sentence in sentences))
+
+
+def is_prose(sentences: Sequence[Sentence]) -> bool:
+    """Tells whether a text has enough eligible sentences to be summarized by them, unlike a chat."""
+    sizes = np.array([len(sentence.tokens) for sentence in sentences])
+    return sizes[[sentence.eligible for sentence in sentences]].sum() >= PROSE * sizes.sum()
+
+
+def without_headings(sentences: Sequence[Sentence]) -> list[Sentence]:
+    """Leaves out short ineligible lines that end in a word, since a selector takes a title for the lead."""
+    return [
+        sentence
+        for sentence in sentences
+        if sentence.eligible or len(sentence.tokens) > HEADING or not _UNFINISHED.search(sentence.text[-2:])
+    ]
+
+
+def with_lines_eligible(sentences: Sequence[Sentence]) -> list[Sentence]:
+    """For a text that is not prose: lets its longer lines be chosen, or failing those, any."""
+    eligible = [sentence.eligible or len(sentence.tokens) >= LINE for sentence in sentences]
+    fit = eligible if any(eligible) else [True] * len(sentences)
+    return [sentence._replace(eligible=is_fit) for sentence, is_fit in zip(sentences, fit, strict=True)]
 
 
 def in_turns(windows: Sequence[Window], rankings: Sequence[Ranking]) -> list[Candidate]:

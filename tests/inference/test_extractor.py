@@ -63,6 +63,16 @@ def test_headings_and_junk_are_chosen_only_when_nothing_else_is_there(summarizer
     assert summarizer.summarize(headings, sentences=2).count("Agenda item") == 2
 
 
+def test_a_title_changes_no_summary(summarizer):
+    assert summarizer.summarize(f"Barrier approved\n\n{texts.FLOOD}") == summarizer.summarize(texts.FLOOD)
+
+
+def test_a_chat_is_summarized_by_its_lines_with_a_warning(summarizer, caplog):
+    lines = [f"[09:{minute}] ana: {text[:-1].lower()}" for minute, text in enumerate(SENTENCES[:8], 10)]
+    (result,) = summarizer.stream("\n\n".join(["It is down again.", *lines]), sentences=3)
+    assert sum(one.used in lines for one in result.chosen) >= 2 and "few whole sentences" in caplog.text
+
+
 def test_joined_articles_are_each_drawn_on_and_nothing_comes_twice(summarizer):
     articles = [texts.article(seed, 20) for seed in range(4)]
     (result,) = summarizer.stream(" ".join(articles * 2), sentences=4)
