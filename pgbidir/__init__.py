@@ -4,6 +4,7 @@ The public API is the flags, the names in `__all__`, and `pgbidir.layers` and `p
 submodule is internal.
 """
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from pgbidir.registry import register_attention, register_cell, register_model, register_pointer
     from pgbidir.summary import Summary
     from pgbidir.training.entry import train
+    from pgbidir.training.keras_api import create_model, load_model, make_dataset, save_checkpoint
 
 __version__ = "0.1.0"
 __all__ = [
@@ -24,11 +26,15 @@ __all__ = [
     "Summarizer",
     "Summary",
     "UserError",
+    "create_model",
     "export_model",
+    "load_model",
+    "make_dataset",
     "register_attention",
     "register_cell",
     "register_model",
     "register_pointer",
+    "save_checkpoint",
     "score",
     "train",
 ]
@@ -41,6 +47,7 @@ _HOMES = {
     "registry": "register_attention register_cell register_model register_pointer",
     "summary": "Summary",
     "training.entry": "train",
+    "training.keras_api": "create_model load_model make_dataset save_checkpoint",
 }
 
 
@@ -57,3 +64,8 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return sorted({*globals(), *__all__, "layers", "models"})
+
+
+# A program that has Keras already pays nothing for this, and `keras.saving.load_model` then knows our models.
+if hasattr(sys.modules.get("keras"), "backend") and sys.modules["keras"].backend.backend() == "tensorflow":
+    import_module("pgbidir.models")

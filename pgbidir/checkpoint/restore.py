@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,9 +10,11 @@ from pgbidir.checkpoint.contents import Checkpoint
 from pgbidir.config import Config
 from pgbidir.data.vocab import Vocab
 from pgbidir.errors import UserError
+from pgbidir.layers import Projection
 from pgbidir.layers.kernels import Kernels
 from pgbidir.models import Model
 from pgbidir.registry import MODELS
+from pgbidir.special import UNK
 
 log = logging.getLogger(__name__)
 
@@ -36,8 +39,10 @@ def restore_model(
     return model
 
 
-def warm_start(model: Model, donor: Checkpoint) -> None:
-    """Takes the weights that fit, and lists those that do not."""
+def warm_start(model: Model, donor: Checkpoint, unk_shares: np.ndarray | None = None) -> None:
+    """Takes the weights that fit, and lists those that do not. `unk_shares` come with a larger vocabulary."""
+    if unk_shares is not None:
+        donor = replace(donor, weights=_with_new_words(model, donor, unk_shares))
     problems = misfits(model, donor.weights)
     fitting = {name: value for name, value in donor.weights.items() if name not in problems}
     model.assign(fitting)
@@ -46,6 +51,22 @@ def warm_start(model: Model, donor: Checkpoint) -> None:
         log.info("These start afresh, since it lacks them: %s", ", ".join(fresh))
     for name in sorted(problems.keys() & donor.weights.keys()):
         log.warning("Not taken: its %s %s", name, problems[name])
+
+
+def _with_new_words(model: Model, donor: Checkpoint, unk_shares: np.ndarray) -> dict[str, np.ndarray]:
+    """Grows the donor's weights that have a row for each word.
+
+    A new word starts as the [UNK] that it was, so the model reads as before. As outputs, the new words and
+    [UNK] divide what [UNK] had, by these shares.
+    """
+    old, new, weights = len(donor.vocab), model.config.vocab_size, dict(donor.weights)
+    biases = [id(layer.bias) for layer in model._flatten_layers() if isinstance(layer, Projection)]
+    for name, weight in model.named_weights().items():
+        if name in weights and weights[name].shape[:1] == (old,) and weight.shape[:1] == (new,):
+            weights[name] = weights[name][[*range(old), *[UNK] * (new - old)]]
+            if id(weight) in biases:
+                weights[name][[UNK, *range(old, new)]] += np.log(unk_shares)
+    return weights
 
 
 def misfits(model: Model, weights: Mapping[str, np.ndarray]) -> dict[str, str]:

@@ -75,10 +75,6 @@ class Model(keras.Model):
         """Gives `fit` and `evaluate` the model's own loss, so `compile` needs none."""
         return self._penalized(_as_batch(x), y_pred, training, self.config.coverage)["total"]
 
-    def compile(self, *args: Any, **kwargs: Any) -> None:
-        """As in Keras, but the tuned kernels are compiled with XLA on a CPU too."""
-        super().compile(*args, **{"jit_compile": self.kernels.tuned} | kwargs)
-
     def as_graph(self, function: Callable) -> Callable:
         """Makes `function` a graph. On the tuned path, XLA compiles it once for each shape of its input."""
         return tf.function(function, jit_compile=self.kernels.tuned, autograph=False)
@@ -121,6 +117,10 @@ class Model(keras.Model):
 
     def get_build_config(self) -> None:
         """Tells Keras that a model needs no building after `from_config`."""
+
+    def _resolve_auto_jit_compile(self) -> bool:
+        """Has `compile` use XLA for the tuned kernels. By itself, Keras never does on a CPU."""
+        return self.kernels.tuned
 
     def _penalized(self, batch: Batch, outputs: dict[str, Any], training: bool, coverage: bool) -> Figures:
         """Adds what Keras regularizers ask for to the total."""

@@ -46,7 +46,7 @@ class PointerGenerator(Model):
             for name in (("forward", "backward") if config.bidirectional else ("forward",))
         ]
 
-        self.embedding.build(None)
+        self.embedding.build((None, None))
         width = config.emb_dim + (self.features.width if self.features else 0)
         for encoder in self.encoders:
             encoder.build((None, None, width))

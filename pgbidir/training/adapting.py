@@ -2,7 +2,6 @@
 
 import logging
 import math
-from dataclasses import replace
 
 import numpy as np
 
@@ -10,13 +9,12 @@ from pgbidir.checkpoint.contents import Checkpoint
 from pgbidir.config import Config, Flags, SearchConfig
 from pgbidir.data.corpus import Corpus
 from pgbidir.data.vocab import Vocab, ranked
-from pgbidir.special import SPECIAL_WORDS, UNK
+from pgbidir.special import SPECIAL_WORDS
 
 log = logging.getLogger(__name__)
 
 _LONGEST = 200  # steps; the most that --fit_lengths chooses
 _FREQUENT = 5  # occurrences; a rarer word's embedding would learn little, and the pointer can copy it
-_BY_WORD = ("embedding/embeddings", "projection/kernel", "projection/bias", "features/idf_buckets")
 
 
 def as_cached(config: Config) -> Config:
@@ -62,27 +60,18 @@ def _with_modest_minimum(config: Config, corpus: Corpus) -> Config:
     return config.fitted(min_dec_steps=least if least < most else most // 3)
 
 
-def with_new_words(donor: Checkpoint, corpus: Corpus, held_out: np.ndarray, most: int) -> Checkpoint:
-    """Returns the --init_from checkpoint with up to `most` of the corpus's frequent words that it lacks.
+def with_new_words(vocab: Vocab, corpus: Corpus, held_out: np.ndarray, most: int) -> tuple[Vocab, np.ndarray]:
+    """Adds up to `most` of the corpus's frequent words that `vocab` lacks.
 
-    Each starts as the [UNK] that it was, so the model reads as before. As outputs, they and [UNK] share what
-    [UNK] had, in proportion to their counts.
+    Also returns how the tokens that were unknown now divide: the share of [UNK], then of each new word.
     """
     counts = corpus.word_counts(held_out)
-    unknown = ranked(((word, count) for word, count in counts if word not in donor.vocab), 0)
+    unknown = ranked(((word, count) for word, count in counts if word not in vocab), 0)
     new = {word: count for word, count in unknown[:most] if count >= _FREQUENT}
     total = 1 + sum(count for _, count in unknown)
-
-    weights = dict(donor.weights)
-    for name, weight in donor.weights.items():
-        if name.endswith(_BY_WORD):
-            weights[name] = np.concatenate([weight, np.repeat(weight[[UNK]], len(new), axis=0)])
-        if name.endswith("projection/bias"):
-            shares = np.array([total - sum(new.values()), *new.values()]) / total
-            weights[name][[UNK, *range(len(weight), len(weight) + len(new))]] += np.log(shares)
-    log.info(f"Added {len(new):,} words of the data to the model's {len(donor.vocab):,}")
-    vocab = Vocab([*donor.vocab.words[len(SPECIAL_WORDS) :], *new], donor.vocab.tags)
-    return replace(donor, config=donor.config.fitted(vocab_size=len(vocab)), vocab=vocab, weights=weights)
+    log.info(f"Added {len(new):,} words of the data to the model's {len(vocab):,}")
+    shares = np.array([total - sum(new.values()), *new.values()]) / total
+    return Vocab([*vocab.words[len(SPECIAL_WORDS) :], *new], vocab.tags), shares
 
 
 def warn_of_misfits(donor: Checkpoint, corpus: Corpus, config: Config, flags: Flags) -> None:
@@ -96,5 +85,5 @@ def warn_of_misfits(donor: Checkpoint, corpus: Corpus, config: Config, flags: Fl
             f"{config.data_path}: its tokens look like {style}, but the model will split raw text by "
             f"{config.tokenizer}, as {donor.path.name} does: name the right one with --tokenizer"
         )
-    if flags.typed.get("vocab_size", 0) > len(donor.vocab) and not config.vocab_path:
+    if flags.typed.get("vocab_size", 0) > config.vocab_size and not config.vocab_path:
         log.warning("--vocab_size adds no word to --init_from's: use --new_words")

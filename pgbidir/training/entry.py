@@ -51,7 +51,8 @@ def train(
         if given is not None:
             if flags[flag]:
                 raise UserError(f"{argument} and {flag} both name the data: give only one")
-            flags = flags.replace(**{flag: _saved_pairs(flags, argument, given)})
+            folder = Experiment.named(flags["log_root"], flags["exp_name"]).folder
+            flags = flags.replace(**{flag: save_pairs(folder, argument, given)})
     experiment, cluster = _experiment(flags), join_cluster()
     with cluster.in_contact(), ExitStack() as held:
         job, initial = _prepare(flags, experiment, cluster, held)
@@ -73,8 +74,8 @@ def train(
         return Trainer(job, step, experiment, cluster, began).run()
 
 
-def _saved_pairs(flags: Flags, argument: str, pairs: Pairs) -> str:
-    """Writes pairs to the run folder, under a name that follows from their text, and returns the path."""
+def save_pairs(folder: Path, argument: str, pairs: Pairs) -> str:
+    """Writes pairs into `folder`, under a name that follows from their text, and returns the path."""
     lines = []
     for index, pair in enumerate(pairs):
         texts = list(pair) if isinstance(pair, Iterable) and not isinstance(pair, str | Mapping) else []
@@ -83,7 +84,7 @@ def _saved_pairs(flags: Flags, argument: str, pairs: Pairs) -> str:
         lines.append(json.dumps({"article": texts[0], "summary": texts[1]}) + "\n")
     if not lines:
         raise UserError(f"{argument}: is empty: give at least one (article, summary)")
-    text, folder = "".join(lines), Experiment.named(flags["log_root"], flags["exp_name"]).folder
+    text = "".join(lines)
     path = folder.absolute() / "pairs" / f"{hashlib.sha256(text.encode()).hexdigest()[:16]}.jsonl"
     if not path.exists():  # a new date would make the cache of its tokens stale
         write_text(path, text, durable=True)

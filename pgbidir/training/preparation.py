@@ -58,6 +58,7 @@ class InitialWeights:
     donor: Checkpoint | None = None  # --init_from
     vectors: dict[int, np.ndarray] = field(default_factory=dict)  # --word_vectors, by id
     tables: dict[str, np.ndarray] = field(default_factory=dict)  # for the TF and IDF features, by name
+    unk_shares: np.ndarray | None = None  # if --new_words adds to the donor's, as `with_new_words` gives them
 
 
 def prepare(flags: Flags, experiment: Experiment, scratch: Path | None = None) -> tuple[Job, InitialWeights]:
@@ -68,9 +69,9 @@ def prepare(flags: Flags, experiment: Experiment, scratch: Path | None = None) -
     cache = _Cache(experiment.folder / "cache", scratch)
     corpus, config = _training_corpus(config, vocab, cache)
     rows, held_out = _split(corpus, config)
+    unk_shares = None
     if donor and config.new_words:
-        donor = with_new_words(donor, corpus, held_out, config.new_words)
-        vocab = donor.vocab
+        vocab, unk_shares = with_new_words(donor.vocab, corpus, held_out, config.new_words)
     vocab = vocab or _built_vocab(corpus, held_out, config.vocab_size)
     if not resumed:
         vocab = vocab.with_tags(corpus.tags)
@@ -85,7 +86,7 @@ def prepare(flags: Flags, experiment: Experiment, scratch: Path | None = None) -
     initial = (
         InitialWeights(resumed)
         if resumed
-        else InitialWeights(None, donor, _word_vectors(config, vocab), frequency_tables(training))
+        else InitialWeights(None, donor, _word_vectors(config, vocab), frequency_tables(training), unk_shares)
     )
     _warn_of_unknown_words(training, bool(donor))
     if resumed:

@@ -71,7 +71,7 @@ def are_finite(results: dict[str, float]) -> bool:
 def first_step(initial: InitialWeights, job: Job, replicas: Replicas, cluster: Cluster) -> Step:
     """Makes the step, with weights that are resumed, taken from another model, or new."""
     with replicas.scope():
-        model = restore_model(initial.resumed, job.config) if initial.resumed else _fresh_model(initial, job)
+        model = restore_model(initial.resumed, job.config) if initial.resumed else fresh_model(initial, job)
         step = Step(model, job.config, replicas)
     if initial.resumed:
         step.optimizer.assign(initial.resumed.optimizer)
@@ -80,11 +80,12 @@ def first_step(initial: InitialWeights, job: Job, replicas: Replicas, cluster: C
     return step
 
 
-def _fresh_model(initial: InitialWeights, job: Job) -> Model:
-    model = new_model(job.config, job.vocab)
+def fresh_model(initial: InitialWeights, job: Job, dtype: str | None = "float32") -> Model:
+    """Makes a new experiment's model, with what --init_from and --word_vectors give it."""
+    model = new_model(job.config, job.vocab, dtype=dtype)
     model.assign(initial.tables)
     if initial.donor:  # its own tables, if it has any, are the ones that its weights know
-        warm_start(model, initial.donor)
+        warm_start(model, initial.donor, initial.unk_shares)
     if initial.vectors:
         table = model.embedding.embeddings.numpy()
         table[list(initial.vectors)] = list(initial.vectors.values())

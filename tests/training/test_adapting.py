@@ -6,6 +6,7 @@ import pytest
 from pgbidir import Config, Summarizer, train
 from pgbidir.checkpoint.contents import Checkpoint
 from pgbidir.checkpoint.experiment import Experiment
+from pgbidir.checkpoint.restore import new_model, warm_start
 from pgbidir.config import Flags
 from pgbidir.data.corpus import load_corpus
 from pgbidir.data.vocab import Vocab
@@ -32,8 +33,11 @@ def test_new_words_read_as_unk_did_and_share_its_probability(tmp_path, settings)
     )
     corpus = load_corpus(str(data), "", Config(tokenizer="ptb"), tmp_path / "cache")
 
-    assert with_new_words(donor, corpus, [], 1).vocab.words[samples.V :] == ("often",)
-    grown = with_new_words(donor, corpus, [], 9)
+    assert with_new_words(donor.vocab, corpus, [], 1)[0].words[samples.V :] == ("often",)
+    vocab, shares = with_new_words(donor.vocab, corpus, [], 9)
+    model = new_model(donor.config.replace(vocab_size=len(vocab)))
+    warm_start(model, donor, shares)
+    grown = Checkpoint(model.config, vocab, model.values())
     assert grown.vocab.words == (*donor.vocab.words, "often", "third", "some")
 
     before, after = (

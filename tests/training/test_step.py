@@ -46,3 +46,16 @@ def test_a_step_clips_by_the_global_norm_and_changes_nothing_unless_it_is_finite
     assert step(batch, 0, False)["gradient_norm"] > 0.1
     squares = sum((value - before[name]).sum() for name, value in step.optimizer.values().items())
     assert np.sqrt(squares) == pytest.approx(0.01, rel=0.01)
+
+
+def test_the_rate_warms_up():
+    optimizer = OPTIMIZERS["adam"]({}, Config(lr=0.4, warmup_steps=4))
+    assert [optimizer.rate(step) for step in (0, 1, 3, 9)] == [0.1, 0.2, 0.4, 0.4]
+
+
+def test_weight_decay_is_adamw_for_matrices_and_spares_vectors():
+    matrix, vector, theirs = tf.Variable([[2.0]]), tf.Variable([2.0]), keras.Variable([[2.0]])
+    optimizer = OPTIMIZERS["adam"]({"matrix": matrix, "vector": vector}, Config(weight_decay=0.5))
+    optimizer.apply({"matrix": tf.ones((1, 1)), "vector": tf.ones(1)}, tf.constant(0.1))
+    keras.optimizers.AdamW(0.1, weight_decay=0.5).apply([tf.ones((1, 1))], [theirs])
+    assert [float(matrix[0, 0]), float(vector[0])] == pytest.approx([float(theirs[0, 0]), 1.9], abs=1e-5)

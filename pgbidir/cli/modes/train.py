@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from pgbidir.checkpoint.contents import Checkpoint
 from pgbidir.checkpoint.experiment import Experiment
 from pgbidir.checkpoint.folder import CheckpointFolder
@@ -38,13 +36,11 @@ def _convert_to_coverage_model(flags: Flags, experiment: Experiment) -> dict[str
     config = resumed_config(flags.replace(coverage=True), checkpoint)
     if not config.coverage:
         raise UserError(f"{checkpoint.path}: --model={config.model} has no coverage: train on without it")
-    zeros = {
-        name.removesuffix("v") + "w_c": np.zeros_like(v)
-        for name, v in checkpoint.weights.items()
-        if name.endswith("attention/v")
-    }
+    from pgbidir.checkpoint.restore import restore_model  # it starts TensorFlow
+
+    weights = restore_model(checkpoint, config).values()
     progress = with_coverage(checkpoint.progress)
-    converted = replace(checkpoint, config=config, weights=checkpoint.weights | zeros, progress=progress)
+    converted = replace(checkpoint, config=config, weights=weights, progress=progress)
     return _save(converted, experiment, "_cov_init")
 
 
