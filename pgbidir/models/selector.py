@@ -13,7 +13,7 @@ from pgbidir.models.base import Figures, Model
 from pgbidir.search.selection import SelectorScores
 
 TRAINED_SENTENCES = 100  # of each article, unless --max_enc_sentences is set
-_WORD_WEIGHTS = 0.02, 0.01, 0.04  # of each word's three losses, beside 1 for the article's sentence loss
+_WORD_WEIGHTS = 0.04, 0.02, 0.08  # of each word's three losses, beside 1 for the article's sentence loss
 _SHARPNESS = 12.0  # of the softmax over the sentences' own ROUGE
 
 
