@@ -165,7 +165,7 @@ class TextConfig(Section):
     max_dec_steps: int = setting(100, "Summaries are cut to this many tokens.", least=1, most=10_000)
     max_select_steps: int = setting(
         0,
-        "Tokens that a selector reads at once; 0 is --max_enc_steps.",
+        "Tokens of each article that a selector learns from; 0 is --max_enc_steps.",
         least=0,
         most=100_000,
         models="selects",
@@ -330,12 +330,6 @@ class TrainConfig(SharedConfig, modes="train"):
         modes="train eval",
         needs=("--coverage", lambda config: config.coverage),
     )
-    freeze_generator: bool = setting(
-        False,
-        "Train only the selector of a model that has both.",
-        modes="train eval",
-        needs=("--model=bottom_up", lambda config: config.model == "bottom_up"),
-    )
     seed: int = setting(
         111, "Seeds the first weights and the order of the examples.", least=0, modes="train prepare"
     )
@@ -360,6 +354,12 @@ class ScheduleConfig(Section, modes="train"):
     )
     save_every_steps: int = setting(0, "Steps between checkpoints.", least=0)
     save_every_minutes: float = setting(5.0, "Minutes between checkpoints.", least=0)
+    # It is here so that a resumed run keeps it, and one that starts from this model's weights does not.
+    freeze_generator: bool = setting(
+        False,
+        "Train only the selector of a model that has both.",
+        needs=("--model=bottom_up", lambda config: config.model == "bottom_up"),
+    )
     keep_checkpoints: int = setting(3, "Checkpoints kept, apart from the best.", least=1)
 
     @property
