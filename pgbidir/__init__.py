@@ -54,7 +54,6 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     # Imported on first use, so that --help does not wait for them.
     if name in ("layers", "models"):
-        import_module("pgbidir.runtime").import_tensorflow()
         return import_module(f"pgbidir.{name}")
     for home, names in _HOMES.items():
         if name in names.split():
