@@ -23,70 +23,57 @@ _VALIDATION = ("--val_path or --val_fraction", lambda config: config.val_path or
 
 
 @dataclass(frozen=True, kw_only=True)
-class ModelConfig(SelectorConfig):
+class ModelConfig(SelectorConfig, models="generates"):
     """The architecture: what the weights' names and shapes follow from."""
 
-    model: str = setting("pointer_generator", "The kind of model.", choices=MODELS)
+    model: str = setting("pointer_generator", "The kind of model.", choices=MODELS, models="")
     vocab_size: int = setting(
         50000,
         "Words in the vocabulary, with the 4 special ones; 0 is all.",
         least=0,
         modes=f"{MODEL_MODES} prepare",
+        models="",
     )
-    emb_dim: int = setting(128, "Width of a word embedding.", least=1)
-    hidden_dim: int = setting(256, "Width of a recurrent state.", least=1, needs=_RECURRENT)
-    cell: str = setting("lstm", "The recurrent cell.", choices=CELLS, needs=_RECURRENT)
-    encoder_layers: int = setting(
-        1, "Bidirectional layers in the encoder.", least=1, most=16, models="generates"
-    )
+    emb_dim: int = setting(128, "Width of a word embedding.", least=1, models="")
+    hidden_dim: int = setting(256, "Width of a recurrent state.", least=1, needs=_RECURRENT, models="")
+    cell: str = setting("lstm", "The recurrent cell.", choices=CELLS, needs=_RECURRENT, models="")
+    encoder_layers: int = setting(1, "Bidirectional layers in the encoder.", least=1, most=16)
     attention: str = setting(
         "global",
         "What a decoder attends to: every word, a window of them, words weighted by their sentences, or "
         "nothing, as in the plain encoder-decoder.",
         choices=ATTENTIONS,
-        models="generates",
     )
     local_radius: int = setting(
         10,
         "Words on each side of local attention's centre.",
         least=1,
         most=1000,
-        models="generates",
         needs=(
             "--attention=local",
             lambda config: config.attention not in ("global", "hierarchical", "none"),
         ),
     )
-    pointer_gen: bool = setting(
-        True, "Copy words from the article as well as generate them.", models="generates"
-    )
+    pointer_gen: bool = setting(True, "Copy words from the article as well as generate them.")
     pointer: str = setting(
         "auto",
         "How words are copied: by See et al.'s soft mix or Nallapati et al.'s switch. It overrides "
         "--pointer_gen, which auto follows.",
         choices=POINTERS,
-        models="generates",
     )
-    features: str = setting(
-        "", "What joins each source word's embedding: any of pos,ner,tf,idf.", models="generates"
-    )
-    coverage: bool = setting(False, "Attend with coverage, and add the coverage loss.", models="generates")
-    bidirectional: bool = setting(False, "Add a backward decoder.", models="generates")
+    features: str = setting("", "What joins each source word's embedding: any of pos,ner,tf,idf.")
+    coverage: bool = setting(False, "Attend with coverage, and add the coverage loss.")
+    bidirectional: bool = setting(False, "Add a backward decoder.")
     wiring: str = setting(
         "both",
         "The encoder directions that a decoder reads: both, through See et al.'s bridge; the opposite one "
         "(rev); or its own (norev).",
         choices=("both", "rev", "norev"),
-        models="generates",
     )
-    share_projection: bool = setting(False, "Give both decoders one output projection.", models="generates")
-    tie_embedding: bool = setting(
-        False, "Use the embedding as the output projection's matrix.", models="generates"
-    )
+    share_projection: bool = setting(False, "Give both decoders one output projection.")
+    tie_embedding: bool = setting(False, "Use the embedding as the output projection's matrix.")
     attend_first: bool = setting(
-        False,
-        "Start forward decoding by attending once, as the 2017 code did. Set by TF1 checkpoints.",
-        models="generates",
+        False, "Start forward decoding by attending once, as the 2017 code did. Set by TF1 checkpoints."
     )
 
     def __post_init__(self) -> None:
