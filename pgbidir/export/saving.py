@@ -32,6 +32,12 @@ def _check(checkpoint: Checkpoint, config: Config) -> None:
         )
     if config.tokenized:
         raise UserError("an export reads raw text: drop --tokenized, or use --tokenizer=whitespace for it")
+    if config.faithful == "free" and (config.sentences or config.words or config.ratio):
+        raise UserError(
+            "an export sets the length only of the article's own sentences: add --faithful=shortened"
+        )
+    if config.selector:
+        raise UserError("an export cannot hold a second model as --selector: export with --selector=")
     # The graph must not fail a request, so it has no check of its own for a model that diverged.
     for name, weight in checkpoint.weights.items():
         if not np.isfinite(weight).all():
@@ -42,22 +48,28 @@ def _save(checkpoint: Checkpoint, config: Config, folder: Path) -> None:
     tf = import_tensorflow()
     from pgbidir.checkpoint.restore import restore_model
     from pgbidir.export import kernels
-    from pgbidir.export.signatures import Served
+    from pgbidir.export.signatures import signatures
     from pgbidir.export.warmup import write_warmup
+    from pgbidir.export.words import Words
 
     # A server's processor may have no bfloat16, and clients know the states as float32.
     exact = config.replace(precision="float32") if config.precision == "mixed_bfloat16" else config
-    network = restore_model(checkpoint, exact, kernels.SERVING)
-    served = Served(network, checkpoint.vocab, config)
+    model = restore_model(checkpoint, exact, kernels.SERVING)
+    words = Words(checkpoint.vocab)
     with tempfile.TemporaryDirectory() as scratch:
-        words = Path(scratch) / "vocab.txt"
-        write_text(words, "".join(f"{word}\n" for word in checkpoint.vocab.words))
+        listed = Path(scratch) / "vocab.txt"
+        write_text(listed, "".join(f"{word}\n" for word in checkpoint.vocab.words))
         # Only what hangs from the root is saved. The graphs need the layers' weights, not the layers.
         root = tf.Module()
-        root.weights = [weight.value for weight in network.weights]
-        root.table, root.vocab = served.words.table, tf.saved_model.Asset(str(words))
+        root.weights = [weight.value for weight in model.weights]
+        root.table, root.vocab = words.table, tf.saved_model.Asset(str(listed))
+        served = signatures(model, words, config)
+        if (
+            "summarize" in served
+        ):  # loaded in Python, a signature forgets its defaults, and a function does not
+            root.summarize = served["summarize"]
         try:
-            tf.saved_model.save(root, str(folder), served.signatures())
+            tf.saved_model.save(root, str(folder), served)
         except (tf.errors.ResourceExhaustedError, tf.errors.PermissionDeniedError) as error:
             raise OSError(error.message) from error  # how TensorFlow reports a full or closed disk
     write_warmup(folder)

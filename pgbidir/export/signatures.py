@@ -6,162 +6,110 @@ from functools import partial
 import tensorflow as tf
 
 from pgbidir.config import Config
-from pgbidir.data.vocab import Vocab
-from pgbidir.export import graph_text
-from pgbidir.export.graph_sentences import sentence_numbers
-from pgbidir.export.search.seam import Direction, Nest, Problem
-from pgbidir.export.search.searches import search
-from pgbidir.export.search.tensors import by_article, flat, nonzero, rows_of
-from pgbidir.export.words import Sources, Words
-from pgbidir.layers.decoder import Decoder, Readout
+from pgbidir.export.generator import ARTICLES, Generator, graph
+from pgbidir.export.graph_faithful import Extractor
+from pgbidir.export.search.seam import Nest
+from pgbidir.export.words import Words
 from pgbidir.models import Model
-from pgbidir.models.pointer_generator import Starts
+from pgbidir.registry import MODELS
 from pgbidir.special import PAD, UNK
-from pgbidir.text.rewrites import ASCII_SPACE
-from pgbidir.text.tokenizer import window
 
 Named = dict[str, tf.Tensor]
 
-_ARTICLE = tf.TensorSpec([None], tf.string, "article")
-_SOURCES = (
-    tf.TensorSpec([None, None], tf.int32),
-    tf.TensorSpec([None], tf.int32),
-    tf.TensorSpec([None, None, None], tf.int32),
-)
-_CLEANING = (r"\r\n?", "\n"), (r"\x00", " "), (f"^[{ASCII_SPACE}]+", ""), (f"[{ASCII_SPACE}]+$", "")
-_graph = partial(tf.function, autograph=False)
+_LENGTHS = {"sentences": tf.int32, "words": tf.int32, "ratio": tf.float32}
 
 
-class Served:
-    def __init__(self, network: Model, vocab: Vocab, config: Config) -> None:
-        self.network, self.config = network, config
-        self.words = Words(vocab)
-        self._full_stop = vocab.full_stop
-        # Graphs of their own are traced once, however many signatures call them.
-        self._tokenize = _graph(self._tokens, input_signature=[_ARTICLE])
-        self._encode = _graph(lambda *sources: network.encode_for_search(*sources), input_signature=_SOURCES)
+def signatures(model: Model, words: Words, config: Config) -> dict[str, Callable]:
+    """Returns the signatures by name: those that summarize, and for a model that generates, its steps."""
+    generator, found = Generator(model, words, config), {}
+    if config.faithful == "free" and not MODELS[config.model].selects:
+        found["serving_default"] = graph(
+            lambda article: _summaries(*generator.summarize(article)), input_signature=[ARTICLES]
+        )
+    else:
+        found = _extracting(Extractor(model, words, config), takes_lengths=config.faithful != "free")
+    return found | (_Steps(generator).signatures() if MODELS[config.model].generates else {})
+
+
+def _summaries(summary: tf.Tensor, score: tf.Tensor) -> Named:
+    return {"summary": summary, "score": score}
+
+
+def _extracting(extractor: Extractor, takes_lengths: bool) -> dict[str, Callable]:
+    """`serving_default` keeps its one input, for REST clients send a bare list of articles to it."""
+    specs = [ARTICLES, *(tf.TensorSpec([None], dtype, name) for name, dtype in _LENGTHS.items())]
+    unset, no_ratio = tf.constant([0]), tf.constant([0.0])
+
+    @graph(input_signature=specs)
+    def summarize(
+        article: tf.Tensor,
+        sentences: tf.Tensor = unset,
+        words: tf.Tensor = unset,
+        ratio: tf.Tensor = no_ratio,
+    ) -> Named:
+        # A length that is given once holds for every article.
+        rows = tf.range(tf.size(article))
+        lengths = [
+            tf.gather(tf.pad(given, [[1, 0]]), tf.minimum(rows + 1, tf.size(given)))
+            for given in (sentences, words, ratio)
+        ]
+        outputs = tf.TensorSpec([], tf.string), tf.TensorSpec([], tf.float32)
+        each = tf.map_fn(
+            lambda row: extractor.summarize(*row), (article, *lengths), fn_output_signature=outputs
+        )
+        return _summaries(*each)
+
+    default = graph(lambda article: summarize(article), input_signature=[ARTICLES])
+    return {"serving_default": default} | ({"summarize": summarize} if takes_lengths else {})
+
+
+class _Steps:
+    """The signatures with which a client runs a search of its own."""
+
+    def __init__(self, generator: Generator) -> None:
+        self.generator, self.model, self.config = generator, generator.model, generator.config
         # Only a run tells every size of a state and a memory, and a client should see them in the signature.
-        blank = tf.fill([1, config.max_enc_steps], PAD)
-        self._examples = self._encode(blank, tf.constant([1]), tf.zeros_like(blank)[..., None])
+        blank = tf.fill([1, self.config.max_enc_steps], PAD)
+        self._examples = generator.encode(blank, tf.constant([1]), tf.zeros_like(blank)[..., None])
 
     def signatures(self) -> dict[str, Callable]:
-        signatures = {"serving_default": _graph(self.summarize).get_concrete_function(_ARTICLE)}
-        for index, suffix in enumerate(("", "_backward")[: len(self.network.decoders)]):
-            encode = _graph(partial(self.encode, index)).get_concrete_function(_ARTICLE)
+        found = {}
+        for index, suffix in enumerate(("", "_backward")[: len(self.model.decoders)]):
+            encode = graph(partial(self.encode, index)).get_concrete_function(ARTICLES)
             inputs = {
                 name: tf.TensorSpec(tensor.shape, tensor.dtype, name)
                 for name, tensor in encode.structured_outputs.items()
                 if name.startswith(("state_", "memory_"))
             }
             inputs["last_id"] = tf.TensorSpec([None], tf.int32, "last_id")
-            step = _graph(partial(self.decode_step, index)).get_concrete_function(**inputs)
-            signatures |= {f"encode{suffix}": encode, f"decode_step{suffix}": step}
-        return signatures
-
-    def summarize(self, article: tf.Tensor) -> Named:
-        """Takes `decode_batch_size` articles at a time, so that a large request needs no more memory."""
-        article = self._clean(article)
-        tokens, size = self._tokenize(article), self.config.decode_batch_size
-        filled = nonzero(tokens.row_lengths() > 0)  # [n, 1]
-
-        def advance(done: tf.Tensor, *results: tf.Tensor) -> tuple[tf.Tensor, ...]:
-            rows = filled[done : done + size]
-            new = self._summaries(tf.gather(tokens, rows[:, 0]), tf.gather(article, rows[:, 0]))
-            pairs = zip(results, new, strict=True)
-            return done + size, *(tf.tensor_scatter_nd_update(old, rows, part) for old, part in pairs)
-
-        start = 0, tf.zeros_like(article), tf.zeros_like(article, tf.float32)
-        _, summary, score = tf.while_loop(
-            lambda done, *_: done < tf.size(filled), advance, start, parallel_iterations=1
-        )
-        return {"summary": summary, "score": score}
+            step = graph(partial(self.decode_step, index)).get_concrete_function(**inputs)
+            found |= {f"encode{suffix}": encode, f"decode_step{suffix}": step}
+        return found
 
     def encode(self, index: int, article: tf.Tensor) -> Named:
-        """Always `max_enc_steps` positions wide, so that a server can batch any two `decode_step` calls."""
+        """Encodes at a width of `max_enc_steps`, so that a server can batch any two `decode_step` calls."""
         # A spare row keeps the model's reshapes defined for a request that has none.
-        article = self._clean(tf.concat([article, [""]], axis=0))
-        sources, starts = self._read(self._tokenize(article), self.config.max_enc_steps)
+        tokens = self.generator.tokenize(self.generator.clean(tf.concat([article, [""]], axis=0)))
+        sources, starts = self.generator.read(tokens, self.config.max_enc_steps)
         state, memory = tf.nest.map_structure(_shaped_like, starts[index], self._examples[index])
         outputs = {"length": sources.lengths, "own_words": sources.own_words}
         outputs |= _named("state", state) | _named("memory", memory)
         return {name: tensor[:-1] for name, tensor in outputs.items()}
 
     def decode_step(self, index: int, /, **inputs: tf.Tensor) -> Named:
-        """A row is one hypothesis."""
+        """Extends one hypothesis in each row."""
         state, memory = self._examples[index]
         inputs = {name: self._in_range(name, tensor) for name, tensor in inputs.items()}
-        log_probs, state, readout = self.network.decoders[index].step(
-            self.network.embed(inputs["last_id"]),
+        log_probs, state, readout = self.model.decoders[index].step(
+            self.model.embed(inputs["last_id"]),
             _like(state, "state", inputs),
             _like(memory, "memory", inputs),
         )
         trace = {"attention": readout.attention, "p_gen": tf.sigmoid(readout.switch)}
         return {"log_probs": log_probs} | trace | _named("state", state)
 
-    def _clean(self, article: tf.Tensor) -> tf.Tensor:
-        """The twin of the readers' `clean`, on a start that is twice as long as the tokenizer can need."""
-        start = tf.strings.substr(article, 0, 8 * window(self.config.max_enc_steps + 1))
-        text = tf.strings.unicode_transcode(start, "UTF-8", "UTF-8", errors="replace")
-        for pattern, replacement in _CLEANING:
-            text = tf.strings.regex_replace(text, pattern, replacement)
-        return text
-
-    def _tokens(self, article: tf.Tensor) -> tf.RaggedTensor:
-        # One token more than the model reads shows whether the article is cut.
-        return graph_text.tokenize(article, self.config.tokenizer, self.config.max_enc_steps + 1)
-
-    def _read(self, tokens: tf.RaggedTensor, positions: int | tf.Tensor) -> tuple[Sources, Starts]:
-        """The twin of `text.passages`, and the encoder."""
-        config = self.config
-        numbers = tf.zeros([tf.cast(tokens.nrows(), tf.int32), positions], tf.int32)
-        if config.max_enc_sentences or "sentence" in config.source_features:
-            numbers = sentence_numbers(tokens.to_tensor("", shape=tf.shape(numbers)))
-        if config.max_enc_sentences:
-            read = tf.math.count_nonzero(numbers < config.max_enc_sentences, axis=1)
-            tokens = tf.RaggedTensor.from_tensor(tokens.to_tensor(""), tf.minimum(read, tokens.row_lengths()))
-        sources = self.words.number(tokens, positions)
-        # An empty article holds one [PAD], for attention to rest on.
-        return sources, self._encode(sources.ids, tf.maximum(sources.lengths, 1), numbers[..., None])
-
-    def _summaries(self, tokens: tf.RaggedTensor, articles: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        """The best summary [B] and its score [B], of articles that are not empty."""
-        config, lengths = self.config, tf.cast(tokens.row_lengths(), tf.int32)
-        sources, starts = self._read(tokens, tf.minimum(tf.reduce_max(lengths), config.max_enc_steps))
-        forward, *backward = map(self._direction, self.network.decoders, starts)
-        minimums = self._min_lengths(lengths, sources.lengths)
-        problem = Problem(forward, next(iter(backward), None), minimums, self._full_stop)
-        paths = search(problem, config)
-        words = self.words.spell(paths.ids[:, 0], sources.own_words)
-        words = tf.RaggedTensor.from_tensor(words, tf.cast(paths.lengths[:, 0], tf.int64))
-        summaries = graph_text.detokenize(words, articles, config.tokenizer, config.max_enc_steps)
-        return summaries, tf.cast(paths.score[:, 0], tf.float32)
-
-    def _direction(self, decoder: Decoder, start: tuple[Nest, Nest]) -> Direction:
-        """The search's state is the decoder's, and the readout of the step that led to it."""
-        first, whole_memory = start
-
-        def step(last_ids: tf.Tensor, state: Nest, memory: Nest) -> tuple[tf.Tensor, Nest, tf.Tensor]:
-            embedded = self.network.embed(flat(last_ids))
-            log_probs, after, readout = decoder.step(embedded, tf.nest.map_structure(flat, state[0]), memory)
-            outputs = log_probs, (after, readout), readout.attention
-            return tf.nest.map_structure(lambda tensor: by_article(tensor, last_ids), outputs)
-
-        def recall(articles: tf.Tensor, state: Nest) -> tf.Tensor:
-            return decoder.distribution(state[1], rows_of(whole_memory.without_states(), articles))
-
-        output = tf.zeros([tf.shape(first.context)[0], decoder.to_output.units])
-        state = first, Readout(output, output[:, 0], tf.zeros_like(whole_memory.mask, tf.float32))
-        return Direction(
-            tf.nest.map_structure(lambda tensor: tensor[:, None], state), whole_memory, step, recall
-        )
-
-    def _min_lengths(self, lengths: tf.Tensor, read: tf.Tensor) -> tf.Tensor:
-        config = self.config
-        relaxed = (lengths == read) & config.relax_min_dec_steps
-        return tf.where(relaxed, tf.minimum(config.min_dec_steps, lengths // 2), config.min_dec_steps)
-
     def _in_range(self, name: str, tensor: tf.Tensor) -> tf.Tensor:
-        """An id that no word has reads as [UNK]: as an index it would fail the rows beside it."""
+        """Reads an id that no word has as [UNK]: as an index it would fail the rows beside it."""
         if not tensor.dtype.is_integer:
             return tensor
         # A shortlist has no temporary ids, and is padded with V.

@@ -17,7 +17,7 @@ class Sources(NamedTuple):
 class Words:
     def __init__(self, vocab: Vocab) -> None:
         self._words = tf.constant(vocab.words)
-        self._size = len(vocab)
+        self._size, self.full_stop = len(vocab), vocab.full_stop
         # The special words are left out, so that a "[STOP]" in an article is just an unknown word.
         first = len(SPECIAL_WORDS)
         entries = tf.lookup.KeyValueTensorInitializer(self._words[first:], tf.range(first, len(vocab)))

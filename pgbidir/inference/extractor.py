@@ -25,7 +25,7 @@ from pgbidir.text.readers.records import BadRecord, skip_or_refuse
 log = logging.getLogger(__name__)
 
 MAX_SOURCE = 2 * WINDOW  # tokens; the arrays of a longer text's summary refer to its chosen sentences alone
-_ENOUGH_TO_FILL = 5  # sentences that the selector picks for the decoder; any more go by their own scores
+ENOUGH_TO_FILL = 5  # sentences that the selector picks for the decoder; any more go by their own scores
 
 
 class Article(NamedTuple):
@@ -51,7 +51,7 @@ class Extractor:
 
     def rewrite(self, records: Iterable[Record], config: Config) -> Iterator[tuple[Record, Summary]]:
         """Has the decoder write freely about the selector's best sentences, as many as it reads."""
-        for articles in self._ranked(records, config, _ENOUGH_TO_FILL):
+        for articles in self._ranked(records, config, ENOUGH_TO_FILL):
             long = [article for article in articles if article.windows]
             read = [_sentences(one, _filling(one, config.max_enc_steps), all_of_them=False) for one in long]
             passages = (
@@ -60,7 +60,7 @@ class Extractor:
                 )
                 for one, own in zip(long, read, strict=True)
             )
-            written = zip(self._generator.write(passages, _reading_all(config)), read, strict=True)
+            written = zip(self._generator.write(passages, reading_all(config)), read, strict=True)
             for article in articles:
                 if not article.windows:
                     yield article.record, self._summary(article, config)
@@ -78,7 +78,7 @@ class Extractor:
             )
         if self._networks.generates:
             source = Record(" ".join(summary.source), (), "", tokenized=True)
-            return self._generator.force(source, summary.tokens, _reading_all(config))
+            return self._generator.force(source, summary.tokens, reading_all(config))
         steps = len(summary.tokens)
         attention = np.zeros((steps, len(summary.source)), np.float32)
         step = place = 0
@@ -185,7 +185,8 @@ def _filling(article: Article, tokens: int) -> list[Candidate]:
     return faithful.choose([one._replace(text=" ".join(one.tokens)) for one in candidates], Length(0, tokens))
 
 
-def _reading_all(config: Config) -> Config:
+def reading_all(config: Config) -> Config:
+    """Returns the settings under which the decoders read all that they are given."""
     return config.fitted(max_enc_steps=max(config.max_enc_steps, 2 * MAX_SOURCE), max_enc_sentences=0)
 
 

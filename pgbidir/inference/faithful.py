@@ -25,7 +25,9 @@ LINE = 8  # tokens in a line that is worth choosing from a text that is not pros
 REPEATED = 0.5  # a sentence is passed over if the summary has more than this share of its trigrams
 MISSES = 3  # sentences that are passed over for their length, once one is in, before the summary ends
 WORDS_PER_SENTENCE = 20  # only to guess how many sentences a limit in words will take
-_UNFINISHED = re.compile(r"(?:[^\W_]|[^.!?…。！？؟।][\"'”’)\]%])\Z")
+WIDE_STOPS = "。！？"  # no space follows them
+NO_STOP = r"[^.!?…。！？؟।][\"'”’)\]%]"  # an end that is no sentence's, as a letter or a digit is
+_UNFINISHED = re.compile(rf"(?:[^\W_]|{NO_STOP})\Z")
 
 
 class Candidate(NamedTuple):
@@ -146,6 +148,7 @@ def join(texts: Sequence[str], tokenized: bool) -> str:
     if tokenized:
         return " ".join(texts)
     gaps = (
-        "" if text[-1] in "。！？" else ". " if _UNFINISHED.search(text[-2:]) else " " for text in texts[:-1]
+        "" if text[-1] in WIDE_STOPS else ". " if _UNFINISHED.search(text[-2:]) else " "
+        for text in texts[:-1]
     )
     return "".join(text + gap for text, gap in zip_longest(texts, gaps, fillvalue=""))

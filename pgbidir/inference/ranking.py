@@ -63,16 +63,18 @@ def by_generator(requests: Sequence[Request], generator: Generator, config: Conf
         for tokenized in [request.record.tokenized]
         for passage in own
     )
-    # A passage may run on for the length of its last sentence.
-    written = generator.write(
-        records, config.fitted(max_enc_steps=config.max_enc_steps + LONGEST, max_enc_sentences=0)
-    )
+    written = generator.write(records, reading_passages(config))
     for request, own in zip(requests, passages, strict=True):
         first, *rest = [
             _nearest(next(written)[1].tokens, _candidates(request, passage, config)) for passage in own
         ] or [[]]
         picked = [*first, *filter(None, chain(*zip_longest(*rest)))]
         yield Ranking(_completed(picked, request, range(len(request.sentences))), max(len(first), 1))
+
+
+def reading_passages(config: Config) -> Config:
+    """Returns the settings under which the decoders read a passage to the end of its last sentence."""
+    return config.fitted(max_enc_steps=config.max_enc_steps + LONGEST, max_enc_sentences=0)
 
 
 def _candidates(request: Request, numbers: Sequence[int], config: Config) -> list[Candidate]:

@@ -18,7 +18,7 @@ REFERENCE_SHARE = 0.8  # of the reference's expected length, in F1's divisor; mo
 
 USUAL = 3  # sentences in a summary of natural length, from a model that scores no words
 REPETITION = 0.8  # a unit repeats the summary if more than this share of its bigrams are there
-_MOST_KEPT = 0.9  # of a word's worth, once it has been said
+MOST_KEPT = 0.9  # of a word's worth, once it has been said
 
 
 class SelectorScores(NamedTuple):
@@ -87,13 +87,13 @@ class _Table:
         grams, columns = np.unique(keys, return_inverse=True)
         cells = np.tile(owners, 2) * len(grams) + columns
         counts = np.bincount(cells, minlength=len(units) * len(grams)).reshape(len(units), -1)  # [U, G]
-        self.bigrams = (counts[:, grams >= _BIGRAM] > 0).astype(np.float32)  # [U, bigrams]
+        self.bigrams = (counts[:, grams >= BIGRAM] > 0).astype(np.float32)  # [U, bigrams]
         self.allowance = REPETITION * self.bigrams.sum(axis=1)  # [U] bigrams that may have been said
         self.fixed = scores.sentences[self.sentences] if scores.words is None else None
         self.reference = 1 + REFERENCE_SHARE * _expected_length(source, scores)
         # A word's k-th mention matches with the probability first * kept ** (k - 1).
         first, second = _probabilities(grams, source, scores)
-        kept = np.minimum(second / np.maximum(first, 1e-9), _MOST_KEPT)
+        kept = np.minimum(second / np.maximum(first, 1e-9), MOST_KEPT)
         self.left = np.power(kept, counts, out=np.ones(counts.shape), where=counts > 0)  # [U, G] of its worth
         self.matches = (1 - self.left) * (first / (1 - kept))  # [U, G] in an empty summary
 
@@ -140,13 +140,13 @@ class _Table:
         return order, gains
 
 
-_BIGRAM = 1 << 32  # keys from here up are bigrams'
+BIGRAM = 1 << 32  # keys from here up are bigrams'
 
 
 def _keys(ids: np.ndarray, starts: np.ndarray) -> np.ndarray:
     """Numbers each token's word, and then each token's bigram: [N] -> [2N]. At a start it has none before."""
     ids = ids.astype(np.int64)
-    return np.concatenate([ids, (np.where(starts, 0, np.roll(ids, 1)) + 1) * _BIGRAM + ids])
+    return np.concatenate([ids, (np.where(starts, 0, np.roll(ids, 1)) + 1) * BIGRAM + ids])
 
 
 def _expected_length(source: Sequence[int], scores: SelectorScores) -> float:
