@@ -124,8 +124,9 @@ _TOKENIZED_STOPS: Table = (
 
 
 def _quotation(opens: str, closes: str) -> str:
-    """One that is never closed runs to the next, or to the end of its paragraph."""
-    return f"{opens}[^{opens}{closes}{PARAGRAPH}{ITEM}]{{0,1000}}{closes}?"
+    """One that is never closed runs to the next, to the end of its paragraph, or for ten sentences."""
+    inside = f"{opens}{closes}{PARAGRAPH}{ITEM}"
+    return f"{opens}(?:[^{inside}]*{closes}|[^{inside}{_STOP}]*(?:{_STOP}[^{inside}{_STOP}]*){{0,9}})"
 
 
 _UNBROKEN = any_of(
@@ -134,7 +135,7 @@ _UNBROKEN = any_of(
         _quotation(OPEN, CLOSE),
         _quotation(OPEN_SINGLE, CLOSE_SINGLE),
         f"{ASIDE}[^{PARAGRAPH}]*",
-        f"\\([^(){PARAGRAPH}{ITEM}]{{0,300}}\\)",
+        f"\\([^(){_BREAKS}]*(?:{_STOP}[^(){_BREAKS}]*){{0,2}}\\)",
         f"{FENCE}[^{FENCE}]*{FENCE}",
         f"[({FENCE}]",
     ]

@@ -49,7 +49,7 @@ def _orient(mark: str, opens: str, closes: str) -> Table:
     After a full stop it may close a quotation, open one, or open the next paragraph of one. A doubt is
     settled by calling text quoted, since that only keeps a sentence out of a summary.
     """
-    bare = f"[^{mark}{opens}{closes}]"
+    bare = f"[^{mark}{opens}{closes}{PARAGRAPH}]"
     clause = f"[^{mark}{opens}{closes}.!?]"
     before_phrase = f"[^s ,.!?{closes}]" if mark == "'" else f"[^ ,.!?{closes}]"
     # A possessive does not end the search for the next mark.

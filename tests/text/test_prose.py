@@ -19,7 +19,7 @@ STORY = [
     "Work by the U.S. firm Halden Floors starts on Jan. 5 and should cost about 3.5 million crowns.",
     "Regulars can use a stall in Market Square until then.",
 ]
-LONG_QUOTATION = "We looked at every plan that came in over the winter and found none we could pay for. " * 4
+LONG_QUOTATION = "We looked at every plan that came in over the winter and found none we could pay for. " * 14
 
 # A text, and its sentences with a bar between them. A tilde marks one that is not eligible.
 RAW = [
@@ -165,7 +165,7 @@ def test_encoding_and_padding_change_nothing(disguise):
 def test_no_part_of_a_long_quotation_is_eligible(marks):
     text = f"Hale said: {marks[0]}{LONG_QUOTATION}So we stop.{marks[1]} The vote is in May."
     *quoted, last = read_sentences(text, STYLE, False)
-    assert [sentence.eligible for sentence in quoted] == [False] * 5
+    assert [sentence.eligible for sentence in quoted] == [False] * 15
     assert (last.text, last.eligible) == ("The vote is in May.", True)
 
 
@@ -198,3 +198,8 @@ def test_no_character_of_prose_is_lost(text, tokenized):
     # Bullets and rules are no prose, so no line starts with one here.
     text = "So " + text.replace("\n", "\nso ")
     assert visible("".join(s.text for s in read_sentences(text, STYLE, tokenized))) == visible(text)
+
+
+def test_a_quote_that_never_closes_does_not_take_the_rest_of_the_text():
+    sentences = read_sentences('Hale said "no. ' + "The vote is in May. " * 30, STYLE, False)
+    assert [sentence.eligible for sentence in sentences] == [False] * 10 + [True] * 21
