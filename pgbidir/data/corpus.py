@@ -40,7 +40,7 @@ class Corpus:
     lengths: np.ndarray  # [examples, 2] of the cut article and the cut summary
     # [examples] in the file of tokens, where each has its article, its summary, and its source features
     starts: np.ndarray
-    mark_count: int  # for each word of an article
+    feature_count: int  # for each word of an article
     words: list[str]
     tags: dict[str, list[str]]  # by kind
     tokenizer: str  # that split the raw text; empty if all the text came tokenized
@@ -52,17 +52,17 @@ class Corpus:
         return len(self.lengths)
 
     def pair(self, row: int) -> tuple[np.ndarray, np.ndarray]:
-        """An article and its summary, as places in `words`."""
+        """Returns an article and its summary, as places in `words`."""
         tokens = self._read(self.starts[row], self.lengths[row].sum())
         return tokens[: self.lengths[row, 0]], tokens[self.lengths[row, 0] :]
 
     def source_features(self, row: int) -> np.ndarray:
-        """[article's length, mark_count], with tags as places in `tags`."""
+        """Returns an article's features [its length, F], with tags as places in `tags`."""
         start, words = self.starts[row] + self.lengths[row].sum(), self.lengths[row, 0]
-        return self._read(start, words * self.mark_count).reshape(self.mark_count, words).T
+        return self._read(start, words * self.feature_count).reshape(self.feature_count, words).T
 
     def counts(self, without: Iterable[int] = ()) -> np.ndarray:
-        """How often each of `words` occurs, outside the rows `without`."""
+        """Counts how often each of `words` occurs, outside the rows `without`."""
         counts = np.zeros(len(self.words), np.int64)
         for tokens in self._blocks():
             counts += np.bincount(tokens, minlength=len(counts))
@@ -74,16 +74,16 @@ class Corpus:
         return zip(self.words, self.counts(without).tolist(), strict=True)
 
     def style(self) -> str:
-        """The tokenizer that its text looks to have been through."""
+        """Names the tokenizer that its text looks to have been through."""
         return guess_style(self.words[number] for number in next(self._blocks()))
 
     def _blocks(self) -> Iterator[np.ndarray]:
-        """All the articles and summaries, without the source_features between them."""
+        """Yields all the articles and summaries, without the features between them."""
         for first in range(0, len(self), _BLOCK):
             starts, lengths = self.starts[first : first + _BLOCK], self.lengths[first : first + _BLOCK]
-            runs = np.stack([lengths.sum(axis=1), self.mark_count * lengths[:, 0]], axis=1).ravel()
+            runs = np.stack([lengths.sum(axis=1), self.feature_count * lengths[:, 0]], axis=1).ravel()
             block = self._read(starts[0], runs.sum())
-            yield block[np.repeat(np.resize([True, False], len(runs)), runs)] if self.mark_count else block
+            yield block[np.repeat(np.resize([True, False], len(runs)), runs)] if self.feature_count else block
 
     def _read(self, start: int, count: int) -> np.ndarray:
         # Not a memory map: its pages would count as the process's memory, and grow with the corpus.
@@ -93,7 +93,7 @@ class Corpus:
 def load_corpus(
     pattern: str, summaries: str, config: Config, folder: Path, limit: int = 0, spare: Path | None = None
 ) -> Corpus:
-    """The first `limit` examples (0 for all), from the cache in `folder` if that is still true.
+    """Opens the first `limit` examples (0 for all), from the cache in `folder` if that is still true.
 
     If it is not, it is made again, in `spare` if that is given.
     """
@@ -120,7 +120,7 @@ def load_corpus(
 
 
 def _key(pattern: str, summaries: str, config: Config, limit: int) -> str | None:
-    """All that the cache depends on but the tokenizer; None for a pipe, which can hold anything next time."""
+    """Hashes all that the cache depends on but the tokenizer. A pipe, which can change, gets None."""
     if "-" in (pattern, summaries):
         return None
     files = find_files(pattern) + (find_files(summaries) if summaries else [])
@@ -142,7 +142,8 @@ def _open(folder: Path, key: str | None) -> Corpus | None:
     try:
         notes = json.loads((folder / _NOTES).read_bytes())
         lengths = np.load(folder / _LENGTHS)
-        sizes = lengths.sum(axis=1) + notes["mark_count"] * lengths[:, 0]
+        notes["feature_count"] = notes.pop("mark_count")  # as released caches name it
+        sizes = lengths.sum(axis=1) + notes["feature_count"] * lengths[:, 0]
         if notes.pop("key") == key and (folder / _TOKENS).stat().st_size == 4 * sizes.sum():
             return Corpus(folder, lengths, np.cumsum(sizes) - sizes, **notes)
     except (OSError, ValueError, EOFError, KeyError, TypeError):

@@ -73,7 +73,7 @@ class Dataset:
         )
 
     def one_pass(self) -> Iterator[Batch]:
-        """Every example once. The batches divide by the whole set's counts, so their losses add up to its."""
+        """Yields each example once. Batches divide by the whole set's counts, so their losses add up."""
         examples, tokens = np.float32(len(self)), np.float32(self.target_lengths[self.rows].sum())
         for rows in self._by_length(self.rows):
             yield self.batch_of(rows)._replace(examples=examples, tokens=tokens)
@@ -83,7 +83,7 @@ class Dataset:
         return make_batch([self.example(row) for row in rows], self.batch_rows, positions, self.steps)
 
     def unknown_share(self) -> float:
-        """The share of article words that the vocabulary lacks, in a sample."""
+        """Estimates the share of article words that the vocabulary lacks, from a sample."""
         return float(
             np.mean(self.ids[np.concatenate([self.corpus.pair(r)[0] for r in self.rows[:500]])] == UNK)
         )
@@ -104,7 +104,7 @@ class Dataset:
 
 
 def source_buckets(lengths: np.ndarray) -> list[int]:
-    """The widths that articles are padded to, rising: the longest, and its half and quarter if they pay.
+    """Returns the widths that articles are padded to: the longest, and its half and quarter if they pay.
 
     Each width costs a compilation, so it must serve a twentieth of the articles.
     """
@@ -118,7 +118,7 @@ def source_buckets(lengths: np.ndarray) -> list[int]:
 
 
 def hold_out(examples: int, fraction: float) -> tuple[np.ndarray, np.ndarray]:
-    """-> training rows, validation rows. No seed moves them, so that runs can be compared."""
+    """Returns training and validation rows. No seed moves them, so that runs can be compared."""
     rows = np.random.default_rng(0).permutation(examples)
     count = max(1, round(examples * fraction))
     return np.sort(rows[count:]), rows[:count]

@@ -33,7 +33,7 @@ class Batch(NamedTuple):
     shortlist: Any  # [L] the words that the softmax runs over, rising and padded with V; [0] for all
 
     def part(self, index: int, parts: int) -> "Batch":
-        """An equal share of the rows. The counts stay the whole batch's, so the parts' gradients add up."""
+        """Returns an equal share of the rows, with the whole batch's counts, so that gradients add up."""
         *arrays, examples, tokens, shortlist = self
         return Batch._make([*(array[index::parts] for array in arrays), examples, tokens, shortlist])
 
@@ -41,7 +41,7 @@ class Batch(NamedTuple):
 def number_source(
     words: Sequence[Word], ids: Sequence[int], vocab_size: int
 ) -> tuple[list[int], dict[Word, int]]:
-    """Replace each [UNK] in `ids` by its word's temporary id -> the ids, and the temporary ones by word."""
+    """Gives each [UNK] in `ids` its word's temporary id. Returns the ids, and the temporary ones by word."""
     temporary: dict[Word, int] = {}
     source = [
         temporary.setdefault(word, vocab_size + len(temporary)) if id == UNK else id
@@ -72,7 +72,7 @@ def _pad_columns(arrays: Sequence[np.ndarray | None], rows: int, positions: int,
 
 
 def make_batch(examples: Sequence[Example], rows: int, positions: int, steps: int) -> Batch:
-    """A summary of `steps` words or more gets no [STOP] forward, and loses a word backward."""
+    """Pads examples. A summary of `steps` words or more gets no [STOP] forward, and loses a word backward."""
     targets, lengths = np.full((rows, 2, steps), PAD, np.int32), np.zeros(rows, np.int32)
     for row, words in enumerate(example.target for example in examples):
         forward, backward = [*words, STOP][:steps], [*reversed(words[: steps - 1]), STOP]
@@ -85,7 +85,7 @@ def make_batch(examples: Sequence[Example], rows: int, positions: int, steps: in
 
 
 def with_shortlist(batch: Batch, size: int, vocab_size: int) -> Batch:
-    """The large-vocabulary trick: source words, topped up to `size` with the commonest, and the targets."""
+    """Lists the batch's source words, topped up to `size` with the commonest, and its targets."""
     chosen = np.zeros(vocab_size + batch.source.shape[1], bool)
     chosen[: len(SPECIAL_WORDS)] = chosen[batch.source] = True
     known = chosen[:vocab_size]  # a view, without the temporary ids

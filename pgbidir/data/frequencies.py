@@ -7,7 +7,7 @@ from pgbidir.special import BUCKETS, UNK
 
 
 def frequency_tables(dataset: Dataset) -> dict[str, np.ndarray]:
-    """Those that the config asks for, by their weights' names. Buckets are equally wide on a log scale."""
+    """Returns the config's tables, by their weights' names. Buckets are equally wide on a log scale."""
     names = dataset.config.feature_names
     if not {"tf", "idf"} & set(names):
         return {}

@@ -10,7 +10,7 @@ from pgbidir.data.examples import Batch
 
 
 def prefetched(dataset: Dataset, first: int) -> Generator[Batch, None, None]:
-    """Batch number `first` and all after it. Closing the generator ends the thread that makes them."""
+    """Yields batch number `first` and all after it. Closing the generator ends the thread that makes them."""
     types = [array.dtype for array in dataset.batch(first)]
     # TensorFlow never lets go of a Python function, so this one must not keep the data set alive.
     source = weakref.proxy(dataset)

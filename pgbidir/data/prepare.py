@@ -36,7 +36,7 @@ def prepare(
     chunk_size: int,
     overwrite: bool,
 ) -> dict[str, int]:
-    """-> the examples in each part, and the words in `vocab`. `split` is given the records' names."""
+    """Writes the files, and counts each part's examples and `vocab`'s words. `split` gets record names."""
     with _staging(folder, overwrite) as stage, tempfile.TemporaryFile(dir=stage) as file:
         # The parts and their order are known only after the last record, so the text waits on disk.
         spool = Spool[Tokenized](file)
@@ -54,7 +54,7 @@ def prepare(
 
 
 def _fill(spool: Spool[Tokenized], records: Iterable[Record], style: str) -> list[str]:
-    """-> the records' names. Empty records stay, as in the original data, so that no other one moves."""
+    """Returns the records' names. Empty records stay, as in the original data, so that no other one moves."""
     names, empty, several = [], 0, 0
     with closing(ProgressBar("tokenizing", "record")) as bar, closing(tokenize_all(records, style)) as texts:
         for text in texts:
@@ -91,7 +91,7 @@ def _count_words(texts: Iterable[Tokenized]) -> Counter[str]:
 
 @contextmanager
 def _staging(folder: Path, overwrite: bool) -> Iterator[Path]:
-    """A hidden folder, whose files take the place of earlier ones in `folder` once all are written."""
+    """Yields a hidden folder, whose files replace earlier ones in `folder` once all are written."""
     with writing_to(folder):
         is_new = not folder.exists()
         folder.mkdir(parents=True, exist_ok=True)

@@ -34,7 +34,7 @@ class UrlLists:
         self._names = {part: _story_names(folder / f"all_{part}.txt") for part in PARTS}
 
     def split(self, names: Sequence[str]) -> Split:
-        """In the lists' order, which is that of See et al.'s files and published outputs."""
+        """Splits in the lists' order, which is that of See et al.'s files and published outputs."""
         rows = {name: row for row, name in enumerate(names)}
         parts = {part: [rows[name] for name in self._names[part] if name in rows] for part in PARTS}
         used = set().union(*parts.values())

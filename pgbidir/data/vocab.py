@@ -39,21 +39,21 @@ class Vocab:
 
     @property
     def full_stop(self) -> int:
-        """Its id, or -1."""
+        """The id of the full stop, or -1."""
         return self._ids.get(".", -1)
 
     def tag_ids(self, kind: str, tags: Iterable[str]) -> list[int]:
         return list(map(self._tag_ids[kind].get, tags, repeat(0)))
 
     def with_tags(self, tags: Mapping[str, Iterable[str]]) -> "Vocab":
-        """With just these kinds of tags. Its own keep their ids, and others follow while they fit."""
+        """Returns a copy with just these kinds of tags. Its own keep their ids; others follow if they fit."""
         joined = {
             kind: list(dict.fromkeys([*self.tags.get(kind, ()), *tags[kind]]))[:MAX_TAGS] for kind in tags
         }
         return Vocab(self.words[len(SPECIAL_WORDS) :], joined)
 
     def difference(self, other: "Vocab") -> str:
-        """Where this first departs from `other`, in words; empty if it does not."""
+        """Says where this first departs from `other`, in words; empty if it does not."""
         for id, (ours, theirs) in enumerate(zip(self.words, other.words, strict=False)):
             if ours != theirs:
                 return f"its word number {id + 1} is {ours!r}, not {theirs!r}"
@@ -65,7 +65,7 @@ class Vocab:
 
     @classmethod
     def read(cls, path: Path, size: int = 0) -> Self:
-        """The first `size` words (0 for all) of `word count` lines, or of a `vocab_metadata.tsv`."""
+        """Reads the first `size` words (0 for all) of `word count` lines, or of a `vocab_metadata.tsv`."""
         lines = [line for line in enumerate(read_lines(path), start=1) if split_tokens(line[1], 1)]
         if [line for _, line in lines[: len(SPECIAL_WORDS)]] == list(SPECIAL_WORDS):
             entries = [(number, _unquoted(line)) for number, line in lines[len(SPECIAL_WORDS) :]]
@@ -80,7 +80,7 @@ class Vocab:
         return cls(seen)
 
     def as_metadata(self) -> str:
-        """The content of `vocab_metadata.tsv`."""
+        """Returns the content of `vocab_metadata.tsv`."""
         text = io.StringIO()
         csv.writer(text, delimiter="\t").writerows([word] for word in self.words)
         return text.getvalue()
@@ -102,7 +102,7 @@ class TagCheck:
 
 
 def ranked(counts: Iterable[tuple[str, int]], size: int) -> list[tuple[str, int]]:
-    """The words of a vocabulary of `size` (0 for all) with their counts, commonest first."""
+    """Lists the words of a vocabulary of `size` (0 for all) with their counts, commonest first."""
     usable = (entry for entry in counts if entry[1] and entry[0] not in _RESERVED)
     return sorted(usable, key=lambda entry: (-entry[1], entry[0]))[
         : size - len(SPECIAL_WORDS) if size else None

@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 
 
 def read_word_vectors(path: Path, vocab: Vocab, width: int) -> dict[int, np.ndarray]:
-    """The vocabulary's vectors, by id. A word that the file has only with capitals takes that vector."""
+    """Reads the vocabulary's vectors, by id. A word that the file has only with capitals takes that one."""
     if ".bin" in path.suffixes:
         raise UserError(f"{path}: binary word vectors cannot be read: give their text form (.txt or .vec)")
     exact: dict[int, np.ndarray] = {}
@@ -41,7 +41,7 @@ def read_word_vectors(path: Path, vocab: Vocab, width: int) -> dict[int, np.ndar
 
 
 def _is_phrase(fields: list[str], vocab: Vocab) -> bool:
-    """Whether a long line may be for a word with spaces, not for one of ours with a number too many."""
+    """Tells whether a long line may be for a word with spaces, not one of ours with a number too many."""
     return fields[0] not in vocab or not np.isfinite(_as_numbers(fields[1:])).all()
 
 
