@@ -23,7 +23,8 @@ class Tally:
         self._sample: dict[tuple[str, ...], tuple[str, ...]] = {}  # summaries by their articles
 
     def add(self, summary: Summary) -> None:
-        counts, ids = self._counts, self.vocab.ids(summary.source)
+        # A selector may read a whole book, whose start tells enough.
+        counts, ids = self._counts, self.vocab.ids(summary.source[: _SAMPLE if summary.chosen else None])
         counts["articles"] += 1
         counts["cut"] += summary.cut
         counts["read"] += len(ids)
@@ -73,6 +74,8 @@ def _is_foreign(tokens: Sequence[str], ids: Sequence[int]) -> bool:
 
     Jargon has many unknown words too, but the commonest words of the language stand between them.
     """
+    if 4 * ids.count(UNK) < len(ids):  # as for nearly every article
+        return False
     words = [(len(token.encode()), id) for token, id in zip(tokens, ids, strict=True) if token.isalpha()]
     unknown = sum(size for size, id in words if id == UNK)
     common = sum(UNK != id < 200 and size > 2 for size, id in words)
