@@ -144,7 +144,7 @@ class Extractor:
 
         def alternatives() -> Summary:
             """Each gives up the last sentence that the one before it took, for the next best."""
-            found, chosen, barred = {}, best, set()
+            found, chosen, barred = dict[str, Summary](), best, set[int]()
             while len(barred) + 1 < config.beam_size:
                 barred.add(chosen[-1].sentence)
                 chosen = faithful.choose(candidates, length, barred)

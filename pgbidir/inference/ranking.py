@@ -23,7 +23,7 @@ class Request(NamedTuple):
     record: Record
     sentences: Sequence[Sentence]
     start: int  # the place of its first sentence in the article
-    count: int  # sentences that are wanted of it; 0 leaves that to the model
+    wanted: int  # sentences that are wanted of it; 0 leaves that to the model
 
 
 def by_selector(requests: Sequence[Request], networks: Networks, config: Config) -> Iterator[Ranking]:
@@ -32,7 +32,7 @@ def by_selector(requests: Sequence[Request], networks: Networks, config: Config)
         ids, scores = networks.score_sentences([sentence.tokens for sentence in request.sentences])
         eligible = [sentence.eligible for sentence in request.sentences]
         id_of = dict(zip(chain.from_iterable(one.tokens for one in request.sentences), ids, strict=True))
-        offered = _candidates(request, shortlist(scores, eligible, request.count), config)
+        offered = _candidates(request, shortlist(scores, eligible, request.wanted), config)
         units = [
             Unit(
                 one.sentence - request.start,
@@ -41,7 +41,7 @@ def by_selector(requests: Sequence[Request], networks: Networks, config: Config)
             )
             for one in offered
         ]
-        order, natural, gains = select(units, ids, scores, request.count)
+        order, natural, gains = select(units, ids, scores, request.wanted)
         picked = [offered[unit]._replace(gain=gain) for unit, gain in zip(order, gains, strict=True)]
         others = np.argsort(-scores.sentences, kind="stable").tolist()
         terms = {"probability": scores.sentences, **scores.terms}
@@ -54,7 +54,7 @@ def by_generator(requests: Sequence[Request], generator: Generator, config: Conf
     It reads a window in passages of about `max_enc_steps`. The first one's sentences are the natural summary,
     so the others are read only if a length is asked for.
     """
-    passages = [_passages(request, config)[: None if request.count else 1] for request in requests]
+    passages = [_passages(request, config)[: None if request.wanted else 1] for request in requests]
     records = (
         Record(
             join([request.sentences[i].text for i in passage], tokenized), (), request.record.place, tokenized

@@ -12,7 +12,7 @@ from pgbidir import bundled
 from pgbidir.checkpoint.contents import Checkpoint
 from pgbidir.checkpoint.experiment import load_checkpoint
 from pgbidir.checkpoint.settings import config_for_use
-from pgbidir.config import Config, SearchConfig, settings_of
+from pgbidir.config import Config, Flags, SearchConfig, settings_of
 from pgbidir.errors import UserError
 from pgbidir.inference.extractor import Extractor
 from pgbidir.inference.faithful import Length, count_words
@@ -76,7 +76,7 @@ class Summarizer:
         return self._networks.model
 
     @overload
-    def summarize(self, texts: str, **settings: Any) -> str: ...  # type: ignore[overload-overlap]
+    def summarize(self, texts: str, **settings: Any) -> str: ...
     @overload
     def summarize(self, texts: Iterable[str], **settings: Any) -> list[str]: ...
     def summarize(self, texts: str | Iterable[str], **settings: Any) -> str | list[str]:
@@ -121,9 +121,11 @@ class Summarizer:
         return self._generator.force(record, summary.tokens, self.config).likeliest if summary.source else []
 
     def _for_call(self, settings: dict[str, Any]) -> Self:
-        config = Config.layered(settings, self.config.values(Config))
+        flags = Flags(settings)
+        config = flags.resolve(self.config.values(Config))
         if fixed := sorted(settings.keys() - _PER_CALL):
             raise UserError(f"{fixed[0]} cannot change from call to call: give it to Summarizer.load")
+        flags.warn_of_unread(config)
         other = copy.copy(self)
         other.config = self._settled(config)
         return other

@@ -154,3 +154,19 @@ def test_a_report_replaces_nothing_unasked(summarize, tmp_path):
     assert "--overwrite" in summarize(article, report=page).refusal
     assert "is a folder" in summarize("--overwrite", article, report=tmp_path).refusal
     assert summarize("--overwrite", article, report=page).status == 0
+
+
+def test_the_shipped_model_tells_what_it_chose_and_writes_a_table(cli, pytestconfig, tmp_path):
+    flags = {"mode": "summarize", "faithful": "whole", "sentences": 2}
+    article, table = pytestconfig.rootpath / "examples/article.txt", tmp_path / "out.jsonl"
+    (result,) = cli("--json", "--details", article, n_best=2, **flags).json
+    assert (
+        result["summary"]
+        == " ".join(one["text"] for one in result["chosen"])
+        != result["n_best"][1]["summary"]
+    )
+    assert np.shape(result["attention"]) == (len(result["copied"]), len(result["source"]))
+    assert cli(article, output=table, **flags)[:2] == (0, "")
+    assert json.loads(table.read_text())["summary"] == result["summary"]
+    assert "--overwrite" in cli(article, output=table, **flags).refusal
+    assert "drop --json" in cli("--json", article, output=table, **flags).refusal

@@ -63,7 +63,7 @@ def _summaries(records: Iterator[Record], command: Command, flags: Flags) -> Ite
         config = config.fitted(tuned=False)
     summarizer = Summarizer(checkpoint, config)
     tally = Tally(checkpoint.vocab, config)
-    report = Report(summarizer.config, checkpoint.vocab, summarizer.likeliest_words)
+    report = Report(summarizer.config, set(checkpoint.vocab.words), summarizer.likeliest_words)
     for record, summary in summarizer.pairs(records):
         tally.add(summary)
         if command.report:
