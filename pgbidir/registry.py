@@ -59,6 +59,7 @@ MODELS = Registry(
     "model",
     {
         "pointer_generator": Entry("pgbidir.models.pointer_generator:PointerGenerator"),
+        "intra_attention": Entry("pgbidir.models.intra_attention:IntraAttention"),
         "bottom_up": Entry("pgbidir.models.bottom_up:BottomUp", reads_sentences=True, selects=True),
         "selector": Entry("pgbidir.models.selector:SentenceSelector", **_EXTRACTIVE),
         "summarunner": Entry("pgbidir.models.summarunner:SummaRuNNer", **_EXTRACTIVE),
@@ -72,6 +73,7 @@ ATTENTIONS = Registry(
     "attention",
     {
         "global": Entry("pgbidir.layers.attention:Attention"),
+        "bilinear": Entry("pgbidir.layers.attention:BilinearAttention"),
         "local": Entry("pgbidir.layers.attention:LocalAttention"),
         "hierarchical": Entry("pgbidir.layers.attention:HierarchicalAttention", reads_sentences=True),
         "none": Entry("pgbidir.layers.attention:NoAttention"),

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from pgbidir.config.reinforcement import IntraAttentionConfig, ObjectiveConfig
 from pgbidir.config.selection import SelectorConfig
 from pgbidir.config.setting import ALL_MODES, DATA_MODES, MODEL_MODES, SEARCH_MODES, Section, setting
 from pgbidir.config.summary import SummaryConfig
@@ -23,7 +24,7 @@ _VALIDATION = ("--val_path or --val_fraction", lambda config: config.val_path or
 
 
 @dataclass(frozen=True, kw_only=True)
-class ModelConfig(SelectorConfig, models="generates"):
+class ModelConfig(SelectorConfig, IntraAttentionConfig, models="generates"):
     """The architecture: what the weights' names and shapes follow from."""
 
     model: str = setting("pointer_generator", "The kind of model.", choices=MODELS, models="")
@@ -40,8 +41,8 @@ class ModelConfig(SelectorConfig, models="generates"):
     encoder_layers: int = setting(1, "Bidirectional layers in the encoder.", least=1, most=16)
     attention: str = setting(
         "global",
-        "What a decoder attends to: every word, a window of them, words weighted by their sentences, or "
-        "nothing, as in the plain encoder-decoder.",
+        "What a decoder attends to: every word (by an additive or a bilinear score), a window of them, words "
+        "weighted by their sentences, or nothing, as in the plain encoder-decoder.",
         choices=ATTENTIONS,
     )
     local_radius: int = setting(
@@ -51,7 +52,7 @@ class ModelConfig(SelectorConfig, models="generates"):
         most=1000,
         needs=(
             "--attention=local",
-            lambda config: config.attention not in ("global", "hierarchical", "none"),
+            lambda config: config.attention not in ("global", "bilinear", "hierarchical", "none"),
         ),
     )
     pointer_gen: bool = setting(True, "Copy words from the article as well as generate them.")
@@ -272,7 +273,7 @@ class SearchConfig(TextConfig, SharedConfig, SummaryConfig, modes=SEARCH_MODES, 
 
 
 @dataclass(frozen=True, kw_only=True)
-class TrainConfig(SharedConfig, modes="train"):
+class TrainConfig(SharedConfig, ObjectiveConfig, modes="train"):
     """How the weights are learned."""
 
     batch_size: int = setting(16, "Examples in a step.", least=1, modes="train eval")

@@ -109,7 +109,7 @@ class Generator:
         def recall(articles: tf.Tensor, state: Nest) -> tf.Tensor:
             return decoder.distribution(state[1], rows_of(whole_memory.without_states(), articles))
 
-        output = tf.zeros([tf.shape(first.context)[0], decoder.to_output.units])
+        output = tf.zeros([tf.shape(first.context)[0], decoder.output_dim])
         state = first, Readout(output, output[:, 0], tf.zeros_like(whole_memory.mask, tf.float32))
         return Direction(
             tf.nest.map_structure(lambda tensor: tensor[:, None], state), whole_memory, step, recall

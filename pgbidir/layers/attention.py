@@ -1,4 +1,4 @@
-"""Additive attention with coverage (See et al., Eq. 1-3 and 11), and its variants."""
+"""Additive attention with coverage (See et al., Eq. 1-3 and 11), and the others."""
 
 from typing import Any, NamedTuple
 
@@ -10,6 +10,7 @@ from pgbidir.layers.cells import CellState
 from pgbidir.layers.encoder import POSITION_DIM, EncoderOutputs, Sentences
 from pgbidir.layers.kernels import PLAIN, Kernels, score_plain
 from pgbidir.layers.rows import IMPOSSIBLE, for_each_row, masked_log_softmax, places
+from pgbidir.registry import CELLS
 
 AttentionState = dict[str, tf.Tensor]  # each [N, ...]
 Attended = tuple[tf.Tensor, tf.Tensor]  # log attention [N, S], context [N, A]
@@ -25,6 +26,7 @@ class Memory(NamedTuple):
     shortlist: tuple = ()  # in a search that has one: its ids [B, L], and the projection's rows for them
     sentences: tuple = ()  # for hierarchical attention: their features [B, M, A], and each word's [B, S]
     copy_mask: Any = ()  # for bottom-up attention: [B, S] factors on the attention that copying uses
+    words: tuple = ()  # the projection's rows for all words, if a loop has made them once; not by article
 
     def without_states(self) -> "Memory":
         """Leaves out the large parts, which turning a readout into a distribution does not need."""
@@ -82,9 +84,13 @@ class Attention(keras.layers.Layer):
         return log_attention, context, self.next_state(state, self._weights(log_attention))
 
     def attend(self, cell: CellState, state: AttentionState, memory: Memory) -> Attended:
-        """Normalizes the scores, and averages the memory by them."""
+        """Returns log attention [N, S] and context [N, A]."""
+        return self.weigh(self.scores(cell, state, memory), memory)
+
+    def weigh(self, scores: tf.Tensor, memory: Memory) -> Attended:
+        """Normalizes the scores [N, S], and averages the memory by them."""
         articles, positions = tf.unstack(tf.shape(memory.mask))
-        scores = tf.reshape(self.scores(cell, state, memory), [articles, -1, positions])
+        scores = tf.reshape(scores, [articles, -1, positions])
         log_attention = masked_log_softmax(scores, memory.mask[:, None])
         context = self._weights(log_attention) @ memory.values
         return tf.reshape(log_attention, [-1, positions]), tf.reshape(context, [-1, self.width])
@@ -104,6 +110,28 @@ class Attention(keras.layers.Layer):
 
     def _weights(self, log_attention: tf.Tensor) -> tf.Tensor:
         return tf.cast(tf.exp(log_attention), self.compute_dtype)
+
+
+class BilinearAttention(Attention):
+    """Scores by one product, e_i = h' W (m_i + w_c coverage_i): Luong et al.'s "general" attention."""
+
+    def build(self, state_shape: tuple) -> None:
+        self.query = keras.layers.Dense(self.width, use_bias=False, name="query")
+        self.query.build((None, state_shape[-1] // len(CELLS.load(self.config.cell).State._fields)))
+        if self.config.coverage:
+            self.w_c = self.add_weight((self.width,), "zeros", name="w_c")
+
+    def build_memory(
+        self, encoded: EncoderOutputs, mask: tf.Tensor, source: tf.Tensor, sentences: Sentences | None
+    ) -> Memory:
+        return Memory(encoded.outputs, (), mask, source)
+
+    def scores(self, cell: CellState, state: AttentionState, memory: Memory) -> tf.Tensor:
+        articles, positions = tf.unstack(tf.shape(memory.mask))
+        query = self.query(cell.h)
+        scores = tf.matmul(tf.reshape(query, [articles, -1, self.width]), memory.values, transpose_b=True)
+        scores = tf.reshape(scores, [-1, positions])
+        return scores + state["coverage"] * (query @ self.w_c[:, None]) if "coverage" in state else scores
 
 
 class HierarchicalAttention(Attention):

@@ -6,10 +6,11 @@ import keras
 import tensorflow as tf
 
 from pgbidir.config import Config
-from pgbidir.layers.attention import AttentionState, Memory
+from pgbidir.layers.attention import Attention, AttentionState, Memory
 from pgbidir.layers.cells import CellState
 from pgbidir.layers.encoder import EncoderOutputs, Sentences, new_cell, small_normal
 from pgbidir.layers.kernels import PLAIN, Kernels
+from pgbidir.layers.pointer import SoftPointer
 from pgbidir.layers.projection import Projection
 from pgbidir.layers.rows import IMPOSSIBLE, for_each_row
 from pgbidir.registry import ATTENTIONS, POINTERS
@@ -37,18 +38,75 @@ class DecoderOutputs(NamedTuple):
     switch: tf.Tensor  # [B, T] the logit of p_gen
 
 
-class Decoder(keras.layers.Layer):
-    """See et al.'s decoder, with the cell, attention and pointer that the config names.
+class BaseDecoder(keras.layers.Layer):
+    """What training, the searches and the export ask of a decoder.
 
     `start` begins on the encoder's outputs. Training then runs `teacher_force`, and a search runs `step`.
+    A subclass defines those three, and sets the attributes below.
     """
+
+    attention: Attention
+    pointer: SoftPointer | None
+    output_dim: int  # the width of what the projection reads
+
+    def __init__(self, config: Config, projection: Projection, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.config, self.projection = config, projection
+        self.memory_dim = config.hidden_dim * (2 if config.wiring == "both" else 1)
+
+    def start(
+        self, encoded: EncoderOutputs, mask: tf.Tensor, source: tf.Tensor, sentences: Sentences | None
+    ) -> tuple[DecoderState, Memory]:
+        """Returns the first state and the memory, for `source` [B, S] with `mask` true on its words."""
+        raise NotImplementedError
+
+    def teacher_force(
+        self, embedded: tf.Tensor, steps: tf.Tensor, state: DecoderState, memory: Memory, coverage: bool
+    ) -> DecoderOutputs:
+        """Feeds the decoder embedded [B, T, E]. Only the first `steps` count; the rest need not be run."""
+        raise NotImplementedError
+
+    def step(
+        self, embedded: tf.Tensor, state: DecoderState, memory: Memory
+    ) -> tuple[tf.Tensor, DecoderState, Readout]:
+        """Takes one step of a search from the last words embedded [N, E]. The first result is log P."""
+        raise NotImplementedError
+
+    def distribution(self, readout: Readout, memory: Memory) -> tf.Tensor:
+        """Returns log P [N, V + S], or [N, V] with no pointer."""
+        log_vocab = self.projection.log_probs(readout.output, memory.shortlist, memory.words)
+        if not self.pointer:
+            return log_vocab
+        attention = readout.attention
+        if tf.is_tensor(memory.copy_mask):
+            kept = attention * for_each_row(memory.copy_mask, attention)
+            total = tf.reduce_sum(kept, axis=1, keepdims=True)
+            attention = tf.where(total > 0, tf.math.divide_no_nan(kept, total), attention)
+        copyable = self.attention.copyable(attention, memory.source)
+        return self.pointer.distribution(readout.switch, log_vocab, *copyable, tf.shape(memory.source)[1])
+
+    def new_pointer(self, kernels: Kernels) -> SoftPointer | None:
+        return POINTERS.load(self.config.pointer_kind)(kernels) if self.config.pointer_gen else None
+
+    def switch(self, inputs: tf.Tensor) -> tf.Tensor:
+        """Returns the logit of p_gen [...] for the pointer's inputs. With no pointer, p_gen is 1."""
+        if not self.pointer:
+            return tf.fill(tf.shape(inputs)[:-1], -IMPOSSIBLE)
+        return tf.cast(self.pointer(inputs)[..., 0], tf.float32)
+
+    def weights_read_once(self) -> keras.StatelessScope:
+        """Returns a scope for a loop, which would otherwise copy each weight onto the tape at every step."""
+        return keras.StatelessScope([(weight, tf.convert_to_tensor(weight)) for weight in self.weights])
+
+
+class Decoder(BaseDecoder):
+    """See et al.'s decoder, with the cell, attention and pointer that the config names."""
 
     def __init__(
         self, config: Config, projection: Projection, kernels: Kernels = PLAIN, **kwargs: Any
     ) -> None:
-        super().__init__(**kwargs)
-        self.config, self.projection = config, projection
-        self.memory_dim = config.hidden_dim * (2 if config.wiring == "both" else 1)
+        super().__init__(config, projection, **kwargs)
+        self.output_dim = config.emb_dim if config.tie_embedding else config.hidden_dim
         self.cell = new_cell(config, "cell")
         small = dict.fromkeys(("kernel_initializer", "bias_initializer"), small_normal(config))
         self.bridges = [
@@ -57,10 +115,8 @@ class Decoder(keras.layers.Layer):
         ]
         self.to_input = keras.layers.Dense(config.emb_dim, name="input")
         self.attention = ATTENTIONS.load(config.attention)(config, self.memory_dim, kernels)
-        self.pointer = POINTERS.load(config.pointer_kind)(kernels) if config.pointer_gen else None
-        self.to_output = keras.layers.Dense(
-            config.emb_dim if config.tie_embedding else config.hidden_dim, name="output"
-        )
+        self.pointer = self.new_pointer(kernels)
+        self.to_output = keras.layers.Dense(self.output_dim, name="output")
         self.dropout = keras.layers.Dropout(config.dropout)
 
     def build(self, input_shape: None = None) -> None:
@@ -75,12 +131,11 @@ class Decoder(keras.layers.Layer):
             self.pointer.build((None, sum(self.pointer.inputs(state, A, E, E))))
         self.to_output.build((None, H + A))
         if not self.projection.built:
-            self.projection.build((None, self.to_output.units))
+            self.projection.build((None, self.output_dim))
 
     def start(
         self, encoded: EncoderOutputs, mask: tf.Tensor, source: tf.Tensor, sentences: Sentences | None
     ) -> tuple[DecoderState, Memory]:
-        """Returns the first state and the memory, for `source` [B, S] with `mask` true on its words."""
         cell = encoded.final
         if self.bridges:
             cell = self.cell.State(*(bridge(part) for bridge, part in zip(self.bridges, cell, strict=True)))
@@ -92,7 +147,6 @@ class Decoder(keras.layers.Layer):
     def teacher_force(
         self, embedded: tf.Tensor, steps: tf.Tensor, state: DecoderState, memory: Memory, coverage: bool
     ) -> DecoderOutputs:
-        """Feeds the decoder embedded [B, T, E]. Only the first `steps` are run; the rest are zeros."""
         length = embedded.shape[1]
         inputs = tf.TensorArray(embedded.dtype, length).unstack(tf.transpose(embedded, [1, 0, 2]))
 
@@ -103,8 +157,7 @@ class Decoder(keras.layers.Layer):
 
         like = *state.cell, state.context, embedded[:, 0], tf.cast(memory.mask, tf.float32)
         kept = [tf.TensorArray(value.dtype, length, element_shape=value.shape) for value in like]
-        # Read inside the loop, each weight would be copied onto the tape at every step.
-        with keras.StatelessScope([(weight, tf.convert_to_tensor(weight)) for weight in self.weights]):
+        with self.weights_read_once():
             *_, kept = tf.while_loop(
                 lambda t, *_: t < steps, body, (0, state, kept), maximum_iterations=length
             )
@@ -114,23 +167,9 @@ class Decoder(keras.layers.Layer):
     def step(
         self, embedded: tf.Tensor, state: DecoderState, memory: Memory
     ) -> tuple[tf.Tensor, DecoderState, Readout]:
-        """Takes one step of a search from the last words embedded [N, E]. The first result is log P."""
         state, x, log_attention = self._recur(embedded, state, memory, self.config.coverage)
         readout = Readout(*self._read_out(state.cell, state.context, x, embedded), tf.exp(log_attention))
         return self.distribution(readout, memory), state, readout
-
-    def distribution(self, readout: Readout, memory: Memory) -> tf.Tensor:
-        """Returns log P [N, V + S], or [N, V] with no pointer."""
-        log_vocab = self.projection.log_probs(readout.output, memory.shortlist)
-        if not self.pointer:
-            return log_vocab
-        attention = readout.attention
-        if tf.is_tensor(memory.copy_mask):
-            kept = attention * for_each_row(memory.copy_mask, attention)
-            total = tf.reduce_sum(kept, axis=1, keepdims=True)
-            attention = tf.where(total > 0, tf.math.divide_no_nan(kept, total), attention)
-        copyable = self.attention.copyable(attention, memory.source)
-        return self.pointer.distribution(readout.switch, log_vocab, *copyable, tf.shape(memory.source)[1])
 
     def attend(self, state: DecoderState, memory: Memory, coverage: bool) -> tuple[DecoderState, tf.Tensor]:
         """Returns the state with its new context, and the log attention [N, S]."""
@@ -153,7 +192,5 @@ class Decoder(keras.layers.Layer):
         No later step depends on them, so training computes them for all steps at once.
         """
         output = tf.cast(self.to_output(self.dropout(tf.concat([cell.h, context], axis=-1))), tf.float32)
-        if not self.pointer:
-            return output, tf.fill(tf.shape(output)[:-1], -IMPOSSIBLE)  # p_gen is 1
-        inputs = tf.concat(self.pointer.inputs(cell, context, x, embedded), axis=-1)
-        return output, tf.cast(self.pointer(inputs)[..., 0], tf.float32)
+        inputs = self.pointer.inputs(cell, context, x, embedded) if self.pointer else [output]
+        return output, self.switch(tf.concat(inputs, axis=-1))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import keras
 import tensorflow as tf
@@ -22,7 +22,7 @@ class Words(NamedTuple):
 
 
 class Projection(keras.layers.Layer):
-    """Gives each word a logit. With `tied_to`, that embedding's table is the kernel."""
+    """Gives each of the first `vocab_size` words a logit. With `tied_to`, that embedding is the kernel."""
 
     def __init__(
         self, config: Config, tied_to: keras.layers.Embedding | None = None, kernels: Kernels = PLAIN
@@ -38,29 +38,40 @@ class Projection(keras.layers.Layer):
 
     def words(self, shortlist: tf.Tensor | None = None) -> Words:
         """Returns the rows of `shortlist` [..., L], which is padded with the id V; without one, all rows."""
-        kernel = self.tied_to.embeddings if self.tied_to else self.kernel
-        kernel, bias = tf.convert_to_tensor(kernel), tf.convert_to_tensor(self.bias)
+        bias = tf.convert_to_tensor(self.bias)
         if shortlist is None:
-            return Words(kernel, bias)
+            return Words(self.rows(None), bias)
         ids = tf.minimum(shortlist, self.vocab_size - 1)
-        return Words(tf.gather(kernel, ids), tf.where(ids == shortlist, tf.gather(bias, ids), IMPOSSIBLE))
+        return Words(self.rows(ids), tf.where(ids == shortlist, tf.gather(bias, ids), IMPOSSIBLE))
+
+    def rows(self, ids: tf.Tensor | None) -> tf.Tensor:
+        """Returns the kernel's rows [..., H] for `ids`, or all of them."""
+        kernel = tf.convert_to_tensor(self.tied_to.embeddings if self.tied_to else self.kernel)
+        return kernel if ids is None else tf.gather(kernel, ids)
 
     def call(self, output: tf.Tensor, words: Words) -> tf.Tensor:
         """output [..., N, H] -> logits [..., N, V]."""
         return self._product(output, words.kernel, self.kernels.against_rows) + words.bias[..., None, :]
 
-    def log_probs(self, output: tf.Tensor, shortlist: tuple = ()) -> tf.Tensor:
-        """Returns log P_vocab [N, V] for a search. Words off the `shortlist`, the memory's, get -inf."""
+    def log_probs(self, output: tf.Tensor, shortlist: tuple = (), words: Any = ()) -> tf.Tensor:
+        """Returns log P_vocab [N, V] for a search, given a memory's `shortlist` and `words`.
+
+        Words that are off the shortlist, or past the output vocabulary, get -inf.
+        """
         if shortlist:
             ids, words = shortlist
             by_article = tf.reshape(output, [tf.shape(ids)[0], -1, output.shape[-1]])
             listed = tf.nn.log_softmax(tf.reshape(self(by_article, words), [tf.shape(output)[0], -1]))
-            nothing = tf.fill([tf.shape(output)[0], self.vocab_size + 1], -float("inf"))
+            nothing = tf.fill([tf.shape(output)[0], self.config.vocab_size + 1], -float("inf"))
             return tf.tensor_scatter_nd_update(nothing, places(for_each_row(ids, output)), listed)[:, :-1]
-        logits = self(output, self.words())
+        logits = self(output, words or self.words())
         if self.kernels.tuned:  # XLA would fuse log_softmax into the product before it, and slow that down
-            return logits - tf.reduce_logsumexp(logits, axis=1, keepdims=True)
-        return tf.nn.log_softmax(logits)
+            log_probs = logits - tf.reduce_logsumexp(logits, axis=1, keepdims=True)
+        else:
+            log_probs = tf.nn.log_softmax(logits)
+        if only_read := self.config.vocab_size - self.vocab_size:
+            return tf.pad(log_probs, [[0, 0], [0, only_read]], constant_values=-float("inf"))
+        return log_probs
 
     def log_prob_plain(self, output: tf.Tensor, words: Words, targets: tf.Tensor) -> tf.Tensor:
         """Returns log P_vocab of the targets alone: output [N, H], targets [N] -> [N]."""

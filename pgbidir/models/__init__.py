@@ -6,6 +6,7 @@ Importing this package lets `keras.saving.load_model` open them all.
 import pgbidir.layers  # noqa: F401 (it starts TensorFlow quietly, before any file here imports Keras)
 from pgbidir.models.base import Model
 from pgbidir.models.bottom_up import BottomUp
+from pgbidir.models.intra_attention import IntraAttention
 from pgbidir.models.pointer_generator import PointerGenerator
 from pgbidir.models.selector import SentenceSelector
 from pgbidir.models.summarunner import AbstractiveSummaRuNNer, SummaRuNNer
@@ -13,6 +14,7 @@ from pgbidir.models.summarunner import AbstractiveSummaRuNNer, SummaRuNNer
 __all__ = [
     "AbstractiveSummaRuNNer",
     "BottomUp",
+    "IntraAttention",
     "Model",
     "PointerGenerator",
     "SentenceSelector",

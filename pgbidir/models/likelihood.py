@@ -4,8 +4,9 @@ from typing import Any
 
 import tensorflow as tf
 
+from pgbidir.config import Config
 from pgbidir.data.examples import Batch
-from pgbidir.layers.decoder import Decoder, DecoderOutputs
+from pgbidir.layers.decoder import BaseDecoder, DecoderOutputs
 from pgbidir.layers.packing import packed_sum
 from pgbidir.layers.pointer import mix
 from pgbidir.layers.projection import Words
@@ -26,9 +27,8 @@ def likelihood(
     word_weights = weights if config.pointer_gen else mask / batch.tokens
     smoothing = config.label_smoothing if training else 0.0
 
-    shares = (config.gamma, 1 - config.gamma) if config.bidirectional else (1.0,)
     results = dict.fromkeys(("loss", "coverage_loss", "p_gen"), tf.constant(0.0))
-    for i, (decoder, share) in enumerate(zip(model.decoders, shares, strict=True)):
+    for i, (decoder, share) in enumerate(zip(model.decoders, decoder_shares(config), strict=True)):
         steps = outputs[f"{decoder.name}_decoder"]
         loss = word_loss(decoder, steps, batch, batch.targets[:, i], word_weights, smoothing)
         results[f"{decoder.name}_loss"] = loss
@@ -39,6 +39,11 @@ def likelihood(
     return results | {"total": results["loss"] + config.cov_loss_wt * results["coverage_loss"]}
 
 
+def decoder_shares(config: Config) -> tuple[float, ...]:
+    """Returns each decoder's share of a loss."""
+    return (config.gamma, 1 - config.gamma) if config.bidirectional else (1.0,)
+
+
 def _overlap(log_attention: tf.Tensor) -> tf.Tensor:
     """sum_i min(a_i, coverage_i), with the coverage from before the step: [B, T, S] -> [B, T]."""
     attention = tf.exp(log_attention)
@@ -46,7 +51,7 @@ def _overlap(log_attention: tf.Tensor) -> tf.Tensor:
 
 
 def word_loss(
-    decoder: Decoder,
+    decoder: BaseDecoder,
     steps: DecoderOutputs,
     batch: Batch,
     targets: tf.Tensor,
@@ -57,11 +62,8 @@ def word_loss(
 
     With label `smoothing`, that share of each term is the mean of -log P_vocab over all words instead.
     """
-    projection, vocab_size, tuned = (
-        decoder.projection,
-        decoder.config.vocab_size,
-        decoder.projection.kernels.tuned,
-    )
+    projection = decoder.projection
+    vocab_size, tuned = projection.vocab_size, projection.kernels.tuned
     log_prob = projection.log_prob_tuned if tuned else projection.log_prob_plain
     shortlist = batch.shortlist if batch.shortlist.shape[0] else None
 
@@ -71,7 +73,7 @@ def word_loss(
         total = generated = log_prob(output, words, ids)
         if pointing:
             switch, copied = pointing
-            # A word that can be neither generated nor copied, being outside a local window, counts as [UNK].
+            # A word that can be neither generated nor copied, as outside a local window, counts as [UNK].
             only_copied = (targets >= vocab_size) & is_possible(copied)
             total = mix(switch, tf.where(only_copied, IMPOSSIBLE, generated), copied)
         if smoothing:

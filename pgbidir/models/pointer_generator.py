@@ -1,6 +1,5 @@
 """See et al.'s pointer-generator, and with `--bidirectional` Al-Sabahi et al.'s model of two decoders."""
 
-from functools import partial
 from typing import Any
 
 import keras
@@ -28,6 +27,8 @@ class PointerGenerator(Model):
     `config.source_features` names.
     """
 
+    decoder_class: Any = Decoder
+
     def build(self, input_shape: None) -> None:
         config, kernels = self.config, self.kernels
         self.embedding = keras.layers.Embedding(
@@ -39,10 +40,9 @@ class PointerGenerator(Model):
         self.encoders = [Encoder(config, kernels, name) for name in names]
         hierarchical = ATTENTIONS[config.attention].reads_sentences
         self.sentence_encoder = SentenceEncoder(config, kernels) if hierarchical else None
-        projection = partial(Projection, config, self.embedding if config.tie_embedding else None, kernels)
-        shared = projection() if config.share_projection else None
+        shared = self.new_projection() if config.share_projection else None
         self.decoders = [
-            Decoder(config, shared or projection(), kernels, name=name)
+            self.decoder_class(config, shared or self.new_projection(), kernels, name=name)
             for name in (("forward", "backward") if config.bidirectional else ("forward",))
         ]
 
@@ -53,6 +53,9 @@ class PointerGenerator(Model):
             width = 2 * config.hidden_dim
         for layer in filter(None, (self.features, self.sentence_encoder, *self.decoders)):
             layer.build(None)
+
+    def new_projection(self) -> Projection:
+        return Projection(self.config, self.embedding if self.config.tie_embedding else None, self.kernels)
 
     def outputs_for(self, batch: Batch, coverage: bool) -> dict[str, Any]:
         """Encodes the articles, and feeds each decoder [START] and then its targets."""

@@ -74,7 +74,7 @@ class Monitor:
         speed = {"examples_per_second": examples / seconds}
         self._writer(self._experiment.latest.folder).scalars({**results, **speed}, step)
         # One batch's loss jumps about too much to read.
-        for name in (name for name in ("loss", "coverage_loss") if name in results):
+        for name in (name for name in ("loss", "coverage_loss", "reward") if name in results):
             mean = self._means.get(name) or results[name]
             self._means[name] = mean + 0.1 * (results[name] - mean)
         note = ", ".join(f"{name} {mean:.3f}" for name, mean in self._means.items() if mean)

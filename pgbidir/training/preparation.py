@@ -109,6 +109,8 @@ def _resolve(flags: Flags, experiment: Experiment) -> tuple[Config, Checkpoint |
         config = with_its_vocabulary(config, donor)
     else:
         config = flags.resolve()
+        if config.objective == "self_critical":
+            raise UserError("--objective=self_critical needs a model that can write already: add --init_from")
         if config.new_words:
             raise UserError("--new_words adds to another model's vocabulary: add --init_from, or drop it")
     search_name(config, config.bidirectional)

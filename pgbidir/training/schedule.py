@@ -102,6 +102,7 @@ def basis_of(dataset: Dataset, coverage: bool) -> str:
     """Describes all but the model that a loss on `dataset` depends on. Only losses with one basis compare."""
     config = dataset.config
     weighting = f"gamma {config.gamma:g}, coverage {f'{config.cov_loss_wt:g}' if coverage else 'off'}"
+    weighting += f", greedy {config.reward}" if config.validates_by_reward else ""
     # Otherwise the corpus itself is cut to that length, and its fingerprint says so.
     cut = f", cut to {config.max_dec_steps}" if config.fit_lengths else ""
     return f"{len(dataset)} of {dataset.corpus.fingerprint}{cut}, {weighting}"

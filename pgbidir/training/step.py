@@ -11,6 +11,7 @@ from pgbidir.data.examples import Batch
 from pgbidir.models import Model
 from pgbidir.training.cluster import Cluster
 from pgbidir.training.distribution import ONE_DEVICE, Replicas
+from pgbidir.training.objectives import OBJECTIVES
 from pgbidir.training.optimizers import OPTIMIZERS
 from pgbidir.training.preparation import InitialWeights, Job
 
@@ -27,13 +28,14 @@ class Step:
         self.model, self.config, self.replicas = model, config, replicas
         self.weights = {name: one.value for name, one in model.named_weights().items() if one.trainable}
         self.optimizer = OPTIMIZERS[config.optimizer](self.weights, config)
-        self.gradients = model.as_graph(self._gradients)
+        self.objective = OBJECTIVES[config.objective](model, self.weights, config)
+        self.gradients = self.objective.gradients
         self.update = replicas.on_each(model.as_graph(self._update))
         self._summed = replicas.over_rows(self.gradients, config.accumulate)
 
     def __call__(self, batch: Batch, step: int, coverage: bool) -> dict[str, float]:
         """Trains on one batch, unless the results are not all finite: then nothing changes."""
-        self.model.seed_dropout(step)
+        self.objective.seed(step)
         figures, gradients = self._summed(batch, coverage)
         rate = tf.constant(np.float32(self.optimizer.rate(step)))
         return self.replicas.floats(self.update(figures, gradients, rate))
@@ -42,13 +44,6 @@ class Step:
         """Says whether the step would be taken, without taking it."""
         results = self.replicas.on_each(_with_norm)(*self._summed(batch, coverage))
         return are_finite(self.replicas.floats(results))
-
-    def _gradients(self, batch: Batch, coverage: bool) -> tuple[Tensors, Tensors]:
-        with tf.GradientTape() as tape:
-            figures = self.model.figures(batch, True, coverage)
-        gradients = tape.gradient(figures["total"], self.weights)
-        # Made dense, the embedding's gradient adds up a word's repeats, and so the norm is the true one.
-        return figures, {name: tf.convert_to_tensor(d) for name, d in gradients.items() if d is not None}
 
     def _update(self, figures: Tensors, gradients: Tensors, rate: tf.Tensor) -> Tensors:
         results = _with_norm(figures, gradients)

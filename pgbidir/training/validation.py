@@ -1,26 +1,36 @@
-"""Validation: the loss on a whole data set, and a few summaries that show what the loss does not."""
+"""Validation: the loss or the reward on a whole data set, and a few summaries to read."""
 
 import html
+import math
 from collections import defaultdict
+from collections.abc import Callable
 
 import numpy as np
+import tensorflow as tf
 
 from pgbidir.checkpoint.contents import Validation
 from pgbidir.config import Config
 from pgbidir.data.dataset import Dataset
-from pgbidir.data.examples import number_source
+from pgbidir.data.examples import Batch, number_source
 from pgbidir.data.vocab import Vocab
 from pgbidir.inference.stepping import Stepper
 from pgbidir.models import Model
+from pgbidir.models.base import Figures
 from pgbidir.search import Problem, search
 from pgbidir.training.distribution import ONE_DEVICE, Replicas
+from pgbidir.training.rewards import Reward
+from pgbidir.training.rollouts import write_greedily
 from pgbidir.training.schedule import basis_of
 
 _SAMPLES = 3
 
 
 class Validator:
-    """Adds up the model's figures over a data set."""
+    """Adds up the model's figures over a data set.
+
+    With `--val_metric=reward` it also scores the forward decoder's greedy summaries, and the loss that picks
+    the best checkpoint is 1 less their mean reward.
+    """
 
     def __init__(
         self, model: Model, dataset: Dataset, config: Config, replicas: Replicas = ONE_DEVICE
@@ -28,13 +38,33 @@ class Validator:
         self.dataset, self.replicas = dataset, replicas
         compiled = model.as_graph(lambda batch, coverage: model.figures(batch, False, coverage))
         self._losses = replicas.over_rows(compiled, config.accumulate)
+        self._metric = config.reward if config.validates_by_reward else ""
+        if self._metric:
+            self._rewards = replicas.over_rows(_greedy_figures(model, self._metric), config.accumulate)
 
     def __call__(self, coverage: bool) -> tuple[dict[str, float], Validation]:
         totals: dict[str, float] = defaultdict(float)
         for batch in self.dataset.one_pass():
-            for name, value in self.replicas.floats(self._losses(batch, coverage)).items():
+            figures = self._losses(batch, coverage) | (self._rewards(batch, coverage) if self._metric else {})
+            for name, value in self.replicas.floats(figures).items():
                 totals[name] += value
+        if self._metric and math.isfinite(totals["total"]):  # weights that have diverged still earn a reward
+            return dict(totals), Validation(1 - totals["reward"], basis_of(self.dataset, coverage))
         return dict(totals), Validation(totals["total"], basis_of(self.dataset, coverage))
+
+
+def _greedy_figures(model: Model, metric: str) -> Callable[[Batch, bool], Figures]:
+    """Returns a graph for a batch's share of the mean reward, and of the mean length with [STOP]."""
+    assert model.vocab, "a reward needs the words behind the ids"
+    reward, write = Reward(model.vocab, metric), model.as_graph(lambda batch: write_greedily(model, batch))
+
+    def figures(batch: Batch, coverage: bool) -> Figures:
+        written = write(batch)
+        rewards = tf.numpy_function(reward, [*written, batch.targets, batch.target_lengths], tf.float32)
+        sums = {"reward": rewards, "length": tf.cast(written.lengths, tf.float32)}
+        return {name: tf.reduce_sum(values) / batch.examples for name, values in sums.items()}
+
+    return tf.function(figures, autograph=False)
 
 
 class Sampler:

@@ -1,0 +1,147 @@
+"""What training lowers: the model's own loss, or the self-critical loss of Rennie et al. and Paulus et al."""
+
+from collections.abc import Callable, Mapping
+
+import tensorflow as tf
+
+from pgbidir.config import Config
+from pgbidir.data.examples import Batch
+from pgbidir.models import Model
+from pgbidir.models.likelihood import decoder_shares, word_loss
+from pgbidir.special import START
+from pgbidir.training.rewards import Reward
+from pgbidir.training.rollouts import Written, sample_and_greedy, starts_of, with_own_words
+
+Tensors = dict[str, tf.Tensor]
+Differentiated = tuple[Tensors, Tensors]  # the figures, and the gradient of their `total` by weight
+
+_OWN_WORDS, _SAMPLES = range(2)  # two streams of random numbers
+
+
+class Likelihood:
+    """The model's own loss. `gradients(batch, coverage)` is a graph, and adds up over a batch's parts.
+
+    Args:
+        weights: those that are trained, by name.
+    """
+
+    def __init__(self, model: Model, weights: Mapping[str, tf.Variable], config: Config) -> None:
+        self.model, self.weights, self.config = model, dict(weights), config
+        self._step = tf.Variable(0, trainable=False, dtype=tf.int64)
+        self._likelihood = self.gradients = model.as_graph(self._likelihood_gradients)
+        if config.own_words:
+            self._with_own_words = model.as_graph(lambda batch, is_own: with_own_words(model, batch, is_own))
+            self.gradients = tf.function(self._gradients_with_own_words, autograph=False)
+
+    def seed(self, step: int) -> None:
+        """Makes the next random draws a function of the seed and `step`, so that resuming repeats them."""
+        self.model.seed_dropout(step)
+        self._step.assign(step)
+
+    def _gradients_with_own_words(self, batch: Batch, coverage: bool) -> Differentiated:
+        is_own = self._uniforms(batch, batch.targets.shape[1:], _OWN_WORDS) < self.config.own_words
+        return self._likelihood(batch, coverage, self._with_own_words(batch, is_own))
+
+    def _likelihood_gradients(
+        self, batch: Batch, coverage: bool, fed: tf.Tensor | None = None
+    ) -> Differentiated:
+        return self._differentiate(lambda: self.model.figures(batch, True, coverage, fed))
+
+    def _differentiate(self, figures_of: Callable[[], Tensors]) -> Differentiated:
+        with tf.GradientTape() as tape:
+            figures = figures_of()
+        gradients = tape.gradient(figures["total"], self.weights)
+        # Made dense, the embedding's gradient adds up a word's repeats, and so the norm is the true one.
+        return figures, {name: tf.convert_to_tensor(d) for name, d in gradients.items() if d is not None}
+
+    def _uniforms(self, batch: Batch, shape: tuple[int, ...], stream: int) -> tf.Tensor:
+        """Draws [B, *shape]. Each row's are seeded by its words, so splitting a batch changes none."""
+        places = tf.range(1, batch.source.shape[1] + 1, dtype=tf.int64)
+        words = tf.cast(batch.source, tf.int64) * tf.sequence_mask(
+            batch.source_lengths, places.shape[0], tf.int64
+        )
+        rows = tf.reduce_sum(words * places**2, axis=1)
+        key = (self.config.seed % 2**30 * 2 + stream) * 2**32 + self._step
+        return tf.map_fn(
+            lambda row: tf.random.stateless_uniform(shape, tf.stack([key, row])),
+            rows,
+            fn_output_signature=tf.float32,
+        )
+
+
+class SelfCritical(Likelihood):
+    """Makes a sample likelier if its reward beats the greedy summary's, and less likely if it loses.
+
+    Below an `rl_weight` of 1, the model's own loss has the rest. That is a mean over words, and is multiplied
+    by the batch's mean length to be a sum, like this one.
+    """
+
+    def __init__(self, model: Model, weights: Mapping[str, tf.Variable], config: Config) -> None:
+        super().__init__(model, weights, config)
+        assert model.vocab, "a reward needs the words behind the ids"
+        self._reward, self._own_loss = Reward(model.vocab, config.reward), self.gradients
+        self._write = model.as_graph(lambda batch, uniforms: sample_and_greedy(model, batch, uniforms))
+        self._policy = model.as_graph(self._policy_gradients)
+        # XLA cannot compile the rewards. Between compiled parts, they run while the likelihood does.
+        self.gradients = tf.function(self._mixed_gradients, autograph=False)
+
+    def _mixed_gradients(self, batch: Batch, coverage: bool) -> Differentiated:
+        shape = len(self.model.decoders), self.config.max_dec_steps
+        written = self._write(batch, self._uniforms(batch, shape, _SAMPLES))
+        arrays = [*written, batch.targets, batch.target_lengths]
+        # Were it stateful, TensorFlow would keep it in line with the ops that come after it.
+        rewards = tf.numpy_function(self._reward, arrays, tf.float32, stateful=False)
+        rewards.set_shape(written.lengths.shape)
+        share = self.config.rl_weight
+        own, own_gradients = self._own_loss(batch, coverage) if share < 1 else ({"total": 0.0}, {})
+        figures, gradients = self._policy(batch, coverage, written, rewards)
+
+        rest = (1 - share) * batch.tokens / batch.examples
+        total = share * figures["total"] + rest * own["total"]
+        mixed = {name: share * gradient for name, gradient in gradients.items()}
+        mixed |= {name: mixed.get(name, 0.0) + rest * gradient for name, gradient in own_gradients.items()}
+        return {"loss": total} | own | figures | {"total": total}, mixed
+
+    def _policy_gradients(
+        self, batch: Batch, coverage: bool, written: Written, rewards: tf.Tensor
+    ) -> Differentiated:
+        samples = Written(written.ids[:, :, 0], written.lengths[:, :, 0])
+        shares = tf.constant(decoder_shares(self.config), tf.float32)
+
+        def mean(values: tf.Tensor) -> tf.Tensor:
+            return tf.reduce_sum(shares * tf.cast(values, tf.float32)) / batch.examples
+
+        def figures() -> Tensors:
+            loss = policy_loss(self.model, batch, samples, rewards[..., 0] - rewards[..., 1], coverage)
+            shown = {
+                "sample_reward": rewards[..., 0],
+                "reward": rewards[..., 1],
+                "length": written.lengths[..., 1],
+            }
+            return {"total": loss, "self_critical_loss": loss} | {
+                name: mean(one) for name, one in shown.items()
+            }
+
+        return self._differentiate(figures)
+
+
+def policy_loss(
+    model: Model, batch: Batch, samples: Written, advantages: tf.Tensor, coverage: bool
+) -> tf.Tensor:
+    """Returns the mean over articles of -advantage [B, D] * log P(sample [B, D, T]), weighted by decoder."""
+    inputs = tf.pad(samples.ids[..., :-1], [[0, 0], [0, 0], [1, 0]], constant_values=START)
+    is_word = tf.sequence_mask(samples.lengths, samples.ids.shape[-1], tf.float32)
+    weights, shares, losses = (
+        is_word * advantages[..., None] / batch.examples,
+        decoder_shares(model.config),
+        [],
+    )
+    for i, (state, memory) in enumerate(starts_of(model, batch)):
+        decoder, longest = model.decoders[i], tf.reduce_max(samples.lengths[:, i])
+        steps = decoder.teacher_force(model.embed(inputs[:, i]), longest, state, memory, coverage)
+        read = batch._replace(source=memory.source, shortlist=tf.zeros([0], tf.int32))
+        losses.append(shares[i] * word_loss(decoder, steps, read, samples.ids[:, i], weights[:, i]))
+    return tf.add_n(losses)
+
+
+OBJECTIVES = {"likelihood": Likelihood, "self_critical": SelfCritical}
