@@ -77,6 +77,11 @@ class ObjectiveConfig(Section, modes="train", models="generates"):
         most=1,
     )
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.objective == "self_critical" and vars(self).get("freeze_generator"):
+            raise UserError("--objective=self_critical trains the generator: drop --freeze_generator")
+
     @property
     def validates_by_reward(self) -> bool:
         return self.objective == "self_critical" if self.val_metric == "auto" else self.val_metric == "reward"

@@ -98,10 +98,10 @@ class Generator:
 
     def _direction(self, decoder: Decoder, start: tuple[Nest, Nest]) -> Direction:
         """The search's state is the decoder's, and the readout of the step that led to it."""
-        first, whole_memory = start
+        (first, whole_memory), words = start, decoder.projection.precomputed()
 
         def step(last_ids: tf.Tensor, state: Nest, memory: Nest) -> tuple[tf.Tensor, Nest, tf.Tensor]:
-            embedded = self.model.embed(flat(last_ids))
+            embedded, memory = self.model.embed(flat(last_ids)), memory._replace(words=words)
             log_probs, after, readout = decoder.step(embedded, tf.nest.map_structure(flat, state[0]), memory)
             outputs = log_probs, (after, readout), readout.attention
             return tf.nest.map_structure(lambda tensor: by_article(tensor, last_ids), outputs)

@@ -61,12 +61,14 @@ class _CompiledDecoder:
             return decoder.distribution(readout, _rows_of(memory, articles))
 
         self.step, self.recall, self.beam_size = network.as_graph(step), network.as_graph(recall), beam_size
+        self.projection = decoder.projection
 
 
 class _BoundDecoder:
     def __init__(self, decoder: _CompiledDecoder, first: DecoderState, memory: Memory) -> None:
         self._decoder, self._first, self._whole_memory = decoder, first, memory
         self._memory, self._articles = memory, np.arange(len(memory.mask))
+        self._words = decoder.projection.precomputed()
 
     def step(self, last_ids: np.ndarray, state: State) -> tuple[np.ndarray, State, Trace]:
         count, beams = last_ids.shape
@@ -81,7 +83,7 @@ class _BoundDecoder:
             return tensor._numpy().reshape(len(rows), len(slots), *tensor.shape[1:])[:count, :beams]
 
         before = tf.nest.pack_sequence_as(self._first, list(map(flat, state.arrays)))
-        memory = self._memory_of(state.articles[rows])
+        memory = self._memory_of(state.articles[rows])._replace(words=self._words)
         outputs = self._decoder.step(flat(last_ids).astype(np.int32), before, memory)
         log_probs, *arrays, output, switch, attention, p_gen = map(real, tf.nest.flatten(outputs))
         return log_probs, State(state.articles, tuple(arrays)), Trace(attention, p_gen, (output, switch))

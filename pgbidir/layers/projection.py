@@ -49,6 +49,10 @@ class Projection(keras.layers.Layer):
         kernel = tf.convert_to_tensor(self.tied_to.embeddings if self.tied_to else self.kernel)
         return kernel if ids is None else tf.gather(kernel, ids)
 
+    def precomputed(self) -> tuple:
+        """Returns `words()` if they are costly, for a search to make once and keep in its memory."""
+        return ()
+
     def call(self, output: tf.Tensor, words: Words) -> tf.Tensor:
         """output [..., N, H] -> logits [..., N, V]."""
         return self._product(output, words.kernel, self.kernels.against_rows) + words.bias[..., None, :]

@@ -64,6 +64,9 @@ class SharedProjection(Projection):
         self.w_proj = self.add_weight((self.config.emb_dim, output_shape[-1]), name="w_proj")
         self.bias = self.add_weight((self.vocab_size,), small_normal(self.config), name="bias")
 
+    def precomputed(self) -> tuple:
+        return () if self.config.uses_shortlist else self.words()
+
     def rows(self, ids: tf.Tensor | None) -> tf.Tensor:
         embedded = super().rows(ids)
         embedded = embedded[: self.vocab_size] if ids is None else embedded

@@ -4,9 +4,10 @@ import tensorflow as tf
 
 from pgbidir import Config, UserError
 from pgbidir.checkpoint.restore import new_model
-from pgbidir.data.examples import make_batch
+from pgbidir.data.examples import Example, make_batch
 from pgbidir.special import START, UNK
 from tests.models import samples
+from tests.models.equations import sigmoid, softmax
 from tests.models.samples import T, V
 
 GENERATED = 20
@@ -25,8 +26,8 @@ def network(**settings):
 
 def lstm(weights, name, x, c, h):
     i, j, f, o = np.split(np.concatenate([x, h]) @ weights[f"{name}/kernel"] + weights[f"{name}/bias"], 4)
-    c = expit(f + 1) * c + expit(i) * np.tanh(j)
-    return c, expit(o) * np.tanh(c)
+    c = sigmoid(f + 1) * c + sigmoid(i) * np.tanh(j)
+    return c, sigmoid(o) * np.tanh(c)
 
 
 def equations(weights, decoder, source, fed):
@@ -51,7 +52,7 @@ def equations(weights, decoder, source, fed):
         own = softmax(h @ weights["intra_query/kernel"] @ past.T) @ past if outputs else 0 * h
         joined = np.concatenate([h, attention @ memory, own])
         matrix = np.tanh(table[:GENERATED] @ weights["projection/w_proj"])
-        p_gen, p = expit(joined @ weights["pointer/kernel"] + weights["pointer/bias"]), np.zeros(V + 12)
+        p_gen, p = sigmoid(joined @ weights["pointer/kernel"] + weights["pointer/bias"]), np.zeros(V + 12)
         p[:GENERATED] = p_gen * softmax(matrix @ joined + weights["projection/bias"])
         np.add.at(p, source, (1 - p_gen) * attention)
         outputs.append(h)
@@ -64,7 +65,7 @@ def test_the_preset_has_the_papers_size():
 
 def test_search_steps_and_the_loss_follow_the_equations():
     model = network(model="intra_attention", output_vocab_size=GENERATED, bidirectional=True)
-    examples = samples.examples(5)
+    examples = [*samples.examples(4), Example([5, 25, V], [25, 26, V])]
     batch = tf.nest.map_structure(tf.constant, make_batch(examples, 5, 12, T))
     figures, starts = model.figures(batch, False, False), model.encode_for_search(*batch[:3])
     for i, (decoder, (state, memory)) in enumerate(zip(model.decoders, starts, strict=True)):
@@ -110,7 +111,7 @@ def test_bilinear_attention_follows_its_equation():
         _, state, readout = model.decoders[0].step(model.embed(tf.fill([3], id)), state, memory)
         query = state.cell.h.numpy() @ weights["forward/attention/query/kernel"]
         scores = np.einsum("ba,bsa->bs", query, memory.values + coverage * weights["forward/attention/w_c"])
-        attention = softmax(np.where(memory.mask, scores, -np.inf), axis=1)
+        attention = np.apply_along_axis(softmax, 1, np.where(memory.mask, scores, -np.inf))
         np.testing.assert_allclose(readout.attention, attention, rtol=1e-4)
         coverage += attention[..., None]
 
