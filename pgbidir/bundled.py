@@ -11,5 +11,7 @@ def _folder(name: str) -> Path:
 
 
 PRESETS = _folder("flags")
-MODEL = _folder("checkpoints") / "news.pgb"
+MODEL = _folder("checkpoints") / "default.pgb"
 MODEL_NAME = "default"  # wherever a checkpoint is named
+# `news` is the first release's default: the same generator, with no selector.
+MODELS = {MODEL_NAME: MODEL, "news": MODEL.with_name("news.pgb")}

@@ -20,10 +20,10 @@ def test_it_summarizes_with_nothing_else_on_the_terminal(pytestconfig, tmp_path,
     assert rouge.score(run.stdout, [article.read_text(encoding="utf-8")])["rouge2"].precision > 0.8
 
 
-def test_it_summarizes_raw_news_about_as_well_as_lead_3(cli, shared):
-    flags = {"data_path": shared / "cnndm/raw-val.csv", "max_examples": 64, "tokenizer": "split_hyphens"}
+def test_it_summarizes_raw_news_better_than_lead_3(cli, shared):
+    flags = {"data_path": shared / "cnndm/raw-val.csv", "tokenizer": "split_hyphens"}
     lead, ours = cli("--json", "--notuned", mode="compare", systems="lead3,default", **flags).json
-    assert ours["rouge1"] > 0.9 * lead["rouge1"] and ours["rouge2"] > 0.8 * lead["rouge2"]
+    assert ours["rouge1"] > lead["rouge1"] and ours["rouge2"] > lead["rouge2"]
     assert ours["unk_rate"] == 0 and ours["repeated_trigrams"] < 0.01
 
 
@@ -32,6 +32,12 @@ def test_it_is_small_and_names_no_path():
     assert not [
         value for value in load_checkpoint(bundled.MODEL).config.stored().values() if "/" in str(value)
     ]
+
+
+def test_its_generator_is_that_of_news_and_fine_tuning_would_adapt_it():
+    default, news = (load_checkpoint(Path(name)) for name in ("default", "news"))
+    assert all((default.weights[name] == weight).all() for name, weight in news.weights.items())
+    assert default.vocab.words == news.vocab.words and not default.config.freeze_generator
 
 
 def test_the_name_default_gives_way_to_a_file_of_the_users(tmp_path, monkeypatch):

@@ -129,11 +129,11 @@ def _has_coverage(folder: CheckpointFolder, newest: Checkpoint | None) -> bool |
 def load_checkpoint(path: Path, vocab_path: str = "", optimizer: bool = False) -> Checkpoint:
     """Reads a checkpoint from an experiment folder, a folder of checkpoints, a .pgb file or a TF1 prefix.
 
-    `default` is the model that ships, unless something of the user's has that name.
+    `default` and `news` are the models that ship, unless something of the user's has that name.
     """
     path = path.expanduser()
-    if path == Path(bundled.MODEL_NAME) and not (path.exists() or tf1.prefix_of(path)):
-        path = bundled.MODEL
+    if str(path) in bundled.MODELS and not (path.exists() or tf1.prefix_of(path)):
+        path = bundled.MODELS[str(path)]
     if path.is_dir():
         checkpoint, which = Experiment(path).chosen(vocab_path, optimizer)
         if not checkpoint:

@@ -14,7 +14,10 @@ import numpy as np
 SHORTLIST = 12  # sentences that a summary of natural length is chosen from
 BEAM = 32  # sets of each size that are kept
 MOST = 5  # sentences in a summary of natural length
-REFERENCE_SHARE = 0.8  # of the reference's expected length, in F1's divisor; more gives longer summaries
+REFERENCE_SHARE = 1.0  # of the reference's expected length, in F1's divisor; more gives longer summaries
+# News highlights stand under a headline, and so often skip the opening, which a summary's reader needs. The
+# earliest candidate's matches count for up to this much more. That costs about 0.2 of ROUGE.
+OPENING = 0.2
 
 USUAL = 3  # sentences in a summary of natural length, from a model that scores no words
 REPETITION = 0.8  # a unit repeats the summary if more than this share of its bigrams are there
@@ -96,6 +99,8 @@ class _Table:
         kept = np.minimum(second / np.maximum(first, 1e-9), MOST_KEPT)
         self.left = np.power(kept, counts, out=np.ones(counts.shape), where=counts > 0)  # [U, G] of its worth
         self.matches = (1 - self.left) * (first / (1 - kept))  # [U, G] in an empty summary
+        liked = scores.sentences[self.sentences] / max(scores.sentences[self.sentences].max(), 1e-9)
+        self.matches *= (1 + OPENING * liked * (self.sentences == self.sentences.min()))[:, None]
 
     def best_set(self, most: int) -> list[int]:
         """Returns the set of up to `most` units with the best expected F1 that a beam search finds."""

@@ -61,6 +61,10 @@ class _Table:
         kept = tf.minimum(second / tf.maximum(first, 1e-9), selection.MOST_KEPT)[:grams]
         self.left = kept**counts
         self.matches = (1 - self.left) * (first[:grams] / (1 - kept))
+        liked = tf.gather(double(scores.sentences), self.sentences)
+        liked /= tf.maximum(tf.reduce_max(liked), 1e-9)
+        is_opening = double(self.sentences == tf.reduce_min(self.sentences))
+        self.matches *= (1 + selection.OPENING * liked * is_opening)[:, None]
 
     def best_set(self, most: tf.Tensor) -> tf.Tensor:
         units = tf.size(self.lengths)
