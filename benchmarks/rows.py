@@ -19,6 +19,7 @@ NAMES = (
     "shortlist",
     "bfloat16",
     "accumulate",
+    "self_critical",
     "decoding",
     "opennmt_decoding",
     "see_decoding",
@@ -87,6 +88,12 @@ class Rows:
 
     def accumulate(self) -> Lines:
         yield Line("training speed with the batch in 2 parts", _speed_up(self._variants, "accumulate"), "x")
+
+    def self_critical(self) -> Lines:
+        seconds = self._variants["seconds"]
+        cost = ratios(seconds["self_critical"], seconds[_BASE])
+        note = "at its worst: an untrained model's summaries all run to the limit"
+        yield Line("mixed self-critical step against a likelihood step", cost, "x", note, most=3)
 
     def decoding(self) -> Lines:
         yield Line(
@@ -158,6 +165,7 @@ class Rows:
             "shortlist": {"shortlist": self.bench.size.shortlist},
             "bfloat16": {"precision": "bfloat16"},
             "accumulate": {"accumulate": 2},
+            "self_critical": {"objective": "self_critical"},
         }
         return self.bench.train(
             {_BASE: {}} | {name: changes[name] for name in changes if name in self.wanted}

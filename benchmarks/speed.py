@@ -6,6 +6,7 @@ import shlex
 import sys
 import tempfile
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.bench import Bench, Peer
@@ -23,6 +24,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser = _parser()
     options = parser.parse_args(arguments)
     size, machine = SIZES[options.size], describe_machine()
+    if options.bilinear:
+        size = replace(size, settings=size.settings | {"attention": "bilinear"})
     with tempfile.TemporaryDirectory(prefix="pgbidir-speed-") as folder:
         try:
             peers = _peers(options)
@@ -32,7 +35,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         caps = Caps(options.cap_seconds, options.cap_gigabytes)
         bench = Bench(workload, caps, options.repeats or size.repeats)
         rows = Rows(bench, peers, options.checkpoint, options.only or NAMES)
-        return _report(rows, machine | {"size": options.size}, options.json)
+        return _report(rows, machine | {"size": options.size + ", bilinear" * options.bilinear}, options.json)
 
 
 def _report(rows: Rows, setting: dict[str, str], as_json: bool) -> int:
@@ -56,7 +59,11 @@ def _report(rows: Rows, setting: dict[str, str], as_json: bool) -> int:
 def _peers(options: argparse.Namespace) -> list[Peer]:
     if bool(options.see_python) != bool(options.see_code):
         raise UserError("--see_python and --see_code need each other: give both")
-    opennmt = {"flags": shlex.split(options.opennmt_flags)}
+    if options.bilinear and options.see_python:
+        raise UserError("the 2017 code has no bilinear attention: drop --bilinear or --see_python")
+    opennmt = {
+        "flags": ["-global_attention", "general"] * options.bilinear + shlex.split(options.opennmt_flags)
+    }
     see = {"code": options.see_code}
     peers = [
         Peer("OpenNMT-py", "opennmt", options.opennmt_python, training_bar=2, decoding_bar=2, job=opennmt),
@@ -75,6 +82,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--vocab_path", required=True, type=Path, help="a file of `word count` lines")
     add("--opennmt_python", default="", help="the Python of an environment with OpenNMT-py")
     add("--opennmt_flags", default="", help="its training flags to change, such as '-hidden_size 512'")
+    add("--bilinear", action="store_true", help="give pgbidir and OpenNMT-py bilinear attention")
     add("--see_python", default="", help="the Python of an environment with TensorFlow 1.15")
     add("--see_code", default="", help="the folder of the 2017 code's port to Python 3")
     add("--checkpoint", default="", help="a bidirectional model for the bbs row, in place of random weights")

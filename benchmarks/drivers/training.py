@@ -26,7 +26,7 @@ def train(job: dict) -> dict:
     works, parameters = {}, {}
     for name, settings in job["variants"].items():
         dataset = _dataset(job, Config.create(**settings))
-        step = _fresh_step(dataset.config)
+        step = _fresh_step(job, dataset.config)
         works[name] = _warmed_up(step, [_batch(dataset, rows) for rows in job["batches"]])
         parameters[name] = step.model.count_params()
     device = "GPU" if tf.config.list_logical_devices("GPU") else "CPU"
@@ -35,7 +35,7 @@ def train(job: dict) -> dict:
 
 def compiles(job: dict) -> dict:
     dataset = _dataset(job, Config.create(**job["settings"]))
-    step = _fresh_step(dataset.config)
+    step = _fresh_step(job, dataset.config)
     places = range(dataset.batches_per_epoch)
     shapes = _one_of_each_shape(map(dataset.batch, places))
     # The further batches would show a compilation that anything but a shape causes.
@@ -58,9 +58,8 @@ def _batch(dataset: Dataset, rows: list[int]) -> Batch:
     return with_shortlist(batch, config.shortlist, dataset.vocab_size) if config.uses_shortlist else batch
 
 
-def _fresh_step(config: Config) -> Step:
-    network = PointerGenerator(config)
-    return Step(network, config)
+def _fresh_step(job: dict, config: Config) -> Step:
+    return Step(PointerGenerator(config, Vocab.read(Path(job["folder"], VOCAB))), config)
 
 
 def _warmed_up(step: Step, batches: list[Batch]) -> Callable[[int], None]:

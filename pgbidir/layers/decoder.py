@@ -148,6 +148,8 @@ class Decoder(BaseDecoder):
         self, embedded: tf.Tensor, steps: tf.Tensor, state: DecoderState, memory: Memory, coverage: bool
     ) -> DecoderOutputs:
         length = embedded.shape[1]
+        carried, memory = self.attention.for_training(state.attention, memory, length)
+        state = state._replace(attention=carried)
         inputs = tf.TensorArray(embedded.dtype, length).unstack(tf.transpose(embedded, [1, 0, 2]))
 
         def body(t: tf.Tensor, state: DecoderState, kept: list[tf.TensorArray]) -> tuple:

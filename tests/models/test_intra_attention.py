@@ -6,6 +6,7 @@ from pgbidir import Config, UserError
 from pgbidir.checkpoint.restore import new_model
 from pgbidir.data.examples import Example, make_batch
 from pgbidir.special import START, UNK
+from pgbidir.training.step import Step
 from tests.models import samples
 from tests.models.equations import sigmoid, softmax
 from tests.models.samples import T, V
@@ -114,6 +115,17 @@ def test_bilinear_attention_follows_its_equation():
         attention = np.apply_along_axis(softmax, 1, np.where(memory.mask, scores, -np.inf))
         np.testing.assert_allclose(readout.attention, attention, rtol=1e-4)
         coverage += attention[..., None]
+
+
+def test_bilinear_attentions_tuned_gradient_is_the_plain_one():
+    batch = tf.nest.map_structure(tf.constant, make_batch(samples.examples(4), 5, 12, T + 4))
+    plain, tuned = (
+        Step(model, model.config).gradients(batch, True)[1]
+        for model in (network(attention="bilinear", coverage=True, tuned=tuned) for tuned in (False, True))
+    )
+    assert np.abs(plain["encoder/forward/kernel"]).max() > 0.01
+    for name in plain:
+        np.testing.assert_allclose(tuned[name], plain[name], rtol=1e-3, atol=1e-5)
 
 
 @pytest.mark.parametrize(
