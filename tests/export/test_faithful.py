@@ -1,0 +1,97 @@
+"""An export makes the summaries that Python makes of an article's own sentences."""
+
+import csv
+import itertools
+import math
+
+import pytest
+import tensorflow as tf
+from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
+
+from pgbidir import Summarizer, UserError, export_model
+from pgbidir.export.generator import graph
+from pgbidir.export.graph_faithful import Extractor
+from pgbidir.export.words import Words
+from pgbidir.inference.faithful import MAX_CHARACTERS
+from tests.inference import texts
+
+LENGTHS = [{}, {"sentences": 1}, {"sentences": 7}, {"words": 3}, {"words": 60}, {"ratio": 0.7}]
+TEXTS = [
+    texts.FLOOD,
+    f"Barrier approved\r\n\r\n{texts.FLOOD}\n\n{texts.FLOOD}",
+    "\n\n".join(texts.article(seed) for seed in range(4)),
+    texts.article(5, 220),
+    "The server is down. Please restart it.",
+    "Heading\n\nAnd a line",
+    "\n".join(f"ana: see you at gate {number} in a minute" for number in range(40)),
+    "word " * 500,
+    "",
+]
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return export_model(None, tmp_path_factory.mktemp("export"))
+
+
+@pytest.fixture(scope="module")
+def served(folder):
+    return tf.saved_model.load(str(folder))
+
+
+def assert_agrees(outputs, expected):
+    expected = list(expected)
+    assert [text.decode() for text in outputs["summary"].numpy()] == [one.summary for one in expected]
+    assert outputs["score"].numpy() == pytest.approx([one.score for one in expected], abs=1e-4)
+
+
+@pytest.mark.parametrize("length", LENGTHS, ids=str)
+def test_the_default_model_at_any_length(served, length):
+    inputs = {name: tf.constant([value]) for name, value in length.items()}
+    assert_agrees(served.summarize(TEXTS, **inputs), Summarizer.load().stream(TEXTS, **length))
+
+
+def test_the_default_model_on_real_news(served, shared):
+    with (shared / "cnndm/raw-val.csv").open(encoding="utf-8", newline="") as file:
+        articles = [row["article"] for row in itertools.islice(csv.DictReader(file), 60)]
+    articles.append("\n\n".join(articles[:8]))
+    outputs = served.signatures["serving_default"](article=tf.constant(articles))
+    assert_agrees(outputs, Summarizer.load().stream(articles))
+
+
+def test_each_row_has_its_own_length_and_fails_no_other(served):
+    rows = [texts.FLOOD, b"\xff\xe2", "a" * (MAX_CHARACTERS + 1), texts.FLOOD, texts.FLOOD]
+    outputs = served.summarize(rows, sentences=[1, 1, 1, 2, -5], ratio=[0.0, 0.0, 0.0, 0.9, math.nan])
+    one, _, refused, two, natural = (text.decode() for text in outputs["summary"].numpy())
+    expected = [Summarizer.load().summarize(texts.FLOOD, sentences=count) for count in (1, 2, 0)]
+    assert [one, two, natural] == expected and refused == "" and math.isnan(outputs["score"][2])
+
+
+def test_a_server_may_be_sent_no_length_and_the_old_signatures_stay(folder):
+    [saved] = SavedModel.FromString((folder / "saved_model.pb").read_bytes()).meta_graphs
+    signatures = saved.signature_def
+    assert set(signatures["summarize"].defaults) == {"sentences", "words", "ratio"}
+    assert set(signatures["serving_default"].inputs) == {"article"}
+    assert set(signatures["decode_step_backward"].inputs) == {
+        "last_id",
+        *(f"state_{name}" for name in ("c", "h", "context", "coverage")),
+        *(f"memory_{name}" for name in ("values", "features", "mask", "source")),
+    }
+
+
+@pytest.mark.parametrize(("model", "faithful"), [("news", "shortened"), ("default", "free")])
+def test_the_decoders_part_in_it(model, faithful):
+    """They rank the sentences of a model with no selector, and rewrite a selector's best."""
+    settings = {"faithful": faithful, "search": "greedy", "min_dec_steps": 25, "max_dec_steps": 40}
+    summarizer = Summarizer.load(model, **settings, tuned=False)
+    summarize = graph(
+        Extractor(summarizer.model, Words(summarizer.vocab), summarizer.config).summarize,
+        input_signature=[tf.TensorSpec([], dtype) for dtype in (tf.string, tf.int32, tf.int32, tf.float32)],
+    )
+    for text, count in itertools.product(TEXTS[1:5:3], (0,) if faithful == "free" else (0, 5)):
+        assert summarize(text, count, 0, 0.0)[0].numpy().decode() == summarizer.summarize(text, sentences=count)
+
+
+def test_a_length_for_free_output_is_refused(tmp_path):
+    with pytest.raises(UserError, match="--faithful=shortened"):
+        export_model(None, tmp_path, faithful="free", sentences=2)
