@@ -8,6 +8,7 @@ from pgbidir.checkpoint.contents import Checkpoint
 from pgbidir.config import Config, Flags, ModelConfig
 from pgbidir.data.vocab import Vocab
 from pgbidir.errors import UserError
+from pgbidir.registry import MODELS
 from pgbidir.search import search_name
 
 
@@ -20,8 +21,18 @@ def config_for_use(checkpoint: Checkpoint, settings: Flags | Mapping[str, Any]) 
 
 
 def config_for_search(checkpoint: Checkpoint, settings: Flags | Mapping[str, Any]) -> Config:
-    """Returns `config_for_use`, with the search decided and known to suit the model."""
-    config = config_for_use(checkpoint, settings)
+    """Returns `config_for_use`, made `searchable`."""
+    return searchable(config_for_use(checkpoint, settings))
+
+
+def searchable(config: Config) -> Config:
+    """Returns `config` with the search and `faithful` decided, and known to suit the model."""
+    if config.faithful == "free" and not MODELS[config.model].generates:
+        if config.origin("faithful") == "typed":
+            raise UserError(
+                f"--model={config.model} only chooses sentences: use --faithful=whole or shortened"
+            )
+        config = config.fitted(faithful="whole")
     return config.fitted(search=search_name(config, config.bidirectional))
 
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Self, overload
 from pgbidir import bundled
 from pgbidir.checkpoint.contents import Checkpoint
 from pgbidir.checkpoint.experiment import load_checkpoint
-from pgbidir.checkpoint.settings import config_for_use
+from pgbidir.checkpoint.settings import config_for_use, searchable
 from pgbidir.config import Config, Flags, SearchConfig, settings_of
 from pgbidir.errors import UserError
 from pgbidir.inference.extractor import Extractor
@@ -20,7 +20,6 @@ from pgbidir.inference.generator import Generator, readable
 from pgbidir.inference.networks import Networks
 from pgbidir.inference.tally import Tally
 from pgbidir.registry import MODELS
-from pgbidir.search import search_name
 from pgbidir.summary import Summary
 from pgbidir.text.readers import Record, clean
 from pgbidir.text.sentences import CLOSERS, STOP_MARK, split_sentences
@@ -132,13 +131,7 @@ class Summarizer:
 
     def _settled(self, config: Config) -> Config:
         """Returns `config` with its search decided. It refuses, or warns of, what this model cannot do."""
-        model = MODELS[config.model]
-        if config.faithful == "free" and not model.generates:
-            if config.origin("faithful") == "typed":
-                raise UserError(
-                    f"--model={config.model} only chooses sentences: use --faithful=whole or shortened"
-                )
-            config = config.fitted(faithful="whole")
+        model, config = MODELS[config.model], searchable(config)
         if model.selects and model.generates and config.faithful != "free":
             typed = [name for name in _SEARCH if config.origin(name) == "typed" and name not in self._warned]
             if unread := [name for name in typed if name not in _READ_BY_A_SELECTOR]:
@@ -149,7 +142,7 @@ class Summarizer:
                 )
         elif config.selector and not config.pointer_gen:
             raise UserError("--selector steers copying, and this model has no pointer: drop the flag")
-        return config.fitted(search=search_name(config, config.bidirectional))
+        return config
 
 
 def _within_length(summary: Summary, record: Record, config: Config) -> Summary:

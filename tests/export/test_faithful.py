@@ -89,7 +89,9 @@ def test_the_decoders_part_in_it(model, faithful):
         input_signature=[tf.TensorSpec([], dtype) for dtype in (tf.string, tf.int32, tf.int32, tf.float32)],
     )
     for text, count in itertools.product(TEXTS[1:5:3], (0,) if faithful == "free" else (0, 5)):
-        assert summarize(text, count, 0, 0.0)[0].numpy().decode() == summarizer.summarize(text, sentences=count)
+        assert summarize(text, count, 0, 0.0)[0].numpy().decode() == summarizer.summarize(
+            text, sentences=count
+        )
 
 
 def test_a_length_for_free_output_is_refused(tmp_path):

@@ -1,0 +1,69 @@
+"""One summarizer on raw articles: ours, sumy's LexRank, or a Hugging Face model."""
+
+import time
+from collections.abc import Callable
+
+from benchmarks.drivers.protocol import serve
+
+Loaded = tuple[Callable[[list[str]], list[str]], int]  # a function of articles, and its weights' bytes
+
+
+def _pgbidir(name: str) -> Loaded:
+    from pgbidir import Summarizer, bundled
+
+    model, _, faithful = name.partition(":faithful=")
+    summarizer = Summarizer.load(model, **{"faithful": faithful} if faithful else {})
+    return summarizer.summarize, bundled.MODELS[model].stat().st_size
+
+
+def _lexrank(name: str) -> Loaded:
+    from nltk.tokenize import NLTKWordTokenizer, PunktSentenceTokenizer
+    from sumy.nlp.stemmers import Stemmer
+    from sumy.nlp.tokenizers import Tokenizer
+    from sumy.parsers.plaintext import PlaintextParser
+    from sumy.summarizers.lex_rank import LexRankSummarizer
+    from sumy.utils import get_stop_words
+
+    class WithoutDownloads(Tokenizer):
+        """sumy's own, but Punkt has no list of abbreviations, since that is a download."""
+
+        def _get_sentence_tokenizer(self, language: str) -> PunktSentenceTokenizer:
+            return PunktSentenceTokenizer()
+
+        def _get_word_tokenizer(self, language: str) -> NLTKWordTokenizer:
+            return NLTKWordTokenizer()
+
+    tokenizer, ranker = WithoutDownloads("english"), LexRankSummarizer(Stemmer("english"))
+    ranker.stop_words = get_stop_words("english")
+
+    def summarize(article: str) -> str:
+        return " ".join(map(str, ranker(PlaintextParser.from_string(article, tokenizer).document, 3)))
+
+    return lambda articles: list(map(summarize, articles)), 0
+
+
+def _transformer(name: str) -> Loaded:
+    """Searches with the model's own published settings for summarization."""
+    from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
+
+    tokenizer, model = AutoTokenizer.from_pretrained(name), AutoModelForSeq2SeqLM.from_pretrained(name)
+    settings = dict(model.config.task_specific_params["summarization"])
+    prefix, limit = settings.pop("prefix", ""), min(tokenizer.model_max_length, 1024)
+
+    def summarize(article: str) -> str:
+        inputs = tokenizer(prefix + article, truncation=True, max_length=limit, return_tensors="pt")
+        return tokenizer.decode(model.generate(**inputs, **settings)[0], skip_special_tokens=True)
+
+    return lambda articles: list(map(summarize, articles)), 4 * model.num_parameters()
+
+
+def summarize(job: dict) -> dict:
+    name = job["system"]
+    run, size = (_lexrank if name == "lexrank" else _transformer if "/" in name else _pgbidir)(name)
+    began = time.perf_counter()
+    summaries = run(job["articles"])
+    return {"summaries": summaries, "seconds": time.perf_counter() - began, "bytes": size}
+
+
+if __name__ == "__main__":
+    serve(summarize=summarize)

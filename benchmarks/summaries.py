@@ -1,0 +1,199 @@
+"""The default summarizer as its users meet it: start-up, splices, long texts, and beside other summarizers.
+
+python -m benchmarks.summaries --raw=RAW_PAIRS [--tokenized=PAIRS] [--peers_python=PYTHON]
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from statistics import median
+
+import regex
+
+from benchmarks.drivers.protocol import alternately
+from benchmarks.machine import describe_machine
+from benchmarks.table import HEADING, Line, ratios
+from pgbidir import Summarizer, score
+from pgbidir.config import ReadConfig
+from pgbidir.inference.decoding import decoded
+from pgbidir.inference.tally import Tally
+from pgbidir.text.documents import references_of
+from pgbidir.text.prose import read_sentences
+from pgbidir.text.readers import Record, read_corpus
+
+_ROOT = Path(__file__).parent.parent
+_STYLE = "split_hyphens"
+_OURS = ("default", "default:faithful=whole", "news")
+_TRANSFORMERS = ("google-t5/t5-small", "facebook/bart-large-cnn")
+_ROUNDS = 3
+
+
+def is_spliced(sentences: Sequence[str], article: str, tokenized: bool) -> bool:
+    """Tells whether some sentence's words are not all in one sentence of the article, in their order."""
+
+    def words(text: str) -> list[str]:
+        return regex.findall(r"\w+", text.lower())
+
+    def lies_in(ours: list[str], theirs: Iterator[str]) -> bool:
+        return all(word in theirs for word in ours)
+
+    sources = [words(sentence.text) for sentence in read_sentences(article, _STYLE, tokenized)]
+    return not all(any(lies_in(words(one), iter(source)) for source in sources) for one in sentences)
+
+
+def startup(options: argparse.Namespace) -> Iterator[Line]:
+    """Runs first, since a child's peak memory starts from its parent's."""
+    commands = {
+        "ours": [sys.executable, "-m", "pgbidir", "summarize", "examples/article.txt"],
+        "tensorflow": [sys.executable, "-c", "import tensorflow"],
+    }
+    peaks = []
+
+    def run(name: str) -> None:
+        process = subprocess.Popen(
+            commands[name], cwd=_ROOT, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            raise RuntimeError(f"{commands[name]} failed")
+        peaks.extend([usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)] * (name == "ours"))
+
+    seconds = alternately({name: lambda _, name=name: run(name) for name in commands}, 5)
+    yield Line("one article from the shell", seconds["ours"], "s")
+    yield Line(
+        "  against `import tensorflow`", ratios(seconds["ours"], seconds["tensorflow"]), "x", most=1 / 3
+    )
+    yield Line("  its peak memory", peaks, "MB", most=200)
+
+
+def long(options: argparse.Namespace) -> Iterator[Line]:
+    articles, summarizer = [record.article for record in _read(options.raw)], Summarizer.load()
+    drawn = []
+    for start in range(0, len(articles) - 7, 8):
+        group = articles[start : start + 8]
+        (result,) = summarizer.stream("\n\n".join(group), sentences=8)
+        own = [{sentence.text for sentence in read_sentences(one, _STYLE, False)} for one in group]
+        drawn.append(sum(any(chosen.text in texts for chosen in result.chosen) for texts in own))
+    note = f"{sum(count >= 5 for count in drawn)} of {len(drawn)} texts reach 5"
+    yield Line("articles drawn on, of 8 joined, with --sentences=8", drawn, "", note, least=5)
+
+    tenth = len(articles) // 10
+    text = {"short": "\n\n".join(articles[:tenth]), "long": "\n\n".join(articles[: 10 * tenth])}
+    text["long"] = (text["long"] * 2)[: 10 * len(text["short"])]
+    for length in ({"sentences": 8}, {"ratio": 0.1}):
+        works = {
+            name: lambda _, one=one, own=length: summarizer.summarize(one, **own)
+            for name, one in text.items()
+        }
+        seconds = alternately(works, _ROUNDS)
+        note = f"{len(text['long'].split()):,} words in {median(seconds['long']):.1f} s"
+        yield Line(
+            f"time for ten times the text, {length}",
+            ratios(seconds["long"], seconds["short"]),
+            "x",
+            note,
+            most=12,
+        )
+
+
+def splices(options: argparse.Namespace) -> Iterator[str]:
+    records = _read(options.tokenized, tokenized=True)
+    references = [references_of(record, _STYLE) for record in records]
+    yield from _heading("`--faithful`")
+    for faithful in ("shortened", "whole", "free"):
+        summarizer = Summarizer.load(faithful=faithful)
+        summaries = list(decoded(summarizer, records, Tally(summarizer.vocab, summarizer.config)))
+        spliced = [
+            is_spliced(one.split("\n"), r.article, True) for one, r in zip(summaries, records, strict=True)
+        ]
+        yield _row(faithful, score(summaries, references), spliced)
+
+
+def peers(options: argparse.Namespace) -> Iterator[str]:
+    """The quick systems take turns on all the articles. Ours is also scored on each slow one's sample."""
+    records, quick = _read(options.raw), [*_OURS, "lexrank"]
+    rounds = [{name: _drive(name, records, options) for name in quick} for _ in range(_ROUNDS)]
+    runs = {name: [one[name] for one in rounds] for name in quick}
+    yield from _heading("system", "start-up", "articles a second", "weights")
+    for name in quick:
+        yield _peer_row(name, runs[name], records, _drive(name, records[:1], options))
+    for name, count in zip(_TRANSFORMERS, options.samples, strict=True):
+        if count:
+            sample = records[:count]
+            yield _peer_row(name, [_drive(name, sample, options)], sample, _drive(name, [], options))
+            yield _row("default", *_judged(runs["default"][0]["summaries"][:count], sample))
+    for ours, theirs, bar in (("default", "news", 0.5), ("default:faithful=whole", "lexrank", 5)):
+        speeds = ratios(*([run["seconds"] for run in runs[name]] for name in (theirs, ours)))
+        yield str(Line(f"speed of {ours} against {theirs}", speeds, "x", least=bar))
+
+
+def _drive(system: str, records: Sequence[Record], options: argparse.Namespace) -> dict:
+    python = sys.executable if system in _OURS else options.peers_python
+    with tempfile.TemporaryDirectory() as scratch:
+        job, result = Path(scratch, "job"), Path(scratch, "result")
+        job.write_text(
+            json.dumps({"task": "summarize", "system": system, "articles": [r.article for r in records]})
+        )
+        began = time.perf_counter()
+        subprocess.run([python, "-m", "benchmarks.drivers.summarizers", job, result], cwd=_ROOT, check=True)
+        return json.loads(result.read_bytes()) | {"process_seconds": time.perf_counter() - began}
+
+
+def _peer_row(name: str, runs: list[dict], records: Sequence[Record], start: dict) -> str:
+    return _row(
+        name,
+        *_judged(runs[0]["summaries"], records),
+        f"{start['process_seconds'] - start['seconds']:.1f} s",
+        f"{len(records) / median(run['seconds'] for run in runs):.3g}",
+        f"{runs[0]['bytes'] / 1e6:.0f} MB",
+    )
+
+
+def _judged(summaries: Sequence[str], records: Sequence[Record]) -> tuple[dict, list[bool]]:
+    lines = [[one.text for one in read_sentences(summary, _STYLE, False)] for summary in summaries]
+    spliced = [is_spliced(own, record.article, False) for own, record in zip(lines, records, strict=True)]
+    return score(["\n".join(own) for own in lines], [record.references for record in records]), spliced
+
+
+def _heading(first: str, *more: str) -> list[str]:
+    names = [first, "articles", "ROUGE-1 / 2 / L", "spliced", *more]
+    return [f"| {' | '.join(names)} |", "|---" * len(names) + "|"]
+
+
+def _row(name: str, scores: dict, spliced: list[bool], *more: str) -> str:
+    rouge = " / ".join(f"{scores[key]:.2f}" for key in ("rouge1", "rouge2", "rougeL"))
+    return f"| {' | '.join([name, str(len(spliced)), rouge, str(sum(spliced)), *more])} |"
+
+
+def _read(path: str, tokenized: bool = False) -> list[Record]:
+    return [record for record in read_corpus(path, ReadConfig(tokenized=tokenized)) if record.article]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--raw", required=True, help="raw articles with their references")
+    parser.add_argument("--tokenized", help="tokenized pairs, for the count of splices")
+    parser.add_argument("--peers_python", help="a Python that has sumy, torch and transformers")
+    parser.add_argument("--samples", type=int, nargs=2, default=[60, 12], help="articles for T5 and for BART")
+    parser.add_argument("--only", default="startup,long,splices,peers")
+    options = parser.parse_args()
+    print(describe_machine(), HEADING, sep="\n")
+    for part, can_run in {
+        startup: True,
+        long: True,
+        splices: options.tokenized,
+        peers: options.peers_python,
+    }.items():
+        if can_run and part.__name__ in options.only.split(","):
+            for line in part(options):
+                print(line, flush=True)
+
+
+if __name__ == "__main__":
+    main()
