@@ -35,7 +35,7 @@ class SummaryConfig(Section, modes=SEARCH_MODES):
         needs=_WITH_SELECTOR,
     )
     selector_threshold: float = setting(
-        0.2,
+        0.25,
         "What may be copied has at least this share of the article's highest probability.",
         least=0,
         most=1,

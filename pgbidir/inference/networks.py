@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import chain
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -19,8 +20,6 @@ from pgbidir.search.selection import SelectorScores
 if TYPE_CHECKING:
     from pgbidir.inference.stepping import Stepper
 
-_SHIPPED = (bundled.MODEL.name, "news.pgb")
-
 
 class Networks:
     """Runs our selector and the shipped decoders in NumPy, which starts at once, and the rest in TensorFlow.
@@ -32,8 +31,8 @@ class Networks:
         self._checkpoint, self.config, self.vocab = checkpoint, config, checkpoint.vocab
         self.generates, self.selects = MODELS[config.model].generates, MODELS[config.model].selects
         self._steppers: dict[tuple[int, int], Stepper] = {}
-        ships = checkpoint.path.resolve().parent == bundled.MODEL.resolve().parent
-        self._in_numpy = ships and checkpoint.path.name in _SHIPPED and numpy_model.supports(config)
+        ships = checkpoint.path.resolve() in map(Path.resolve, bundled.MODELS.values())
+        self._in_numpy = ships and numpy_model.supports(config)
         if not self._in_numpy and not numpy_selector.supports(config):
             _ = self.model  # so that weights that do not fit are refused on loading
 
