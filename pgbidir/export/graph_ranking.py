@@ -1,5 +1,6 @@
 """The twin of `inference.ranking`, in stock TensorFlow ops: it ranks the sentences of one window."""
 
+from functools import partial
 from typing import NamedTuple
 
 import tensorflow as tf
@@ -14,6 +15,7 @@ from pgbidir.export.search.tensors import best_first, nonzero, rows_of
 from pgbidir.export.words import Words
 from pgbidir.inference.faithful import NO_STOP, WIDE_STOPS
 from pgbidir.models import Model
+from pgbidir.text.prose import REFERS_BACK, REFERS_TO_ITSELF
 
 
 class Sentences(NamedTuple):
@@ -47,7 +49,13 @@ def by_selector(window: Sentences, count: tf.Tensor, model: Model, words: Words,
     ids = tf.maximum(tf.gather(id_of, kinds[tf.size(flat) :]), 0)
     counted = tf.cast(tf.strings.regex_full_match(tokens.values, r".*[\pL\pN].*"), tf.int32)
     lengths = tf.reduce_sum(tokens.with_values(counted), axis=1)
-    units = selection.Units(offered.sentences, tokens.with_values(ids), lengths)
+    matches = partial(tf.strings.regex_full_match, offered.tokens)
+    leans = (
+        (offered.sentences > nonzero(window.eligible)[0, 0])
+        & matches(REFERS_BACK)
+        & ~matches(REFERS_TO_ITSELF)
+    )
+    units = selection.Units(offered.sentences, tokens.with_values(ids), lengths, leans)
     order, natural, gains = selection.select(units, sources.ids[0], scores, count)
     return _completed(
         rows_of(offered, order)._replace(gains=gains), window, best_first(scores.sentences)

@@ -11,7 +11,7 @@ from pgbidir.inference.faithful import Candidate, Ranking, join
 from pgbidir.inference.generator import Generator
 from pgbidir.inference.networks import Networks
 from pgbidir.search.selection import Unit, select, shortlist, word_count
-from pgbidir.text.prose import LONGEST, Sentence
+from pgbidir.text.prose import LONGEST, Sentence, refers_back
 from pgbidir.text.readers import Record
 from pgbidir.text.sentences import split_sentences
 from pgbidir.text.shortening import forms
@@ -33,11 +33,13 @@ def by_selector(requests: Sequence[Request], networks: Networks, config: Config)
         eligible = [sentence.eligible for sentence in request.sentences]
         id_of = dict(zip(chain.from_iterable(one.tokens for one in request.sentences), ids, strict=True))
         offered = _candidates(request, shortlist(scores, eligible, request.wanted), config)
+        opening = request.start + int(np.argmax(eligible))  # it has nothing to lean on
         units = [
             Unit(
                 one.sentence - request.start,
                 [id_of.get(token, 0) for token in one.tokens],
                 word_count(one.tokens),
+                leans=one.sentence > opening and refers_back(one.tokens),
             )
             for one in offered
         ]

@@ -40,6 +40,7 @@ class Unit(NamedTuple):
     sentence: int  # its place in the window
     ids: Sequence[int]  # at least one; unknown words have the window's temporary ids
     words: int  # its tokens that hold a letter or a digit, since ROUGE counts no others
+    leans: bool = False  # it refers back, so that it may only follow the sentence before it
 
 
 class Selection(NamedTuple):
@@ -85,6 +86,8 @@ class _Table:
     def __init__(self, units: Sequence[Unit], source: Sequence[int], scores: SelectorScores) -> None:
         self.sentences = np.array([unit.sentence for unit in units])  # [U]
         self.lengths = np.array([unit.words for unit in units])  # [U]
+        self.leans = np.array([unit.leans for unit in units])  # [U]
+        self.supports = self.sentences[:, None] + 1 == self.sentences  # [U, U] the first is just before
         owners = np.repeat(np.arange(len(units)), [len(unit.ids) for unit in units])
         keys = _keys(np.concatenate([unit.ids for unit in units]), np.diff(owners, prepend=-1) > 0)
         grams, columns = np.unique(keys, return_inverse=True)
@@ -104,17 +107,19 @@ class _Table:
 
     def best_set(self, most: int) -> list[int]:
         """Returns the set of up to `most` units with the best expected F1 that a beam search finds."""
-        # Sets grow in the order of this ranking only, so that each is met once.
+        # Sets grow in the order of this ranking, so that each is met once. A unit that leans may come late.
         alone = self.matches.sum(axis=1) / (self.lengths + self.reference)
         rank = np.argsort(np.argsort(-alone, kind="stable"))
-        barred = (rank[:, None] >= rank) | (self.sentences[:, None] == self.sentences)  # [U, U] by a member
+        barred = (rank[:, None] >= rank) & ~self.leans | (
+            self.sentences[:, None] == self.sentences
+        )  # [U, U] by a member
         barred |= self.bigrams @ self.bigrams.T > np.minimum(self.allowance[:, None], self.allowance)
         sets, left = np.zeros((1, 0), int), np.ones((1, self.left.shape[1]))  # [K, size], [K, G]
         matches, best, best_value = np.zeros(1), sets[0], -1.0
         for _ in range(most):
             grown = matches[:, None] + left @ self.matches.T  # [K, U]
             values = grown / (self.lengths[sets].sum(axis=1)[:, None] + self.lengths + self.reference)
-            values[barred[sets].any(axis=1)] = -1
+            values[barred[sets].any(axis=1) | (self.leans & ~self.supports[sets].any(axis=1))] = -1
             top = np.argsort(-values, axis=None, kind="stable")[:BEAM]
             rows, added = np.divmod(top[values.flat[top] >= 0], len(rank))
             if not len(rows) or values[rows[0], added[0]] <= best_value:
@@ -129,17 +134,19 @@ class _Table:
         gains: list[float] = []
         free, left = np.ones(len(self.lengths), bool), np.ones(self.left.shape[1])
         preferred, said = np.isin(np.arange(len(free)), first), np.zeros_like(self.bigrams[0])
-        while len(order) < count and free.any():
+        stands = ~self.leans
+        while len(order) < count and (ready := free & stands).any():
             adds = (
                 2 * self.matches @ left / (self.lengths + self.reference)
                 if self.fixed is None
                 else self.fixed
             )
-            pool = free & preferred if (free & preferred).any() else free
+            pool = ready & preferred if (ready & preferred).any() else ready
             unit = int(np.where(pool, adds, -np.inf).argmax())
             order.append(unit)
             gains.append(float(adds[unit]))
             left, said = left * self.left[unit], np.maximum(said, self.bigrams[unit])
+            stands = stands | self.supports[unit]
             free &= self.sentences != self.sentences[unit]
             free &= self.bigrams @ said <= self.allowance
         return order, gains

@@ -196,6 +196,21 @@ NO_SENTENCE = any_of(
     ]
 )
 
+# After any sentence but its own predecessor, "He was fined" or "Sales have since fallen" says something else.
+# Both patterns are for a sentence's tokens, with spaces between them.
+REFERS_BACK = (
+    "(?i:(?:he|she|they|it|his|her|their|its|this|that|these|those|such|both|another|others"
+    "|but|and|yet|so|however|instead|then|also|still|meanwhile|otherwise|therefore|thus"
+    "|.* (?:has|have|had) since) .*)"
+)
+REFERS_TO_ITSELF = "(?i:this (?:paper|work|study|article|report|document|week|month|year|morning) .*)"
+
+
+def refers_back(tokens: Sequence[str]) -> bool:
+    """Tells whether a sentence needs the one before it, as one that begins with a pronoun does."""
+    text = " ".join(tokens)
+    return bool(compiled(REFERS_BACK).fullmatch(text) and not compiled(REFERS_TO_ITSELF).fullmatch(text))
+
 
 def read_sentences(text: str, style: str, tokenized: bool) -> list[Sentence]:
     r"""Splits an article into its sentences, in order, in time that is linear in its length.

@@ -161,3 +161,15 @@ def test_a_summary_is_one_line_of_the_texts_own_words_and_no_longer(summarizer, 
     summary = summarizer.summarize(text, faithful="whole")
     assert "\n" not in summary and len(summary.split()) <= len(text.split())
     assert all(word.rstrip(".") in text for word in summary.replace("。", " ").split())
+
+
+@pytest.mark.parametrize("count", [0, 1, 2, 3])
+def test_a_sentence_that_refers_back_follows_its_predecessor_or_is_left_out(count):
+    summarizer, taken = Summarizer.load(), 0
+    for seed in range(12):
+        text = texts.article(seed, 20).replace("Police said", "He said")
+        (result,) = summarizer.stream(f"The hearing opened on Monday. {text}", sentences=count)
+        places = [one.index for one in result.chosen]
+        assert all(one.index - 1 in places for one in result.chosen if one.text.startswith("He "))
+        taken += len(places)
+    assert taken >= 12 * max(count, 1)

@@ -14,6 +14,7 @@ class Units(NamedTuple):
     sentences: tf.Tensor  # [U] at least one
     ids: tf.RaggedTensor  # [U, None]
     words: tf.Tensor  # [U]
+    leans: tf.Tensor  # [U]
 
 
 def shortlist(scores: SelectorScores, eligible: tf.Tensor, count: tf.Tensor) -> tf.Tensor:
@@ -38,6 +39,7 @@ def select(
 class _Table:
     def __init__(self, units: Units, source: tf.Tensor, scores: SelectorScores) -> None:
         self.sentences, self.lengths = units.sentences, double(units.words)
+        self.leans, self.supports = units.leans, units.sentences[:, None] + 1 == units.sentences
         self.fixed = tf.gather(double(scores.sentences), self.sentences) if scores.words is None else None
         owners = tf.cast(units.ids.value_rowids(), tf.int32)
         ours = _keys(units.ids.values, owners != tf.pad(owners, [[1, 0]], constant_values=-1)[:-1])
@@ -70,7 +72,7 @@ class _Table:
         units = tf.size(self.lengths)
         alone = tf.reduce_sum(self.matches, axis=1) / (self.lengths + self.reference)
         rank = tf.math.invert_permutation(best_first(alone))
-        barred = (rank[:, None] >= rank) | (self.sentences[:, None] == self.sentences)
+        barred = (rank[:, None] >= rank) & ~self.leans | (self.sentences[:, None] == self.sentences)
         shared = tf.matmul(self.bigrams, self.bigrams, transpose_b=True)
         barred = double(barred | (shared > tf.minimum(self.allowance[:, None], self.allowance)))
 
@@ -78,7 +80,8 @@ class _Table:
             matches, best, best_value = so_far
             grown = matches[:, None] + tf.matmul(left, self.matches, transpose_b=True)
             values = grown / (sets @ self.lengths[:, None] + self.lengths + self.reference)
-            values = tf.reshape(tf.where(sets @ barred > 0, NEVER, values), [-1])
+            is_barred = (sets @ barred > 0) | (self.leans & (sets @ double(self.supports) == 0))
+            values = tf.reshape(tf.where(is_barred, NEVER, values), [-1])
             top = best_first(values, selection.BEAM)
             top, value = tf.boolean_mask(top, tf.gather(values, top) >= 0), tf.reduce_max(values)
             rows, added, is_better = top // units, top % units, value > best_value
@@ -103,7 +106,8 @@ class _Table:
             adds = self.fixed
             if adds is None:
                 adds = 2 * tf.linalg.matvec(self.matches, left) / (self.lengths + self.reference)
-            pool = free & (preferred | ~tf.reduce_any(free & preferred))
+            ready = self._ready(free, order)
+            pool = ready & (preferred | ~tf.reduce_any(ready & preferred))
             unit = best_first(tf.where(pool, adds, NEVER), 1)[0]
             said = tf.maximum(said, self.bigrams[unit])
             free &= self.sentences != self.sentences[unit]
@@ -111,11 +115,14 @@ class _Table:
             return append(order, unit), append(gains, adds[unit]), free, left * self.left[unit], said
 
         def goes_on(order: tf.Tensor, gains: tf.Tensor, free: tf.Tensor, *_: tf.Tensor) -> tf.Tensor:
-            return (tf.size(order) < count) & tf.reduce_any(free)
+            return (tf.size(order) < count) & tf.reduce_any(self._ready(free, order))
 
         nothing = self.sentences[:0], self.lengths[:0]
         start = *nothing, self.lengths >= 0, tf.ones_like(self.left[0]), tf.zeros_like(self.bigrams[0])
         return tf.while_loop(goes_on, take, start, varying(start, 1))[:2]
+
+    def _ready(self, free: tf.Tensor, taken: tf.Tensor) -> tf.Tensor:
+        return free & (~self.leans | tf.reduce_any(tf.gather(self.supports, taken), axis=0))
 
 
 def _keys(ids: tf.Tensor, starts: tf.Tensor) -> tf.Tensor:
