@@ -9,7 +9,7 @@ import numpy as np
 from pgbidir.checkpoint import native, tf1
 from pgbidir.checkpoint.contents import Checkpoint, Progress
 from pgbidir.checkpoint.experiment import Experiment
-from pgbidir.checkpoint.tf1_names import ACCUMULATOR
+from pgbidir.checkpoint.tf1 import ACCUMULATOR
 from pgbidir.config import Config
 from pgbidir.errors import UserError
 

@@ -6,9 +6,10 @@ import logging
 import os
 import sys
 from collections.abc import Sequence
-from importlib import import_module
+from pkgutil import resolve_name
 
 from pgbidir import __version__
+from pgbidir.cli.modes import MODULES
 from pgbidir.cli.parsing import help_text, parse
 from pgbidir.errors import UserError
 from pgbidir.runtime import own_process
@@ -55,7 +56,8 @@ def _run(arguments: list[str], log: logging.Logger) -> None:
     log.setLevel(logging.WARNING if command.quiet else logging.INFO)
     flags.warn_of_unread()
     own_process(tf32=flags["precision"] == "tf32")
-    for result in import_module(f"pgbidir.cli.modes.{command.mode}").run(command, flags):
+    run = resolve_name(f"pgbidir.cli.modes.{MODULES[command.mode]}:run_{command.mode}")
+    for result in run(command, flags):
         print(json.dumps(result.values) if command.json else result.as_text(), flush=True)
 
 

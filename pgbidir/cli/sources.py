@@ -1,7 +1,6 @@
 """From a command's flags to the checkpoints, data and scorer that they name."""
 
 from collections.abc import Iterable
-from pathlib import Path
 
 from pgbidir import bundled
 from pgbidir.checkpoint.contents import Checkpoint
@@ -59,15 +58,6 @@ def data_config(command: Command, flags: Flags) -> CorpusConfig:
     if config.data_path != "-":
         find_files(config.data_path)
     return config
-
-
-def perl_folder(command: Command) -> Path | None:
-    if command.rouge != "perl":
-        return None
-    from pgbidir.evaluation.perl import check_perl_rouge  # here, since summarize must start quickly
-
-    check_perl_rouge(command.path("rouge_dir"))
-    return command.path("rouge_dir")
 
 
 def raw_tokenizer(flags: Flags) -> str:

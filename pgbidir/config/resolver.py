@@ -13,18 +13,10 @@ from typing import Any, Literal, Self, TypeVar
 from absl import flags as absl_flags
 
 from pgbidir.bundled import PRESETS
-from pgbidir.config.sections import (
-    NO_LENGTH,
-    USUAL_LR,
-    CorpusConfig,
-    LocalConfig,
-    ModelConfig,
-    NetworkConfig,
-    ScheduleConfig,
-    SearchConfig,
-    TrainConfig,
-)
+from pgbidir.config.model import ModelConfig, NetworkConfig
 from pgbidir.config.setting import Section, check, modes_of, settings_of
+from pgbidir.config.summary import NO_LENGTH, SearchConfig
+from pgbidir.config.training import USUAL_LR, CorpusConfig, LocalConfig, ScheduleConfig, TrainConfig
 from pgbidir.errors import UserError
 from pgbidir.registry import MODELS
 

@@ -1,9 +1,13 @@
-"""The settings that say what a summary may hold, and how long it is."""
+"""The settings of summarizing: what a model reads, what a summary may hold, and how it is searched for."""
 
 from dataclasses import dataclass
 
-from pgbidir.config.setting import SEARCH_MODES, Section, setting
+from pgbidir.config.model import SharedConfig
+from pgbidir.config.setting import ALL_MODES, SEARCH_MODES, Section, setting
+from pgbidir.errors import UserError
 
+NO_LENGTH = {"sentences": 0, "words": 0, "ratio": 0.0}  # at most one of them is set
+_BBS = ("--search=bbs", lambda config: config.search in ("bbs", "auto"))
 _STEERED = "decode summarize compare"
 _WITH_SELECTOR = ("--selector", lambda config: config.selector)
 
@@ -42,3 +46,105 @@ class SummaryConfig(Section, modes=SEARCH_MODES):
         modes=_STEERED,
         needs=_WITH_SELECTOR,
     )
+
+
+@dataclass(frozen=True, kw_only=True)
+class TextConfig(Section):
+    """The text that a model sees."""
+
+    tokenizer: str = setting(
+        "auto",
+        "How raw text is split. auto is ptb, or for tokenized training data the style that it shows.",
+        choices=("auto", "ptb", "split_hyphens", "whitespace", "characters"),
+        modes=ALL_MODES,
+    )
+    max_enc_steps: int = setting(400, "Articles are cut to this many tokens.", least=1, most=100_000)
+    max_enc_sentences: int = setting(0, "Articles are cut to this many sentences too; 0 is all.", least=0)
+    max_dec_steps: int = setting(100, "Summaries are cut to this many tokens.", least=1, most=10_000)
+    max_select_steps: int = setting(
+        0,
+        "Tokens of each article that a selector learns from; 0 is --max_enc_steps.",
+        least=0,
+        most=100_000,
+        models="selects",
+    )
+
+    @property
+    def select_steps(self) -> int:
+        return self.max_select_steps or self.max_enc_steps
+
+    @property
+    def source_limit(self) -> str:
+        """The limit on an article, in words for a message."""
+        sentences = f" or {self.max_enc_sentences} sentence(s)" if self.max_enc_sentences else ""
+        return f"{self.max_enc_steps} tokens{sentences}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class SearchConfig(TextConfig, SharedConfig, SummaryConfig, modes=SEARCH_MODES, models="generates"):
+    """How summaries are searched for."""
+
+    search: str = setting(
+        "beam",
+        "The search. auto is bbs with two decoders, else beam.",
+        choices=("auto", "greedy", "beam", "backward", "bbs", "rescore", "consensus"),
+    )
+    beam_size: int = setting(
+        4,
+        "Hypotheses kept for each article.",
+        least=1,
+        most=1000,
+        needs=("a beam search", lambda config: config.search != "greedy"),
+    )
+    min_dec_steps: int = setting(35, "Words that a summary has before it may stop.", least=0)
+    relax_min_dec_steps: bool = setting(
+        True, "Lower that minimum to half of a short article. Off once it is typed, and for TF1 checkpoints."
+    )
+    search_gamma: float = setting(
+        -1.0,
+        "The forward decoder's share of a search's score; -1 is --gamma.",
+        least=-1,
+        most=1,
+        needs=(
+            "a search with both decoders",
+            lambda config: config.search not in ("greedy", "beam", "backward"),
+        ),
+    )
+    bbs_align: str = setting(
+        "position",
+        "How bbs lines a prefix up with the backward drafts.",
+        choices=("position", "content"),
+        needs=_BBS,
+    )
+    bbs_final: str = setting(
+        "search",
+        "How bbs ranks finished summaries: as the search saw them, or scored afresh by both decoders.",
+        choices=("search", "joint"),
+        needs=_BBS,
+    )
+    block_ngram: int = setting(0, "Never repeat a run of this many words; 0 allows repeats.", least=0)
+    block_unk: bool = setting(False, "Never write [UNK].")
+    length_penalty: float = setting(
+        0.0, "alpha in the divisor ((5 + n) / 6)^alpha; 0 takes the mean.", least=0
+    )
+    coverage_penalty: float = setting(0.0, "beta in the penalty beta * (sum max(1, coverage) - S).", least=0)
+    decode_batch_size: int = setting(32, "Articles decoded together.", least=1, models="")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.min_dec_steps > self.max_dec_steps:
+            raise UserError(
+                f"--min_dec_steps={self.min_dec_steps} is above --max_dec_steps={self.max_dec_steps}: "
+                "lower the first or raise the second"
+            )
+        if len(lengths := [f"--{name}" for name in NO_LENGTH if getattr(self, name)]) > 1:
+            raise UserError(f"{' and '.join(lengths)} each set the summary's length: give only one")
+        if -1 < self.search_gamma < 0:
+            raise UserError(
+                f"--search_gamma={self.search_gamma} is not possible: use 0 to 1, or -1 for --gamma"
+            )
+
+    @property
+    def forward_share(self) -> float:
+        """The gamma that a search uses."""
+        return self.gamma if self.search_gamma < 0 else self.search_gamma

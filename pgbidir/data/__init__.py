@@ -1,1 +1,1 @@
-"""Tokens to ids to batches. Only `pipeline` imports TensorFlow."""
+"""Tokens to ids to batches. Imports no TensorFlow."""

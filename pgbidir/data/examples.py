@@ -64,7 +64,7 @@ def pad_sources(
 
 
 def _pad_columns(arrays: Sequence[np.ndarray | None], rows: int, positions: int, dtype: type) -> np.ndarray:
-    padded = np.zeros((rows, positions, 0 if arrays[0] is None else arrays[0].shape[1]), dtype)
+    padded: np.ndarray = np.zeros((rows, positions, 0 if arrays[0] is None else arrays[0].shape[1]), dtype)
     for row, own in enumerate(arrays):
         if own is not None:
             padded[row, : len(own)] = own

@@ -7,15 +7,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from pgbidir.errors import UserError
-from pgbidir.evaluation import bootstrap, page, tables
-from pgbidir.evaluation.alignment import Article, align
+from pgbidir.evaluation import bootstrap, tables
+from pgbidir.evaluation.alignment import Article
 from pgbidir.evaluation.measures import describe
-from pgbidir.evaluation.scoring import Scores, score_summaries
+from pgbidir.evaluation.report import filled
+from pgbidir.evaluation.scoring import LABELS, Scores, score_summaries
 from pgbidir.files import write_text
 from pgbidir.text.rouge import METRICS
 from pgbidir.text.tokenizer import split_tokens
-
-__all__ = ["PAGE_FILE", "SCORES_FILE", "Article", "Comparison", "align", "compare"]
 
 SCORES_FILE = "scores.jsonl"
 PAGE_FILE = "comparison.html"
@@ -44,11 +43,23 @@ class Comparison:
         indices = range(len(self.articles))
         records = (_record(system, index) for index in indices for system in self.systems)
         write_text(folder / SCORES_FILE, "".join(json.dumps(record) + "\n" for record in records))
-        write_text(folder / PAGE_FILE, self._page())
+        data = {
+            "tables": [table._asdict() for table in tables.tabulate(self.as_json())],
+            "metrics": list(LABELS.values()),
+            "systems": [system.name for system in self.systems],
+            "articles": list(map(self._page_entry, indices)),
+        }
+        write_text(folder / PAGE_FILE, filled("page.html", data))
 
-    def _page(self) -> str:
-        columns = [page.Column(system.name, system.summaries, system.scores) for system in self.systems]
-        return page.render(tables.tabulate(self.as_json()), self.articles, columns)
+    def _page_entry(self, index: int) -> dict[str, Any]:
+        scores = (system.scores.per_article[index] for system in self.systems)
+        return {
+            "index": index,
+            "text": " ".join(self.articles[index].tokens),
+            "references": list(self.articles[index].references),
+            "summaries": [system.summaries[index] for system in self.systems],
+            "f1": [[round(100 * own[metric].f1, 2) for metric in LABELS] for own in scores],
+        }
 
 
 def compare(

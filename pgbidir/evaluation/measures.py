@@ -8,38 +8,26 @@ Tokens = Sequence[str]
 
 
 def describe(summaries: Sequence[Tokens], articles: Sequence[Tokens]) -> dict[str, float]:
-    """The mean length in tokens, and shares from 0 to 1 that pool the counts of all summaries."""
+    """Returns the mean length in tokens, and shares from 0 to 1 that pool the counts of all summaries."""
     pairs = list(zip(summaries, articles, strict=True))
     words = sum(map(len, summaries))
+    trigrams = [list(_ngrams(summary, 3)) for summary in summaries]
+    repeated = sum(len(own) - len(set(own)) for own in trigrams)  # they came earlier in the same summary
+    copied = sum(sum(map(set(article).__contains__, summary)) for summary, article in pairs)
     return {
         "length": _ratio(words, len(summaries)),
-        "repeated_trigrams": _repeated_share(summaries, 3),
-        "copy_rate": _ratio(sum(_copied(summary, article) for summary, article in pairs), words),
+        "repeated_trigrams": _ratio(repeated, sum(map(len, trigrams))),
+        "copy_rate": _ratio(copied, words),
         **{f"novel_{n}grams": _novel_share(pairs, n) for n in (1, 2, 3)},
         "unk_rate": _ratio(sum(summary.count(SPECIAL_WORDS[UNK]) for summary in summaries), words),
     }
 
 
-def _repeated_share(summaries: Sequence[Tokens], n: int) -> float:
-    """The share of n-grams that came earlier in the same summary."""
-    repeated = total = 0
-    for summary in summaries:
-        ngrams = list(_ngrams(summary, n))
-        repeated += len(ngrams) - len(set(ngrams))
-        total += len(ngrams)
-    return _ratio(repeated, total)
-
-
-def _copied(summary: Tokens, article: Tokens) -> int:
-    source = set(article)
-    return sum(word in source for word in summary)
-
-
 def _novel_share(pairs: Sequence[tuple[Tokens, Tokens]], n: int) -> float:
-    """The share of n-grams absent from the article. A summary's repeats count once: they invent nothing."""
+    """Returns the share of n-grams that the article lacks. A summary's repeats count once."""
     novel = total = 0
     for summary, article in pairs:
-        ngrams = set(_ngrams(summary, n))
+        ngrams = set(_ngrams(summary, n))  # a repeat invents nothing
         novel += len(ngrams.difference(_ngrams(article, n)))
         total += len(ngrams)
     return _ratio(novel, total)

@@ -1,10 +1,12 @@
 """--report: summaries with their attention, as one HTML file. report.html draws it from embedded JSON."""
 
+import json
 import logging
 import os
 import re
 from collections.abc import Callable, Container, Sequence
 from difflib import SequenceMatcher
+from importlib import resources
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +14,6 @@ import numpy as np
 
 from pgbidir.config import SearchConfig
 from pgbidir.errors import UserError
-from pgbidir.evaluation.templates import filled
 from pgbidir.files import make_folder, write_text
 from pgbidir.summary import SourceSentence, Summary
 from pgbidir.text.detokenizer import detokenize
@@ -22,6 +23,7 @@ from pgbidir.text.rewrites import GLUE, rewrite
 from pgbidir.text.tokenizer import spell, split_pieces, split_tokens, window
 
 log = logging.getLogger(__name__)
+
 
 MAX_ARTICLES = 1000
 _FAINTEST = 0.002  # less attention than this would not show, and is left out
@@ -145,3 +147,11 @@ def _matches(ours: Sequence[str], theirs: Sequence[str]) -> dict[int, int]:
         return {place: place for place in range(len(ours))}
     blocks = SequenceMatcher(None, ours, theirs, autojunk=False).get_matching_blocks()
     return {start + i: other + i for start, other, size in blocks for i in range(size)}
+
+
+def filled(template: str, data: dict[str, Any]) -> str:
+    """Returns an HTML page from beside this file, with the JSON embedded from which it draws itself."""
+    # Without a "<", no text can end the script element that holds it.
+    embedded = json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
+    page = resources.files("pgbidir.evaluation").joinpath(template).read_text(encoding="utf-8")
+    return page.replace("{{data}}", embedded)

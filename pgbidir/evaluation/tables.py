@@ -1,13 +1,15 @@
 """A comparison's figures as tables, the same for the terminal and the page."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from pgbidir.evaluation.scoring import LABELS
 
 Figures = Mapping[str, Any]
+Cell = Callable[[Figures, str], str]  # a system's figures and a column's key -> the text
 
-_SHARES = {
+_MEASURES = {
+    "length": "tokens",
     "repeated_trigrams": "repeated 3-grams",
     "copy_rate": "copied",
     "novel_1grams": "novel 1-grams",
@@ -30,47 +32,34 @@ class Table(NamedTuple):
 
 
 def tabulate(systems: Sequence[Figures]) -> list[Table]:
-    """Takes `Comparison.as_json()`."""
+    """Lays out `Comparison.as_json()`, and leaves out the tables that would have no rows."""
     first, *others = systems
-    rouge_header = ["system", *LABELS.values()]
-    scores = Table(
-        f"F1 [95% interval] on {first['examples']:,} articles", rouge_header, list(map(_score_row, systems))
-    )
-    differences = Table(
-        f"Difference from {first['system']} [95% interval], by paired bootstrap",
-        rouge_header,
-        list(map(_difference_row, others)),
-    )
     limited = [figures for figures in systems if "max_bytes" in figures]
-    recalls = Table("Recall within the byte limit", rouge_header, list(map(_recall_row, limited)))
-    measures = Table(
-        "Length, repeats and copying",
-        ["system", "tokens", *_SHARES.values()],
-        list(map(_measure_row, systems)),
-    )
-    return [table for table in (scores, differences, recalls, measures) if table.rows]
+    against = f"Difference from {first['system']} [95% interval], by paired bootstrap"
+    tables = [
+        _table(f"F1 [95% interval] on {first['examples']:,} articles", LABELS, systems, _with_interval),
+        _table(against, LABELS, others, _difference),
+        _table(
+            "Recall within the byte limit", LABELS, limited, lambda one, key: f"{one[f'{key}_recall']:.2f}"
+        ),
+        _table("Length, repeats and copying", _MEASURES, systems, _measure),
+    ]
+    return [table for table in tables if table.rows]
 
 
-def _score_row(figures: Figures) -> list[str]:
-    return [figures["system"], *(_with_interval(figures, metric, ".2f") for metric in LABELS)]
+def _table(title: str, columns: Mapping[str, str], systems: Sequence[Figures], cell: Cell) -> Table:
+    rows = [[figures["system"], *(cell(figures, key) for key in columns)] for figures in systems]
+    return Table(title, ["system", *columns.values()], rows)
 
 
-def _difference_row(figures: Figures) -> list[str]:
-    cells = (
-        f"{_with_interval(figures, f'{metric}_difference', '+.2f')} p={figures[f'{metric}_p_value']:.3f}"
-        for metric in LABELS
-    )
-    return [figures["system"], *cells]
+def _difference(figures: Figures, metric: str) -> str:
+    return f"{_with_interval(figures, f'{metric}_difference', '+.2f')} p={figures[f'{metric}_p_value']:.3f}"
 
 
-def _recall_row(figures: Figures) -> list[str]:
-    return [figures["system"], *(f"{figures[f'{metric}_recall']:.2f}" for metric in LABELS)]
+def _measure(figures: Figures, key: str) -> str:
+    return format(figures[key], ".1f" if key == "length" else ".1%")
 
 
-def _measure_row(figures: Figures) -> list[str]:
-    return [figures["system"], f"{figures['length']:.1f}", *(f"{figures[key]:.1%}" for key in _SHARES)]
-
-
-def _with_interval(figures: Figures, key: str, style: str) -> str:
+def _with_interval(figures: Figures, key: str, style: str = ".2f") -> str:
     low, high = figures[f"{key}_interval"]
     return f"{figures[key]:{style}} [{low:{style}}, {high:{style}}]"

@@ -6,7 +6,7 @@ import tensorflow as tf
 
 from pgbidir.config import Config
 from pgbidir.export import graph_text
-from pgbidir.export.graph_sentences import sentence_numbers
+from pgbidir.export.graph_text import sentence_numbers
 from pgbidir.export.search.seam import Direction, Nest, Problem
 from pgbidir.export.search.searches import search
 from pgbidir.export.search.tensors import by_article, flat, nonzero, rows_of

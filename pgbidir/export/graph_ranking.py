@@ -8,7 +8,7 @@ import tensorflow as tf
 from pgbidir.config import Config
 from pgbidir.export.generator import Generator
 from pgbidir.export.graph_prose import forms
-from pgbidir.export.graph_sentences import sentence_numbers
+from pgbidir.export.graph_text import sentence_numbers
 from pgbidir.export.search import selection
 from pgbidir.export.search.scoring import NEVER, double
 from pgbidir.export.search.tensors import best_first, nonzero, rows_of

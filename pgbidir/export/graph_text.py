@@ -1,6 +1,6 @@
-"""The twins of `text.tokenizer.tokenize` and `text.detokenizer.detokenize`, in stock TensorFlow ops.
+"""The twins of `tokenize`, `detokenize` and `sentence_numbers` of `text`, in stock TensorFlow ops.
 
-They run the same tables and give the same strings. The Python functions are the ones to read first.
+They run the same tables and give the same results. The Python functions are the ones to read first.
 """
 
 import functools
@@ -12,6 +12,7 @@ import tensorflow as tf
 from pgbidir.text import joining
 from pgbidir.text.detokenizer import CONTEXTS, DEFAULT_LIMIT, unfit_pieces
 from pgbidir.text.rewrites import GLUE, OPENER, WHOLE_MATCH, Table, lower, upper
+from pgbidir.text.sentences import CLOSERS, STOP_MARK
 from pgbidir.text.styles import STYLES
 from pgbidir.text.tokenizer import window
 
@@ -20,9 +21,11 @@ _CASED_PLANES_END = 0x1FFFF  # no letter beyond it has a case
 
 
 # AutoGraph has nothing to convert here, and would slow tracing down.
+
+
 @tf.autograph.experimental.do_not_convert
 def tokenize(articles: tf.Tensor, style: str, limit: int) -> tf.RaggedTensor:
-    """[batch] raw strings -> [batch, at most limit] tokens. Bytes that are not UTF-8 read as U+FFFD."""
+    """Splits raw articles [B] into at most `limit` tokens each. Bytes that are not UTF-8 read as U+FFFD."""
     pieces = _split_pieces(_start(articles, window(limit)), style)
     return _split_tokens(_spell(pieces, style))[:, :limit]
 
@@ -31,7 +34,7 @@ def tokenize(articles: tf.Tensor, style: str, limit: int) -> tf.RaggedTensor:
 def detokenize(
     tokens: tf.RaggedTensor, articles: tf.Tensor, style: str, limit: int | None = None
 ) -> tf.Tensor:
-    """[batch, None] summary tokens and their [batch] raw articles -> [batch] readable summaries."""
+    """Joins summaries' tokens [B, None] into readable text [B], spelled as their raw articles [B] are."""
     words = tokens.with_values(_rewrite(_valid_utf8(tokens.values), joining.CLEAN_TOKEN))
     keys, pieces = _read_article(_start(articles, window(DEFAULT_LIMIT if limit is None else limit)), style)
     usual_glue = GLUE if style == "characters" else ""
@@ -83,7 +86,7 @@ def _split_tokens(texts: tf.Tensor) -> tf.RaggedTensor:
 
 
 def _read_article(articles: tf.Tensor, style: str) -> tuple[tf.RaggedTensor, tf.Tensor]:
-    """The articles' tokens, and a flat tensor with the marked piece of each."""
+    """Returns the articles' tokens, and a flat tensor with the marked piece of each."""
     pieces = _split_pieces(_rewrite(articles, joining.MARK_PARAGRAPHS), style)
     marked = _rewrite(pieces, joining.MARK_OPENERS)
     marked = tf.where(_matches(pieces, joining.IS_CASED), _rewrite(marked, joining.MARK_DASHES), marked)
@@ -91,7 +94,7 @@ def _read_article(articles: tf.Tensor, style: str) -> tuple[tf.RaggedTensor, tf.
 
 
 def _contexts(words: tf.RaggedTensor, before: bool, after: bool) -> tf.Tensor:
-    """A flat tensor. Each context starts with its row's number, so that no row can match another."""
+    """Lists each word with its neighbours, after its row's number so that no row can match another."""
     rows = words.value_rowids()
     padded_rows = tf.pad(rows, [[1, 1]], constant_values=-1)
     padded = tf.concat([[""], words.values, [""]], axis=0)
@@ -103,7 +106,7 @@ def _contexts(words: tf.RaggedTensor, before: bool, after: bool) -> tf.Tensor:
 def _find_pieces(
     words: tf.RaggedTensor, keys: tf.RaggedTensor, pieces: tf.Tensor, before: bool, after: bool
 ) -> tf.Tensor:
-    """For each word, the first of the plainest pieces that share its context, or the empty string."""
+    """Finds, for each word, the first of the plainest pieces that share its context, or the empty string."""
     count = tf.size(pieces, tf.int64)
     contexts, ids = tf.unique(tf.concat([_contexts(keys, before, after), _contexts(words, before, after)], 0))
     ranks = _oddness(pieces, keys.values) * count + tf.range(count)
@@ -127,14 +130,43 @@ def _raise_marked(texts: tf.Tensor) -> tf.Tensor:
 
 
 def _recase(codes: tf.Tensor, convert: Callable[[str], str]) -> tf.Tensor:
-    """Python's own case table, because ICU's differs with its version and with the locale."""
+    """Changes case by Python's own table, because ICU's differs with its version and with the locale."""
     starts, shifts = _case_table(convert)
     return codes + tf.gather(shifts, tf.searchsorted(starts, codes, side="right") - 1)
 
 
 @functools.cache
 def _case_table(convert: Callable[[str], str]) -> tuple[np.ndarray, np.ndarray]:
-    """The first code point of each run that `convert` shifts by the same amount, and that amount."""
+    """Returns the first code point of each run that `convert` shifts by the same amount, and that amount."""
     shifts = np.array([ord(convert(chr(code))) - code for code in range(_CASED_PLANES_END + 1)], np.int32)
     starts = np.flatnonzero(np.diff(shifts, prepend=1)).astype(np.int32)
     return starts, shifts[starts]
+
+
+def sentence_numbers(tokens: tf.Tensor) -> tf.Tensor:
+    """Numbers the sentence of each of tokens [B, S]. All articles go through the positions together."""
+    tokens = tf.transpose(tokens)  # [S, B]
+    previous = tf.concat([tf.zeros_like(tokens[:1]), tokens[:-1]], axis=0)
+    kinds = (
+        tf.strings.regex_full_match(tokens, STOP_MARK.pattern),
+        tf.reduce_any(tokens[..., None] == sorted(CLOSERS), axis=-1),
+        tokens == '"',
+        tokens == "'",
+        tokens == "`",
+        tf.strings.regex_full_match(previous, r"\C*s"),
+    )
+
+    def advance(state: tuple, kind: tuple) -> tuple:
+        number, stopped, in_double, in_single = state
+        stop, closer, double, single, opener, after_s = kind
+        closes = closer | (double & in_double) | (single & in_single)
+        begins = stopped & ~stop & ~closes
+        return (
+            number + tf.cast(begins, tf.int32),
+            stop | (stopped & closes),
+            in_double ^ double,
+            opener | tf.where(single, ~in_single & ~after_s, in_single),
+        )
+
+    no = tf.zeros_like(tokens[0], tf.bool)
+    return tf.transpose(tf.scan(advance, kinds, (tf.cast(no, tf.int32), no, no, no))[0])

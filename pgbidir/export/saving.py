@@ -1,6 +1,13 @@
-"""From a checkpoint to the next version of a served model."""
+"""From a checkpoint to the next version of a served model.
 
+A server polls `<base>/<integer>/`, so a version must appear whole and never change.
+"""
+
+import os
+import shutil
 import tempfile
+import uuid
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -8,12 +15,15 @@ import numpy as np
 from pgbidir.checkpoint.contents import Checkpoint
 from pgbidir.config import Config
 from pgbidir.errors import UserError
-from pgbidir.export.versions import add_version
-from pgbidir.files import write_text
+from pgbidir.files import make_folder, write_text, writing_to
 from pgbidir.runtime import import_tensorflow
 from pgbidir.search import search_name
 
 SEARCHES = ("greedy", "beam", "backward", "bbs")
+
+
+WARMUP_FILE = "assets.extra/tf_serving_warmup_requests"
+ARTICLE = 'The harbour reopened on Monday. "Ferries (all six) will run," said its master, Ada Quillon.'
 
 
 def export(checkpoint: Checkpoint, config: Config, base: Path) -> Path:
@@ -49,7 +59,6 @@ def _save(checkpoint: Checkpoint, config: Config, folder: Path) -> None:
     from pgbidir.checkpoint.restore import restore_model
     from pgbidir.export import kernels
     from pgbidir.export.signatures import signatures
-    from pgbidir.export.warmup import write_warmup
     from pgbidir.export.words import Words
 
     # A server's processor may have no bfloat16, and clients know the states as float32.
@@ -64,12 +73,57 @@ def _save(checkpoint: Checkpoint, config: Config, folder: Path) -> None:
         root.weights = [weight.value for weight in model.weights]
         root.table, root.vocab = words.table, tf.saved_model.Asset(str(listed))
         served = signatures(model, words, config)
-        if (
-            "summarize" in served
-        ):  # loaded in Python, a signature forgets its defaults, and a function does not
+        if "summarize" in served:
+            # Loaded in Python, a signature forgets its defaults, and a function does not.
             root.summarize = served["summarize"]
         try:
             tf.saved_model.save(root, str(folder), served)
         except (tf.errors.ResourceExhaustedError, tf.errors.PermissionDeniedError) as error:
             raise OSError(error.message) from error  # how TensorFlow reports a full or closed disk
     write_warmup(folder)
+
+
+def add_version(base: Path, write: Callable[[Path], None]) -> Path:
+    """Has `write` fill a folder that no server looks at, and then gives that the next free number."""
+    if (base / "saved_model.pb").exists():
+        raise UserError(f"{base}: is one version of a model: give the folder above it as --output")
+    partial = base / f".{uuid.uuid4().hex}.partial"
+    make_folder(partial)
+    try:
+        with writing_to(base):
+            write(partial)
+            return _publish(partial, base)
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
+
+
+def _publish(partial: Path, base: Path) -> Path:
+    while True:
+        numbers = (int(path.name) for path in base.iterdir() if path.name.isdecimal())
+        version = base / str(max(numbers, default=0) + 1)
+        try:
+            return partial.rename(version)
+        except OSError:
+            if not os.path.lexists(version):  # else another export took that number just now
+                raise
+
+
+def write_warmup(folder: Path) -> None:
+    """Adds the request that a server runs before it takes traffic, so that the first real one is not slow."""
+    tf, path = import_tensorflow(), folder / WARMUP_FILE
+    path.parent.mkdir()
+    # Encoded by hand, because the package that has these classes pins its own TensorFlow and gRPC.
+    model_spec = _field(3, b"serving_default")  # ModelSpec.signature_name
+    entry = _field(1, b"article") + _field(2, tf.make_tensor_proto([ARTICLE]).SerializeToString())
+    request = _field(1, model_spec) + _field(2, entry)  # PredictRequest.model_spec and .inputs
+    with tf.io.TFRecordWriter(str(path)) as writer:
+        writer.write(_field(6, _field(1, request)))  # PredictionLog.predict_log, PredictLog.request
+
+
+def _field(number: int, content: bytes) -> bytes:
+    """Encodes a length-delimited protobuf field."""
+    return _varint(number << 3 | 2) + _varint(len(content)) + content
+
+
+def _varint(value: int) -> bytes:
+    return bytes([value]) if value < 0x80 else bytes([value & 0x7F | 0x80]) + _varint(value >> 7)

@@ -21,11 +21,10 @@ _LENGTHS = {"sentences": tf.int32, "words": tf.int32, "ratio": tf.float32}
 
 def signatures(model: Model, words: Words, config: Config) -> dict[str, Callable]:
     """Returns the signatures by name: those that summarize, and for a model that generates, its steps."""
-    generator, found = Generator(model, words, config), {}
+    generator = Generator(model, words, config)
     if config.faithful == "free" and not MODELS[config.model].selects:
-        found["serving_default"] = graph(
-            lambda article: _summaries(*generator.summarize(article)), input_signature=[ARTICLES]
-        )
+        default = graph(lambda article: _summaries(*generator.summarize(article)), input_signature=[ARTICLES])
+        found = {"serving_default": default}
     else:
         found = _extracting(Extractor(model, words, config), takes_lengths=config.faithful != "free")
     return found | (_Steps(generator).signatures() if MODELS[config.model].generates else {})
@@ -73,7 +72,7 @@ class _Steps:
         self._examples = generator.encode(blank, tf.constant([1]), tf.zeros_like(blank)[..., None])
 
     def signatures(self) -> dict[str, Callable]:
-        found = {}
+        found: dict[str, Callable] = {}
         for index, suffix in enumerate(("", "_backward")[: len(self.model.decoders)]):
             encode = graph(partial(self.encode, index)).get_concrete_function(ARTICLES)
             inputs = {

@@ -24,7 +24,7 @@ class Words:
         self.table = tf.lookup.StaticHashTable(entries, UNK)
 
     def number(self, tokens: tf.RaggedTensor, positions: int | tf.Tensor) -> Sources:
-        """Each article's first `positions` tokens."""
+        """Gives ids to each article's first `positions` tokens."""
         lengths = tf.minimum(tf.cast(tokens.row_lengths(), tf.int32), positions)
         padded = tokens.to_tensor("", shape=tf.stack([tf.size(lengths), positions]))
         ids = tf.where(tf.sequence_mask(lengths, positions), self.table.lookup(padded), PAD)
@@ -37,7 +37,7 @@ class Words:
         return Sources(tf.tensor_scatter_nd_update(ids, places, self._size + numbers), lengths, own_words)
 
     def spell(self, ids: tf.Tensor, own_words: tf.Tensor) -> tf.Tensor:
-        """ids [B, T] -> tokens [B, T]"""
+        """Turns ids [B, T] back into tokens, taking those of temporary ids from `own_words`."""
         known = tf.gather(self._words, tf.minimum(ids, self._size - 1))
         copied = tf.gather(own_words, tf.maximum(ids - self._size, 0), batch_dims=1)
         return tf.where(ids < self._size, known, copied)

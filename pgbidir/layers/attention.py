@@ -49,7 +49,7 @@ class Attention(keras.layers.Layer):
     def __init__(self, config: Config, width: int, kernels: Kernels = PLAIN) -> None:
         super().__init__(name="attention")
         self.config, self.width, self.kernels = config, width, kernels
-        self.w_c = None
+        self.w_c: Any = None
 
     def build(self, state_shape: tuple) -> None:
         """`state_shape` is that of the cell's state, with its parts side by side."""

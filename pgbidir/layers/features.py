@@ -12,7 +12,7 @@ from pgbidir.special import BUCKETS, MAX_TAGS, UNK
 
 
 class Features(keras.layers.Layer):
-    """TF and IDF follow from the ids and two tables that `data.frequencies` makes."""
+    """TF and IDF follow from the ids and two tables that `data.dataset.frequency_tables` makes."""
 
     def __init__(self, config: Config) -> None:
         super().__init__(name="features")

@@ -85,7 +85,7 @@ def selector_scores(
 ) -> SelectorScores:
     mask, numbers, slots = all_sentences(lengths, source_features)
     logits = selector(source, mask, numbers, slots=slots)
-    return SelectorScores(tf.nn.softmax(logits.sentences), *tf.unstack(tf.sigmoid(logits.words), axis=-1), {})
+    return SelectorScores(tf.nn.softmax(logits.sentences), *tf.unstack(tf.sigmoid(logits.words), axis=-1))
 
 
 def selector_losses(logits: SelectorLogits, batch: Batch, config: Config) -> Figures:

@@ -21,7 +21,7 @@ def split_sentences(tokens: Sequence[str]) -> list[list[str]]:
 
 
 def sentence_numbers(tokens: Sequence[str]) -> list[int]:
-    """Each token's sentence, from 0. `export/graph_sentences.py` does the same inside a graph."""
+    """Each token's sentence, from 0. `export/graph_text.py` does the same inside a graph."""
     return [number for number, sentence in enumerate(split_sentences(tokens)) for _ in sentence]
 
 

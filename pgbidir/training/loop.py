@@ -9,19 +9,21 @@ import math
 import signal
 import threading
 import time
-from collections.abc import Iterator
+import weakref
+from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import tensorflow as tf
 
 from pgbidir.checkpoint import native
 from pgbidir.checkpoint.contents import Checkpoint, Progress, Validation
 from pgbidir.checkpoint.experiment import Experiment
+from pgbidir.data.dataset import Dataset
 from pgbidir.data.examples import Batch
-from pgbidir.data.pipeline import prefetched
 from pgbidir.errors import UserError
 from pgbidir.registry import MODELS
 from pgbidir.training import schedule
@@ -250,3 +252,16 @@ def _deferred_interrupts() -> Iterator[list[str]]:
         yield received
     finally:
         restore()
+
+
+def prefetched(dataset: Dataset, first: int) -> Generator[Batch, None, None]:
+    """Yields batch `first` and all after it, made ahead by tf.data. Closing this ends its thread."""
+    types = [array.dtype for array in dataset.batch(first)]
+    # TensorFlow never lets go of a Python function, so this one must not keep the data set alive.
+    source = weakref.proxy(dataset)
+
+    @tf.autograph.experimental.do_not_convert
+    def batch(n: tf.Tensor) -> Batch:
+        return Batch(*tf.numpy_function(lambda n: list(source.batch(int(n))), [n], types))
+
+    yield from tf.data.Dataset.counter(first).map(batch).prefetch(2)

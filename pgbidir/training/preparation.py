@@ -11,8 +11,7 @@ from pgbidir.checkpoint.experiment import Experiment, load_checkpoint
 from pgbidir.checkpoint.settings import agreeing, with_its_vocabulary
 from pgbidir.config import Config, Flags, ReadConfig
 from pgbidir.data.corpus import Corpus, load_corpus
-from pgbidir.data.dataset import Dataset, hold_out
-from pgbidir.data.frequencies import frequency_tables
+from pgbidir.data.dataset import Dataset, frequency_tables, hold_out
 from pgbidir.data.vocab import Vocab
 from pgbidir.data.word_vectors import read_word_vectors
 from pgbidir.errors import UserError

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from pgbidir.data.examples import Batch
-from pgbidir.layers.decoder import BaseDecoder
+from pgbidir.layers.decoder import BaseDecoder, DecoderState
 from pgbidir.models import Model
 from pgbidir.models.pointer_generator import Starts
 from pgbidir.special import PAD, START, STOP
@@ -116,7 +116,7 @@ def _decode(
     first, memory = start
     articles, memory = memory.mask.shape[0], memory._replace(words=decoder.projection.words())
 
-    def advance(t: tf.Tensor, ids: tf.Tensor, last: tf.Tensor, state: tuple) -> tuple:
+    def advance(t: tf.Tensor, ids: tf.Tensor, last: tf.Tensor, state: DecoderState) -> tuple:
         log_probs, after, _ = decoder.step(model.embed(tf.reshape(last, [-1])), state, memory)
         width = model.config.vocab_size + (memory.mask.shape[1] if model.config.pointer_gen else 0)
         words = choose(t, tf.reshape(log_probs, [articles, hypotheses, width]))

@@ -10,7 +10,7 @@ import pytest
 from pgbidir import Config, UserError
 from pgbidir.checkpoint import tf1
 from pgbidir.checkpoint.experiment import load_checkpoint
-from pgbidir.checkpoint.tf1_names import ACCUMULATOR, STEP, in_their_shape, our_name
+from pgbidir.checkpoint.tf1 import ACCUMULATOR, STEP, in_their_shape, our_name
 from pgbidir.models.pointer_generator import PointerGenerator
 from pgbidir.runtime import import_tensorflow
 

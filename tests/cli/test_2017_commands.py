@@ -14,7 +14,7 @@ import pytest
 from pgbidir import Config, train
 from pgbidir.checkpoint import native
 from pgbidir.checkpoint.experiment import Experiment, follow, load_checkpoint
-from pgbidir.cli.modes import eval as eval_mode
+from pgbidir.cli.modes.training import run_eval
 from pgbidir.cli.parsing import parse
 from pgbidir.text.readers import read_corpus, write_bin
 from tests import toys
@@ -55,7 +55,7 @@ def test_train_with_a_concurrent_eval_then_decode_and_restore(cli, flags, run):
     with ThreadPoolExecutor(1) as pool:
         trainer = pool.submit(train, flags | {"max_steps": 4, "save_every_steps": 2})
         evaluated = [
-            result.values for result in eval_mode.run(*parse(["--mode=eval", "--idle_minutes=0", *arguments]))
+            result.values for result in run_eval(*parse(["--mode=eval", "--idle_minutes=0", *arguments]))
         ]
     best = min(evaluated, key=lambda result: result["loss"])["step"]
     assert trainer.result()["step"] == evaluated[-1]["step"] == 4

@@ -9,7 +9,7 @@ import pytest
 
 from pgbidir import Config, UserError
 from pgbidir.checkpoint.contents import Checkpoint
-from pgbidir.cli.modes import decode as decode_mode
+from pgbidir.cli.modes.scoring import run_decode
 from pgbidir.cli.parsing import parse
 from pgbidir.data.vocab import Vocab
 from pgbidir.evaluation import decode_folder
@@ -106,7 +106,7 @@ def test_shards_run_at_the_same_time(flags, expected):
             [f"--{name}={value}" for name, value in (flags | {"shard": shard}).items()] + ["--overwrite"]
         )
         together.wait()
-        return next(decode_mode.run(*command)).values
+        return next(run_decode(*command)).values
 
     with ThreadPoolExecutor(2) as pool:
         results = list(pool.map(run, ["0/2", "1/2"]))

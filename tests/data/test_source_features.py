@@ -7,8 +7,7 @@ import pytest
 
 from pgbidir import Config, UserError
 from pgbidir.data.corpus import load_corpus
-from pgbidir.data.dataset import Dataset
-from pgbidir.data.frequencies import frequency_tables
+from pgbidir.data.dataset import Dataset, frequency_tables
 from pgbidir.data.vocab import Vocab
 from pgbidir.special import UNK
 

@@ -3,7 +3,7 @@
 import pytest
 
 from pgbidir.errors import UserError
-from pgbidir.evaluation.comparison import Article, align
+from pgbidir.evaluation.alignment import Article, align
 from pgbidir.evaluation.decode_folder import write_summary
 
 ARTICLES = [Article(["a"], ["first ."]), Article([], ["second ."]), Article(["c"], ["third .", "3rd ."])]

@@ -2,12 +2,12 @@ import tensorflow as tf
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pgbidir.export import graph_sentences
+from pgbidir.export import graph_text
 from pgbidir.text.sentences import sentence_numbers
 
 TOKENS = st.sampled_from([".", "?!", "。", "...", '"', "'", "`", "''", ")", "”", "a", "dogs", "és", "s."])
 traced = tf.function(
-    graph_sentences.sentence_numbers,
+    graph_text.sentence_numbers,
     input_signature=[tf.TensorSpec([None, None], tf.string)],
     autograph=False,
 )

@@ -7,8 +7,7 @@ import pytest
 
 from pgbidir.checkpoint.experiment import load_checkpoint
 from pgbidir.errors import UserError
-from pgbidir.export.saving import export
-from pgbidir.export.versions import add_version
+from pgbidir.export.saving import add_version, export
 
 
 def write(folder):

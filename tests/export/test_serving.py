@@ -15,7 +15,7 @@ from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 
 from pgbidir import Summarizer
 from pgbidir.cli import main
-from pgbidir.export.warmup import WARMUP_FILE
+from pgbidir.export.saving import WARMUP_FILE
 from pgbidir.special import START, STOP, UNK
 from pgbidir.text.tokenizer import window
 from tests import toys

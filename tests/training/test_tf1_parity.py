@@ -11,7 +11,7 @@ import pytest
 from pgbidir.checkpoint.experiment import load_checkpoint
 from pgbidir.checkpoint.restore import restore_model
 from pgbidir.checkpoint.settings import config_for_use
-from pgbidir.checkpoint.tf1_names import NAMES
+from pgbidir.checkpoint.tf1 import NAMES
 from pgbidir.data.corpus import load_corpus
 from pgbidir.data.dataset import Dataset
 from pgbidir.data.examples import number_source

@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 _WORTH_COMPILING = 4  # articles; compiling the tuned path takes a second or two, which few do not repay
 
 
-def run(command: Command, flags: Flags) -> Iterator[Result]:
+def run_summarize(command: Command, flags: Flags) -> Iterator[Result]:
     patterns, reading = _patterns(command, flags), flags.section(ReadConfig)
     sources = [read_corpus(pattern, reading, need_summary=False) for pattern in patterns]
     if command.output and (command.json or command.n_best > 1):
@@ -36,11 +36,8 @@ def run(command: Command, flags: Flags) -> Iterator[Result]:
         log.info("Reading from the terminal: Ctrl-D ends the input")
         if "decode_batch_size" not in flags.typed:
             flags = flags.replace(decode_batch_size=1)  # so that each line gets its answer at once
-    with (
-        table_writer(command.path("output"), command.overwrite, patterns)
-        if command.output
-        else nullcontext() as table
-    ):
+    writer = table_writer(command.path("output"), command.overwrite, patterns) if command.output else None
+    with writer or nullcontext() as table:
         for record, summary in _summaries(chain.from_iterable(sources), command, flags):
             if table:
                 table.add(record, summary.summary)
@@ -53,9 +50,7 @@ def _summaries(records: Iterator[Record], command: Command, flags: Flags) -> Ite
     checkpoint = checkpoint_or_default(command, flags)
     config = config_for_search(checkpoint, flags)
     if config.faithful != "free" and MODELS[config.model].selects:
-        config = config.fitted(
-            beam_size=max(config.beam_size, command.n_best)
-        )  # which bounds the alternatives
+        config = config.fitted(beam_size=max(config.beam_size, command.n_best))  # it bounds the alternatives
     elif command.n_best > (1 if config.search == "greedy" else config.beam_size):
         log.warning(f"--n_best={command.n_best} is more than the search keeps: use a wider --beam_size")
     records, are_few = _peeked(records, config.decode_batch_size)

@@ -6,14 +6,3 @@ from pgbidir.text.readers.decoding import clean, read_lines
 from pgbidir.text.readers.files import find_files
 from pgbidir.text.readers.records import Record, in_batches
 from pgbidir.text.readers.summaries import read_summaries
-
-__all__ = [
-    "Record",
-    "clean",
-    "find_files",
-    "in_batches",
-    "read_corpus",
-    "read_lines",
-    "read_summaries",
-    "write_bin",
-]

@@ -1,0 +1,131 @@
+"""The modes that report ROUGE: decode, score and compare."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from pgbidir.checkpoint.settings import config_for_search
+from pgbidir.cli.command import Command, Result, listed
+from pgbidir.cli.sources import checkpoint_of, checkpoints_of, data_config, experiment_of, raw_tokenizer
+from pgbidir.config import Flags, ReadConfig
+from pgbidir.errors import UserError
+from pgbidir.evaluation import comparison, decode_folder
+from pgbidir.evaluation.inputs import (
+    article_tokens,
+    as_articles,
+    read_predictions,
+    read_records,
+    read_references,
+)
+from pgbidir.evaluation.measures import describe
+from pgbidir.evaluation.perl import check_perl_rouge
+from pgbidir.evaluation.scoring import score_summaries
+from pgbidir.files import make_folder
+from pgbidir.inference import decoding
+from pgbidir.inference.summarizer import Summarizer
+from pgbidir.inference.systems import summaries_by_system
+from pgbidir.inference.watching import watch
+from pgbidir.text.documents import LEAD3, lead3, style_of, warn_of_other_tokens
+from pgbidir.text.passages import check_tags
+from pgbidir.text.readers import Record
+from pgbidir.text.tokenizer import split_tokens
+
+log = logging.getLogger(__name__)
+
+
+def run_decode(command: Command, flags: Flags) -> Iterator[Result]:
+    """Summarizes a data set and scores it, or shows a few summaries from each checkpoint of a run."""
+    yield from (_decode_once if command.single_pass else _decode_as_it_trains)(command, flags)
+
+
+def _decode_once(command: Command, flags: Flags) -> Iterator[Result]:
+    perl = _perl_folder(command)
+    records = _records(command, flags)
+    checkpoint = checkpoint_of(command, flags)
+    config = config_for_search(checkpoint, flags)
+    check_tags(records, config)
+    name = decoding.folder_name(config, checkpoint, command.max_examples, command.max_bytes)
+    folder = command.path("output") if command.output else experiment_of(command, flags).folder / name
+    decoding.claim(folder, checkpoint, config, records, command.overwrite)
+    warn_of_other_tokens(str(checkpoint.path), config.tokenizer, style_of(records, config.tokenizer))
+
+    shard, shards = command.shard_of_shards()
+    ours = [index for index in decode_folder.undecoded(folder, len(records)) if index % shards == shard]
+    figures = decoding.decode_into(folder, Summarizer(checkpoint, config), records, ours) if ours else {}
+    figures |= {"search": config.search, "checkpoint": str(checkpoint.path), "decode_dir": str(folder)}
+    if left := decode_folder.undecoded(folder, len(records)):
+        yield Result({"examples": len(ours), "left_to_other_shards": len(left)} | figures)
+        return
+    summaries, references = decode_folder.read_folder(folder)
+    scores = score_summaries(summaries, references, perl, command.max_bytes)
+    decode_folder.write_results(folder, scores)
+    articles = [article_tokens(record, config.tokenizer) for record in records]
+    figures = describe(list(map(split_tokens, summaries)), articles) | figures
+    yield Result(scores.as_json() | figures, f"{scores.as_text()}\n{listed(figures)}")
+
+
+def _decode_as_it_trains(command: Command, flags: Flags) -> Iterator[Result]:
+    records = read_records(data_config(command, flags), command.max_examples)
+    checkpoints, _ = checkpoints_of(command, flags)
+    experiment = experiment_of(command, flags)
+    folder = command.path("output") if command.output else experiment.folder / "decode"
+    for shown in watch(checkpoints, flags, records, folder, experiment.latest):
+        text = "ARTICLE: {article}\nREFERENCE SUMMARY: {reference}\nGENERATED SUMMARY: {summary}\n"
+        yield Result(shown, text.format(**shown))
+
+
+def run_score(command: Command, flags: Flags) -> Iterator[Result]:
+    """Scores existing summaries, or Lead-3."""
+    perl, source = _perl_folder(command), command.path("predictions")
+    data = command.references or flags["data_path"]
+    if not data and not decode_folder.is_decode_folder(source):
+        raise UserError("--mode=score needs --references: add it")
+    references: Sequence[Sequence[str]]
+    if command.predictions == LEAD3:
+        articles = as_articles(_records(command, flags.replace(data_path=data)), raw_tokenizer(flags))
+        predictions, references = (
+            [lead3(one.tokens) for one in articles],
+            [one.references for one in articles],
+        )
+    else:
+        reading, field = flags.section(ReadConfig), command.prediction_field
+        predictions = read_predictions(command.predictions, reading, field, command.keeps_lines)
+        named = command.references or flags["target_path"] or data
+        references = read_references(named or command.predictions, reading, command.keeps_lines)
+        if decode_folder.is_unfinished(source):
+            log.warning("%s: its decoding has not finished: run that command again for the rest", source)
+    first = slice(command.max_examples or None)
+    scores = score_summaries(predictions[first], references[first], perl, command.max_bytes)
+    yield Result(scores.as_json(), scores.as_text())
+
+
+def run_compare(command: Command, flags: Flags) -> Iterator[Result]:
+    """Scores several systems on one data set, and tests each against the first."""
+    command.path("systems")
+    perl, output = _perl_folder(command), command.path("output") if command.output else None
+    for name in (comparison.SCORES_FILE, comparison.PAGE_FILE):
+        if output and (output / name).exists() and not command.overwrite:
+            raise UserError(f"{output / name}: exists already: choose another --output, or add --overwrite")
+    if output:
+        make_folder(output)
+    records = _records(command, flags)
+    style = style_of(records, raw_tokenizer(flags))
+    articles = as_articles(records, style)
+    summaries = summaries_by_system(command.systems, flags, records, articles, style)
+    compared = comparison.compare(summaries, articles, perl, command.max_bytes)
+    if output:
+        compared.write(output)
+        log.info("Wrote %s and %s", output / comparison.PAGE_FILE, output / comparison.SCORES_FILE)
+    yield from map(Result, compared.as_json()) if command.json else [Result({}, compared.as_text())]
+
+
+def _records(command: Command, flags: Flags) -> list[Record]:
+    return read_records(data_config(command, flags), command.max_examples, command.keeps_lines)
+
+
+def _perl_folder(command: Command) -> Path | None:
+    """Returns the folder of a ROUGE-1.5.5 that is known to work, if that scorer is asked for."""
+    if command.rouge != "perl":
+        return None
+    check_perl_rouge(command.path("rouge_dir"))
+    return command.path("rouge_dir")

@@ -1,0 +1,184 @@
+"""The settings of a model: its architecture, and how it is computed."""
+
+from dataclasses import dataclass
+
+from pgbidir.config.setting import MODEL_MODES, Section, setting
+from pgbidir.errors import UserError
+from pgbidir.registry import ATTENTIONS, CELLS, MODELS, POINTERS
+from pgbidir.special import SPECIAL_WORDS
+
+FEATURE_DIMS = {"pos": 15, "ner": 10, "tf": 15, "idf": 15}  # Nallapati et al.'s four add 55 in all
+TAG_KINDS = ("pos", "ner")
+RECURRENT = ("a recurrent model", lambda config: config.model != "selector")
+
+
+@dataclass(frozen=True, kw_only=True)
+class SelectorConfig(Section, models="selects"):
+    """The architecture of a model that chooses sentences."""
+
+    selector_dim: int = setting(
+        64,
+        "Width of a word's state in our own selector; a sentence's is half as wide again.",
+        least=2,
+        needs=("--model=selector or bottom_up", lambda config: not config.model.startswith("summarunner")),
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class IntraAttentionConfig(Section, models="generates"):
+    """The architecture of `--model=intra_attention`."""
+
+    output_vocab_size: int = setting(
+        0,
+        "Only so many of the commonest words are generated, and the others can only be copied; 0 is all.",
+        least=0,
+        needs=("--model=intra_attention", lambda config: config.model == "intra_attention"),
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if 0 < self.output_vocab_size <= len(SPECIAL_WORDS):
+            raise UserError(
+                f"--output_vocab_size={self.output_vocab_size} leaves no room for a word: use 5 or more, or 0"
+            )
+        given = vars(self)
+        if given.get("model") != "intra_attention":
+            return
+        flags = [f"--{name}" for name in ("coverage", "attend_first") if given[name]]
+        if given["attention"] not in ("global", "bilinear"):
+            flags.append(f"--attention={given['attention']}")
+        if flags:
+            raise UserError(
+                f"--model=intra_attention has attentions of its own, so not {flags[0]}: turn it off"
+            )
+        if self.output_vocab_size and given.get("new_words"):
+            raise UserError("--new_words cannot grow a model that has --output_vocab_size: drop --new_words")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelConfig(SelectorConfig, IntraAttentionConfig, models="generates"):
+    """The architecture: what the weights' names and shapes follow from."""
+
+    model: str = setting("pointer_generator", "The kind of model.", choices=MODELS, models="")
+    vocab_size: int = setting(
+        50000,
+        "Words in the vocabulary, with the 4 special ones; 0 is all.",
+        least=0,
+        modes=f"{MODEL_MODES} prepare",
+        models="",
+    )
+    emb_dim: int = setting(128, "Width of a word embedding.", least=1, models="")
+    hidden_dim: int = setting(256, "Width of a recurrent state.", least=1, needs=RECURRENT, models="")
+    cell: str = setting("lstm", "The recurrent cell.", choices=CELLS, needs=RECURRENT, models="")
+    encoder_layers: int = setting(1, "Bidirectional layers in the encoder.", least=1, most=16)
+    attention: str = setting(
+        "global",
+        "What a decoder attends to: every word (by an additive or a bilinear score), a window of them, words "
+        "weighted by their sentences, or nothing, as in the plain encoder-decoder.",
+        choices=ATTENTIONS,
+    )
+    local_radius: int = setting(
+        10,
+        "Words on each side of local attention's centre.",
+        least=1,
+        most=1000,
+        needs=(
+            "--attention=local",
+            lambda config: config.attention not in ("global", "bilinear", "hierarchical", "none"),
+        ),
+    )
+    pointer_gen: bool = setting(True, "Copy words from the article as well as generate them.")
+    pointer: str = setting(
+        "auto",
+        "How words are copied: by See et al.'s soft mix or Nallapati et al.'s switch. It overrides "
+        "--pointer_gen, which auto follows.",
+        choices=POINTERS,
+    )
+    features: str = setting("", "What joins each source word's embedding: any of pos,ner,tf,idf.")
+    coverage: bool = setting(False, "Attend with coverage, and add the coverage loss.")
+    bidirectional: bool = setting(False, "Add a backward decoder.")
+    wiring: str = setting(
+        "both",
+        "The encoder directions that a decoder reads: both, through See et al.'s bridge; the opposite one "
+        "(rev); or its own (norev).",
+        choices=("both", "rev", "norev"),
+    )
+    share_projection: bool = setting(False, "Give both decoders one output projection.")
+    tie_embedding: bool = setting(False, "Use the embedding as the output projection's matrix.")
+    attend_first: bool = setting(
+        False, "Start forward decoding by attending once, as the 2017 code did. Set by TF1 checkpoints."
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if 0 < self.vocab_size < 5:
+            raise UserError(f"--vocab_size={self.vocab_size} leaves no room for a word: use 5 or more, or 0")
+        if self.share_projection and not self.bidirectional:
+            raise UserError("--share_projection needs two decoders: add --bidirectional, or leave it out")
+        asked = set(self.features.replace(",", " ").split())
+        if unknown := sorted(asked - FEATURE_DIMS.keys()):
+            raise UserError(f"--features has no {unknown[0]}: list some of {','.join(FEATURE_DIMS)}")
+        # One spelling for each model, so that two configs can be compared.
+        object.__setattr__(self, "features", ",".join(name for name in FEATURE_DIMS if name in asked))
+        if self.pointer != "auto":
+            object.__setattr__(self, "pointer_gen", self.pointer != "none")
+        self._needs_attention(f"--pointer={self.pointer_kind}", self.pointer_gen)
+        self._needs_attention("--coverage", self.coverage)
+        self._needs_attention("--attend_first", self.attend_first)
+
+    def _needs_attention(self, flag: str, is_on: bool) -> None:
+        if is_on and self.attention == "none":
+            raise UserError(f"{flag} needs attention, so not --attention=none: drop one of them")
+
+    @property
+    def pointer_kind(self) -> str:
+        """The pointer in use, whichever flag chose it: soft, switch, none or a registered name."""
+        return self.pointer if self.pointer != "auto" else "soft" if self.pointer_gen else "none"
+
+    @property
+    def feature_names(self) -> list[str]:
+        return self.features.split(",") if self.features else []
+
+    @property
+    def tag_kinds(self) -> list[str]:
+        return [name for name in self.feature_names if name in TAG_KINDS]
+
+    @property
+    def source_features(self) -> list[str]:
+        """What the model is told of each source word, beside its id, in the order of the columns."""
+        numbered = MODELS[self.model].reads_sentences or ATTENTIONS[self.attention].reads_sentences
+        return ["sentence"] * numbered + self.tag_kinds
+
+    marks = source_features  # its released name
+
+
+@dataclass(frozen=True, kw_only=True)
+class SharedConfig(Section, models="generates"):
+    """What training and searching have in common."""
+
+    gamma: float = setting(
+        0.7,
+        "The forward decoder's share of the loss.",
+        least=0,
+        most=1,
+        needs=("--bidirectional", lambda config: config.bidirectional),
+    )
+    shortlist: int = setting(
+        0, "Take the softmax over the articles' words, topped up to this many; 0 is all words.", least=0
+    )
+    precision: str = setting(
+        "float32",
+        "The arithmetic. tf32 lets a GPU round its products' factors, mixed_bfloat16 is that Keras policy, "
+        "and bfloat16 is for the output projection alone.",
+        choices=("float32", "tf32", "mixed_bfloat16", "bfloat16"),
+        models="",
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class NetworkConfig(ModelConfig, SharedConfig):
+    """The architecture, and how it is computed."""
+
+    @property
+    def uses_shortlist(self) -> bool:
+        return 0 < self.shortlist < self.vocab_size
