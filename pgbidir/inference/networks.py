@@ -1,6 +1,6 @@
 """A checkpoint's networks, each run in NumPy or in TensorFlow."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -47,7 +47,7 @@ class Networks:
     def stepper(self, positions: int, beam_size: int) -> "Stepper | numpy_model.NumpyStepper":
         """Returns the generator behind the searches' seam. What is compiled for these sizes is kept."""
         if self._in_numpy:
-            return numpy_model.NumpyStepper(self._checkpoint.weights, self.config)
+            return numpy_model.NumpyStepper(self._weights(), self.config)
         if (positions, beam_size) not in self._steppers:
             model = self.model  # first, for it starts TensorFlow
             from pgbidir.inference.stepping import Stepper
@@ -59,13 +59,24 @@ class Networks:
         """Returns the ids of a window's tokens, which are given by sentence, and the selector's scores."""
         tokens = list(chain.from_iterable(window))
         ids, _ = number_source(tokens, self.vocab.ids(tokens), len(self.vocab))
-        return ids, self._selector(ids, np.repeat(np.arange(len(window)), list(map(len, window))))
+        numbers = np.arange(len(window)).repeat(list(map(len, window)))
+        if numpy_selector.supports(self.config):
+            return ids, numpy_selector.NumpySelector(self._weights("selector/"), self.config).score(
+                ids, numbers
+            )
+        return ids, self._selector(ids, numbers)
+
+    def _weights(self, prefix: str = "") -> Mapping[str, np.ndarray]:
+        """Returns the weights for a NumPy twin: the Keras model's once it exists, since it may be trained."""
+        if "model" not in vars(self):
+            return self._checkpoint.weights
+        return {
+            name: one.numpy() for name, one in self.model.named_weights().items() if name.startswith(prefix)
+        }
 
     @cached_property
     def _selector(self) -> Callable[[list[int], Any], SelectorScores]:
-        """A function of one window's ids [S] and sentence numbers [S]."""
-        if numpy_selector.supports(self.config):
-            return numpy_selector.NumpySelector(self._checkpoint.weights, self.config).score
+        """The Keras selector, as a function of one window's ids [S] and sentence numbers [S]."""
         tf = import_tensorflow()
         signature = [tf.TensorSpec(shape, tf.int32) for shape in ([1, None], [1], [1, None, 1])]
         graph = tf.function(self.model.score_sentences, input_signature=signature, autograph=False)

@@ -30,32 +30,37 @@ class NumpySelector:
         starts = np.cumsum(sizes) - sizes
         mentions = _Groups(source)
         features = _word_features(source, numbers, sizes, mentions, self._vocab_size)
-        embedded = self._weights["selector/embedding/embeddings"][
-            np.where(source < self._vocab_size, source, UNK)
-        ]
-        words = _relu(dense("words", _with_neighbours(np.hstack([embedded, features]))))  # [S, H]
+        known = np.where(source < self._vocab_size, source, UNK)
+        embedded = self._weights["selector/embedding/embeddings"].take(known, axis=0)
+        words = _relu(dense("words", *_with_neighbours(embedded, features)))  # [S, H]
 
         pooled = _shrunk(np.add.reduceat(words, starts), sizes)
-        states = _relu(dense("sentences", np.hstack([pooled, _sentence_features(sizes)])))
+        states = _relu(dense("sentences", pooled, _sentence_features(sizes)))
         states = self._in_context("context", states)  # [M, G]
 
-        mention = _relu(dense("mention", words) + dense("mention_sentence", states)[numbers])
-        everywhere = _shrunk(mentions.pool(mention), mentions.sizes)[mentions.of_words]
-        words = _relu(dense("words_2", np.hstack([words + mention, everywhere])))
+        mention = _relu(dense("mention", words) + dense("mention_sentence", states).repeat(sizes, axis=0))
+        everywhere = _shrunk(mentions.pool(mention), mentions.sizes).take(mentions.of_words, axis=0)
+        words = _relu(dense("words_2", words + mention, everywhere))
         states += _relu(dense("sentences_2", _shrunk(np.add.reduceat(words, starts), sizes)))
         by_sentence = dense("sentence_head", self._in_context("context_2", states))
 
-        by_word = dense("word_head", np.hstack([words, _before(words)])) + by_sentence[numbers, 1:]
+        by_word = dense("word_head", words, _before(words)) + by_sentence[:, 1:].repeat(sizes, axis=0)
         odds = np.exp(by_sentence[:, 0] - by_sentence[:, 0].max())
         sigmoids = (1 + np.tanh((by_word + USUAL_LOGITS) / 2)) / 2
         return SelectorScores(odds / odds.sum(), sigmoids[:, 0], sigmoids[:, 1], sigmoids[:, 2])
 
-    def _dense(self, name: str, inputs: np.ndarray) -> np.ndarray:
-        return inputs @ self._weights[f"selector/{name}/kernel"] + self._weights[f"selector/{name}/bias"]
+    def _dense(self, name: str, first: np.ndarray, *others: np.ndarray) -> np.ndarray:
+        """Applies a layer to its inputs side by side. Each meets its own rows, so that none is copied."""
+        kernel, row = self._weights[f"selector/{name}/kernel"], first.shape[-1]
+        outputs = first @ kernel[:row]
+        for inputs in others:
+            outputs += inputs @ kernel[row : (row := row + inputs.shape[-1])]
+        outputs += self._weights[f"selector/{name}/bias"]
+        return outputs
 
     def _in_context(self, block: str, states: np.ndarray) -> np.ndarray:
-        article = self._dense(f"{block}_article", np.hstack([states.mean(axis=0), states[0]]))
-        hidden = _relu(self._dense(f"{block}_neighbours", _with_neighbours(states)) + article)
+        article = self._dense(f"{block}_article", states.mean(axis=0), states[0])
+        hidden = _relu(self._dense(f"{block}_neighbours", *_with_neighbours(states)) + article)
         return states + self._dense(f"{block}_output", hidden)
 
 
@@ -63,15 +68,19 @@ class _Groups:
     """The window's words, in groups by a key [S]."""
 
     def __init__(self, keys: np.ndarray) -> None:
-        _, firsts, self.of_words, self.sizes = np.unique(
-            keys, return_index=True, return_inverse=True, return_counts=True
-        )
-        self.first = firsts[self.of_words]  # [S] the place of the first word in each one's group
+        places, by_key = np.arange(len(keys)), np.empty(keys.max() + 1, np.intp)
+        by_key[keys] = len(keys)
+        np.minimum.at(by_key, keys, places)
+        self.first = by_key[keys]  # [S] the place of the first word in each one's group
+        self.of_words = (self.first == places).cumsum()[self.first] - 1  # [S] each one's group
+        self.sizes = np.bincount(self.of_words)
 
     def pool(self, values: np.ndarray) -> np.ndarray:
         """Adds up each group: [S, D] -> [groups, D]."""
-        cells = self.of_words[:, None] * values.shape[1] + np.arange(values.shape[1])
-        return np.bincount(cells.ravel(), values.ravel()).astype(np.float32).reshape(len(self.sizes), -1)
+        sums = np.zeros((len(self.sizes), values.shape[1]), values.dtype)
+        cells = np.arange(sums.size).reshape(sums.shape).take(self.of_words, axis=0)
+        np.add.at(sums.ravel(), cells.ravel(), values.ravel())  # which is quick only in one dimension
+        return sums
 
 
 def _word_features(
@@ -113,7 +122,7 @@ def _sentence_features(sizes: np.ndarray) -> np.ndarray:
 
 
 def _relu(values: np.ndarray) -> np.ndarray:
-    return np.maximum(values, 0)
+    return np.maximum(values, 0, out=values)
 
 
 def _shrunk(sums: np.ndarray, counts: np.ndarray) -> np.ndarray:
@@ -121,8 +130,11 @@ def _shrunk(sums: np.ndarray, counts: np.ndarray) -> np.ndarray:
 
 
 def _before(values: np.ndarray) -> np.ndarray:
-    return np.concatenate([np.zeros_like(values[:1]), values[:-1]])
+    return np.concatenate([np.zeros((1, *values.shape[1:]), values.dtype), values[:-1]])
 
 
-def _with_neighbours(values: np.ndarray) -> np.ndarray:
-    return np.hstack([_before(values), values, _before(values[::-1])[::-1]])
+def _with_neighbours(*parts: np.ndarray) -> list[np.ndarray]:
+    """Returns the rows before, the rows themselves and the rows after, of these arrays side by side."""
+    padded = np.zeros((len(parts[0]) + 2, sum(part.shape[1] for part in parts)), np.float32)
+    np.concatenate(parts, axis=1, out=padded[1:-1])
+    return [padded[:-2], padded[1:-1], padded[2:]]

@@ -28,8 +28,9 @@ class Request(NamedTuple):
 
 def by_selector(requests: Sequence[Request], networks: Networks, config: Config) -> Iterator[Ranking]:
     """Puts first the set that `search.selection` picks, and then the other sentences by their scores."""
-    for request in requests:
-        ids, scores = networks.score_sentences([sentence.tokens for sentence in request.sentences])
+    # All are scored first, so that the weights stay in the processor's cache.
+    scored = [networks.score_sentences([one.tokens for one in request.sentences]) for request in requests]
+    for request, (ids, scores) in zip(requests, scored, strict=True):
         eligible = [sentence.eligible for sentence in request.sentences]
         id_of = dict(zip(chain.from_iterable(one.tokens for one in request.sentences), ids, strict=True))
         offered = _candidates(request, shortlist(scores, eligible, request.wanted), config)

@@ -9,7 +9,6 @@ from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from pgbidir.data.vocab import Vocab
 from pgbidir.special import UNK
@@ -59,18 +58,19 @@ def even_parts(lengths: np.ndarray, size: int) -> list[tuple[int, int]]:
 
 def _links(tokens: Sequence[str], vocab: Vocab) -> np.ndarray:
     """Counts, for the gap before each token, the uncommon words that are used on both sides of it."""
-    changes, last_use = [0] * (len(tokens) + 1), dict[str, int]()
-    for place, (token, id) in enumerate(zip(tokens, vocab.ids(tokens), strict=True)):
-        if id >= COMMON_WORDS or id == UNK:
-            if token in last_use and place - last_use[token] <= REACH:
-                changes[last_use[token] + 1] += 1
-                changes[place + 1] -= 1
-            last_use[token] = place
-    return np.cumsum(changes)
+    ids, changes, last_use = np.fromiter(vocab.ids(tokens), int), [0] * (len(tokens) + 1), dict[str, int]()
+    for place in np.flatnonzero((ids >= COMMON_WORDS) | (ids == UNK)).tolist():
+        token = tokens[place]
+        if token in last_use and place - last_use[token] <= REACH:
+            changes[last_use[token] + 1] += 1
+            changes[place + 1] -= 1
+        last_use[token] = place
+    return np.fromiter(changes, int).cumsum()
 
 
 def _are_lowest(links: np.ndarray, starts: np.ndarray, total: int) -> np.ndarray:
     """Tells which sentences start at the fewest links within VALLEY tokens. Of equals, the first wins."""
-    keys = np.full(total + 1 + 2 * VALLEY, np.iinfo(np.int64).max)
-    keys[VALLEY + starts], keys[VALLEY + total] = links * total + starts, -1  # the text's end beats them all
-    return sliding_window_view(keys, 2 * VALLEY + 1)[starts].min(axis=1) == keys[VALLEY + starts]
+    # The text's end beats them all. One key more lets a span reach past it.
+    keys, places = np.append(links * total + starts, [-1, -1]), np.append(starts, total)
+    spans = places.searchsorted(starts[:, None] + [-VALLEY, VALLEY + 1])  # [M, 2] of the sentences in reach
+    return np.minimum.reduceat(keys, spans.ravel())[::2] == keys[:-2]

@@ -6,6 +6,7 @@ Shapes: S tokens and M sentences in the window, U units, G different words and b
 """
 
 from collections.abc import Mapping, Sequence
+from itertools import chain, filterfalse
 from typing import NamedTuple
 
 import numpy as np
@@ -51,7 +52,7 @@ class Selection(NamedTuple):
 
 def word_count(tokens: Sequence[str]) -> int:
     """Counts a unit's `words`."""
-    return sum(token.isalnum() or any(map(str.isalnum, token)) for token in tokens)
+    return len(tokens) - sum(not any(map(str.isalnum, token)) for token in filterfalse(str.isalnum, tokens))
 
 
 def shortlist(scores: SelectorScores, eligible: Sequence[bool], count: int = 0) -> list[int]:
@@ -71,7 +72,7 @@ def select(units: Sequence[Unit], source: Sequence[int], scores: SelectorScores,
     """
     if not units:
         return Selection([], 0, [])
-    table = _Table(units, source, scores)
+    table = _Table(units, np.fromiter(source, np.int64), scores)
     if scores.words is None:
         order, gains = table.extend([], count or USUAL)
         return Selection(order, min(USUAL, len(order)), gains)
@@ -83,25 +84,32 @@ def select(units: Sequence[Unit], source: Sequence[int], scores: SelectorScores,
 class _Table:
     """Each unit's expected matches with the reference, word by word and bigram by bigram."""
 
-    def __init__(self, units: Sequence[Unit], source: Sequence[int], scores: SelectorScores) -> None:
+    def __init__(self, units: Sequence[Unit], source: np.ndarray, scores: SelectorScores) -> None:
         self.sentences = np.array([unit.sentence for unit in units])  # [U]
         self.lengths = np.array([unit.words for unit in units])  # [U]
         self.leans = np.array([unit.leans for unit in units])  # [U]
         self.supports = self.sentences[:, None] + 1 == self.sentences  # [U, U] the first is just before
-        owners = np.repeat(np.arange(len(units)), [len(unit.ids) for unit in units])
-        keys = _keys(np.concatenate([unit.ids for unit in units]), np.diff(owners, prepend=-1) > 0)
-        grams, columns = np.unique(keys, return_inverse=True)
-        cells = np.tile(owners, 2) * len(grams) + columns
-        counts = np.bincount(cells, minlength=len(units) * len(grams)).reshape(len(units), -1)  # [U, G]
-        self.bigrams = (counts[:, grams >= BIGRAM] > 0).astype(np.float32)  # [U, bigrams]
+        sizes = np.array([len(unit.ids) for unit in units])
+        ids = np.fromiter(chain.from_iterable(unit.ids for unit in units), np.int64)
+        grams, columns = np.unique(_keys(ids, sizes.cumsum() - sizes), return_inverse=True)
+        cells = columns.reshape(2, -1) + np.arange(len(units)).repeat(sizes) * len(grams)
+        counts = np.bincount(cells.ravel(), minlength=len(units) * len(grams)).reshape(
+            len(units), -1
+        )  # [U, G]
+        held = counts > 0
+        self.bigrams = held[:, grams.searchsorted(BIGRAM) :].astype(np.float32)  # [U, bigrams]
         self.allowance = REPETITION * self.bigrams.sum(axis=1)  # [U] bigrams that may have been said
         self.fixed = scores.sentences[self.sentences] if scores.words is None else None
         self.reference = 1 + REFERENCE_SHARE * _expected_length(source, scores)
         # A word's k-th mention matches with the probability first * kept ** (k - 1).
         first, second = _probabilities(grams, source, scores)
         kept = np.minimum(second / np.maximum(first, 1e-9), MOST_KEPT)
-        self.left = np.power(kept, counts, out=np.ones(counts.shape), where=counts > 0)  # [U, G] of its worth
-        self.matches = (1 - self.left) * (first / (1 - kept))  # [U, G] in an empty summary
+        left = np.power(kept, counts, out=np.ones(counts.shape), where=held)  # [U, G] of each gram's worth
+        matches = (1 - left) * (first / (1 - kept))  # [U, G] in an empty summary
+        # Most grams are in one unit only, and keep their worth until it is taken. One column holds them all.
+        shared = held.sum(axis=0) > 1
+        self.left = np.concatenate([left.compress(shared, axis=1), np.ones((len(units), 1))], axis=1)
+        self.matches = np.concatenate([matches.compress(shared, axis=1), matches @ ~shared[:, None]], axis=1)
         liked = scores.sentences[self.sentences] / max(scores.sentences[self.sentences].max(), 1e-9)
         self.matches *= (1 + OPENING * liked * (self.sentences == self.sentences.min()))[:, None]
 
@@ -110,9 +118,8 @@ class _Table:
         # Sets grow in the order of this ranking, so that each is met once. A unit that leans may come late.
         alone = self.matches.sum(axis=1) / (self.lengths + self.reference)
         rank = np.argsort(np.argsort(-alone, kind="stable"))
-        barred = (rank[:, None] >= rank) & ~self.leans | (
-            self.sentences[:, None] == self.sentences
-        )  # [U, U] by a member
+        barred = (rank[:, None] >= rank) & ~self.leans  # [U, U] by a member
+        barred |= self.sentences[:, None] == self.sentences
         barred |= self.bigrams @ self.bigrams.T > np.minimum(self.allowance[:, None], self.allowance)
         sets, left = np.zeros((1, 0), int), np.ones((1, self.left.shape[1]))  # [K, size], [K, G]
         matches, best, best_value = np.zeros(1), sets[0], -1.0
@@ -120,11 +127,12 @@ class _Table:
             grown = matches[:, None] + left @ self.matches.T  # [K, U]
             values = grown / (self.lengths[sets].sum(axis=1)[:, None] + self.lengths + self.reference)
             values[barred[sets].any(axis=1) | (self.leans & ~self.supports[sets].any(axis=1))] = -1
-            top = np.argsort(-values, axis=None, kind="stable")[:BEAM]
+            top = (-values).argsort(axis=None, kind="stable")[:BEAM]
             rows, added = np.divmod(top[values.flat[top] >= 0], len(rank))
             if not len(rows) or values[rows[0], added[0]] <= best_value:
                 break
-            sets, left = np.column_stack([sets[rows], added]), left[rows] * self.left[added]
+            sets = np.concatenate([sets[rows], added[:, None]], axis=1)
+            left = left[rows] * self.left[added]
             matches, best, best_value = grown[rows, added], sets[0], values[rows[0], added[0]]
         return best.tolist()
 
@@ -133,7 +141,7 @@ class _Table:
         order: list[int] = []
         gains: list[float] = []
         free, left = np.ones(len(self.lengths), bool), np.ones(self.left.shape[1])
-        preferred, said = np.isin(np.arange(len(free)), first), np.zeros_like(self.bigrams[0])
+        preferred, said = np.bincount(np.array(first, int), minlength=len(free)) > 0, 0 * self.bigrams[0]
         stands = ~self.leans
         while len(order) < count and (ready := free & stands).any():
             adds = (
@@ -155,29 +163,29 @@ class _Table:
 BIGRAM = 1 << 32  # keys from here up are bigrams'
 
 
-def _keys(ids: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    """Numbers each token's word, and then each token's bigram: [N] -> [2N]. At a start it has none before."""
-    ids = ids.astype(np.int64)
-    return np.concatenate([ids, (np.where(starts, 0, np.roll(ids, 1)) + 1) * BIGRAM + ids])
+def _keys(ids: np.ndarray, starts: np.ndarray | int) -> np.ndarray:
+    """Numbers each token's word, and then its bigram: [N] -> [2N]. No word is before the places `starts`."""
+    before = np.concatenate([ids[:1], ids[:-1]])
+    before[starts] = 0
+    return np.concatenate([ids, (before + 1) * BIGRAM + ids])
 
 
-def _expected_length(source: Sequence[int], scores: SelectorScores) -> float:
+def _expected_length(source: np.ndarray, scores: SelectorScores) -> float:
     """Returns the words that the reference should take from the window, so that length is learned too."""
     if scores.words is None or scores.repeats is None:
         return 0.0
-    _, words, mentions = np.unique(source, return_inverse=True, return_counts=True)
-    return float(np.sum((scores.words + scores.repeats) / mentions[words]))
+    return float(((scores.words + scores.repeats) / np.bincount(source)[source]).sum())
 
 
-def _probabilities(grams: np.ndarray, source: Sequence[int], scores: SelectorScores) -> list[np.ndarray]:
+def _probabilities(grams: np.ndarray, source: np.ndarray, scores: SelectorScores) -> list[np.ndarray]:
     """Returns the probabilities [G] that the reference has each gram once, and twice: means over the window.
 
     A bigram that the window lacks, as where a shortening closes a gap, has 0.
     """
     if scores.words is None or scores.repeats is None or scores.bigrams is None:
         return [np.zeros(len(grams))] * 2
-    keys = _keys(np.asarray(source), np.arange(len(source)) == 0)
-    columns = np.minimum(np.searchsorted(grams, keys), len(grams) - 1)
+    keys = _keys(source, 0)
+    columns = np.minimum(grams.searchsorted(keys), len(grams) - 1)
     found = grams[columns] == keys
     mentions = np.maximum(np.bincount(columns, found, len(grams)), 1)
     by_token = ([scores.words, scores.bigrams], [scores.repeats, np.zeros(len(source))])

@@ -8,7 +8,8 @@ import itertools
 import unicodedata
 
 from pgbidir.text import english
-from pgbidir.text.rewrites import CLEAN, LETTER, WHOLE_MATCH, Rewrite, Table, any_of, compiled, rewrite
+from pgbidir.text.patterns import compiled
+from pgbidir.text.rewrites import CLEAN, LETTER, WHOLE_MATCH, Rewrite, Table, any_of, rewrite
 
 PARAGRAPH = "\x05"  # a paragraph, a heading or a row ends here
 ITEM = "\x06"  # a list item starts here
@@ -28,6 +29,7 @@ def one_of(words: str) -> str:
 OPENING_WORD = any_of(word.capitalize() for word in f"{english.FUNCTION_WORDS} {english.OPENERS}".split())
 
 _LIGATURES = {"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "ﬅ": "st", "ﬆ": "st"}
+_BASE64_LINE = "\n[A-Za-z0-9+/]{60,}=*"
 
 CHARACTERS: Table = (
     Rewrite("\r\n", "\n"),
@@ -42,7 +44,7 @@ CHARACTERS: Table = (
     Rewrite("  +", " "),
     Rewrite(" \n", "\n"),
     Rewrite("\n ", "\n"),
-    Rewrite("(?:\n[A-Za-z0-9+/]{60,}=*){2,}(?:\n[A-Za-z0-9+/]*=+)?", "\n"),  # wrapped base64
+    Rewrite(f"{_BASE64_LINE}(?:{_BASE64_LINE})+(?:\n[A-Za-z0-9+/]*=+)?", "\n"),
     Rewrite("[-‐]\n((?:and|or) )", r"- \1"),  # pre- and post-war
     Rewrite(f"[-‐]\n({LETTER})", rf"{HYPHEN}\1"),
     Rewrite(f"([ \n]){HYPHEN}", "\\1-\n"),
@@ -108,7 +110,7 @@ LINES: Table = (
     Rewrite(f"({_BREAK}{_IN_LINE}{{45,}})", rf"\1{_WRAP}"),
     Rewrite(f"({_BREAK}{_IN_LINE}{{20,44}})(\n{_IN_LINE}{{1,44}}\n{_WRAP}[a-z])", rf"\1{_WRAP}\2"),
     Rewrite(f"(\n{_WRAP}[a-z]{_IN_LINE}{{20,}})", rf"\1{_WRAP}"),
-    Rewrite(f",\n|{_WRAP}+\n{_WRAP}?|\n{_WRAP}", f"{WHOLE_MATCH}{HYPHEN}"),
+    Rewrite(f",\n|{_WRAP}{_WRAP}*\n{_WRAP}?|\n{_WRAP}", f"{WHOLE_MATCH}{HYPHEN}"),
     Rewrite(_WRAP, ""),
     Rewrite(f"\n{HYPHEN}", " "),
     Rewrite("\n", PARAGRAPH),

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from pgbidir.text import english
 from pgbidir.text.layout import ASIDE, FENCE, ITEM, OPENING_WORD, PARAGRAPH, SEPARATOR, one_of, unwrap
+from pgbidir.text.patterns import compiled
 from pgbidir.text.quotations import (
     CLOSE,
     CLOSE_SINGLE,
@@ -19,7 +20,7 @@ from pgbidir.text.quotations import (
     SPEECH_VERB,
     TOKENIZED_QUOTES,
 )
-from pgbidir.text.rewrites import DOT, WHOLE_MATCH, Rewrite, Table, any_of, compiled, rewrite
+from pgbidir.text.rewrites import DOT, WHOLE_MATCH, Rewrite, Table, any_of, rewrite
 from pgbidir.text.tokenizer import spell, split_pieces, split_tokens
 
 
@@ -152,7 +153,7 @@ _PLAIN = f"[^{QUOTE_NOTES}]*"
 IS_WHOLE = (
     f"[^{_BREAKS}]{{1,{LONGEST}}}|[^{PARAGRAPH}{ITEM}]{{1,{_LONGEST_QUOTATION}}}",
     f"[^{ASIDE}{FENCE}{INELIGIBLE}]*",
-    f'(?:{_PLAIN}[0-9]"{CLOSE})*{_PLAIN}'  # inches
+    f'{_PLAIN}|(?:{_PLAIN}[0-9]"{CLOSE})*{_PLAIN}'  # inches
     f"(?:(?:{OPEN}[^{OPEN}{CLOSE}]*{CLOSE}|{OPEN_SINGLE}[^{OPEN_SINGLE}{CLOSE_SINGLE}]*{CLOSE_SINGLE}){_PLAIN})*",
 )
 # Any other is cut into pieces.
@@ -224,13 +225,13 @@ def read_sentences(text: str, style: str, tokenized: bool) -> list[Sentence]:
         >>> [(s.text, s.eligible) for s in read_sentences("News\n\nDr. Lee has left.", "ptb", False)]
         [('News', False), ('Dr. Lee has left.', True)]
     """
-    texts, eligible = [], []
+    pieces, eligible = [], []
     for line in rewrite(_mark_tokenized(text) if tokenized else _mark_raw(text), LINES).split("\n"):
         whole = all(compiled(pattern).fullmatch(line) for pattern in IS_WHOLE)
         fit = whole and compiled(ENDS_WITH_STOP).fullmatch(line) and not compiled(NO_SENTENCE).fullmatch(line)
-        pieces = [line] if whole else rewrite(line, PIECES).split("\n")
-        texts += [rewrite(piece, PLAIN_TEXT).strip(" ") for piece in pieces]
-        eligible += [bool(fit)] * len(pieces)
+        pieces.append(line if whole else rewrite(line, PIECES))
+        eligible += [bool(fit)] * (pieces[-1].count("\n") + 1)
+    texts = [piece.strip(" ") for piece in rewrite("\n".join(pieces), PLAIN_TEXT).split("\n")]
     sentences = map(Sentence, texts, tokens_of_each(texts, style, tokenized), eligible)
     return [sentence for sentence in sentences if sentence.tokens]
 

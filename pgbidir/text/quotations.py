@@ -5,7 +5,7 @@ A note stands before an opening mark and after a closing one. An apostrophe gets
 
 from pgbidir.text import english
 from pgbidir.text.layout import ITEM, PARAGRAPH, one_of
-from pgbidir.text.rewrites import ALNUM, LETTER, WHOLE_MATCH, Rewrite, Table
+from pgbidir.text.rewrites import ALNUM, LETTER, WHOLE_MATCH, Rewrite, Table, any_of
 
 OPEN, CLOSE = "\x01", "\x02"  # double quotes
 OPEN_SINGLE, CLOSE_SINGLE = "\x03", "\x04"
@@ -13,7 +13,7 @@ QUOTE_NOTES = "\x01-\x04"
 
 SPEECH_VERB = one_of(english.SPEECH_VERBS)
 
-_DOUBLE = "(?:[\"“”„«»「」『』]|``|'')"
+_DOUBLE = any_of([*'"“”„«»「」『』', "``", "''"])
 _SPACE = f" {PARAGRAPH}{ITEM}"
 _IN_SINGLE = f"[^{OPEN_SINGLE}{CLOSE_SINGLE}{PARAGRAPH}{ITEM}]"
 

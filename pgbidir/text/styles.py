@@ -31,7 +31,9 @@ class Style(NamedTuple):
     lower_case: bool = False
 
 
-_CLITIC = f"(?:[nN]['’][tT]|['’]{any_case('s m d re ve ll')})\\b"
+_CONTRACTED = any_case("s m d re ve ll")
+# Python skips ahead to a pattern's first character only if each branch starts with a literal.
+_CLITIC = f"(?:n['’][tT]|N['’][tT]|'{_CONTRACTED}|’{_CONTRACTED})\\b"
 _ENDING = f"(?:{any_case(english.ENDINGS)}|{capitalised(english.ENDINGS_IF_CAPITAL)})"
 _SENTENCE_START = capitalised(english.FUNCTION_WORDS)
 _INITIALS = r"[A-Za-z](?:\.[A-Za-z]){0,15}"
