@@ -36,6 +36,11 @@ def searchable(config: Config) -> Config:
     return config.fitted(search=search_name(config, config.bidirectional))
 
 
+def search_that_runs(config: Config) -> str | None:
+    """Returns the name of the search, or None where a selector chooses and no decoder writes."""
+    return None if MODELS[config.model].selects and config.faithful != "free" else config.search
+
+
 def agreeing(config: Config, checkpoint: Checkpoint) -> Config:
     """Returns `config`, once it is known to describe this checkpoint's model. Coverage may be added."""
     config, stored = with_its_vocabulary(config, checkpoint), checkpoint.config.values(ModelConfig)

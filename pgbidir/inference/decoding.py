@@ -15,6 +15,7 @@ import filelock
 
 from pgbidir.checkpoint import native
 from pgbidir.checkpoint.contents import Checkpoint
+from pgbidir.checkpoint.settings import search_that_runs
 from pgbidir.config import Config, SearchConfig
 from pgbidir.errors import UserError
 from pgbidir.evaluation import decode_folder
@@ -118,7 +119,7 @@ def decode_into(
 def decoded(summarizer: Summarizer, records: Sequence[Record], tally: Tally) -> Iterator[str]:
     """Yields each summary as ROUGE takes it: tokens, with one sentence a line."""
     batch_size = summarizer.config.decode_batch_size
-    with closing(ProgressBar(summarizer.config.search, "article")) as bar:
+    with closing(ProgressBar(search_that_runs(summarizer.config) or "selector", "article")) as bar:
         for done, (_, summary) in enumerate(summarizer.pairs(records), start=1):
             tally.add(summary)
             yield as_lines([one.used_tokens for one in summary.chosen] or split_at_full_stops(summary.tokens))

@@ -76,6 +76,14 @@ _ALONE = any_of(
         "(?:From|To|Cc|Bcc|Subject|Date|Sent): ",
     ]
 )
+_DATE_AND_TIME = r"(?:[0-9][0-9./-]{4,9},? )?[0-9]{1,2}:[0-9]{2}(?::[0-9]{2})?(?: ?(?i:[ap]m))?"
+# Without brackets or a dash, a time is a chat's only before a name of one word: prose may wrap before a time.
+_CHAT_TURN = any_of(
+    [
+        rf"(?:\[{_DATE_AND_TIME}\]|{_DATE_AND_TIME} -) [^\n:]{{1,40}}: ",
+        rf"\[?{_DATE_AND_TIME}\]? (?:<[^\n >]{{1,40}}>|{LETTER}[^\n :]{{0,39}}:) ",
+    ]
+)
 _TITLE_CASE = f"(?:[A-Z][^ \n{PARAGRAPH}]* (?:[a-z]{{1,4}} ){{0,2}}){{2,20}}[A-Z][a-z]+"
 # A line of at most the first length was not wrapped if the next has the second: a word more had room.
 _WIDTHS = ((45, 62), (55, 72), (69, 90), (100, 130))
@@ -85,6 +93,7 @@ LINES: Table = (
     Rewrite(f"\n({_ALONE}[^\n]{{0,300}})\n", f"\n\n{ASIDE}\\1\n\n"),
     Rewrite(f"\n({_ALONE}[^\n]{{0,300}})\n", f"\n\n{ASIDE}\\1\n\n"),  # the lines that the first pass skipped
     Rewrite("\n(?:Hi|Hello|Dear|Hey)[^\n,]{0,40},\n", f"{WHOLE_MATCH}\n"),
+    Rewrite(f"\n{_CHAT_TURN}", f"\n{WHOLE_MATCH}"),
     Rewrite("\n```[^\n`]*", f"\n\n{FENCE}\n"),
     Rewrite("\n\n+", PARAGRAPH),
     # A number or a dash that a wrap has put first in its line is no bullet.

@@ -165,3 +165,11 @@ def test_a_folder_begun_before_a_setting_existed_is_continued_at_its_default_onl
     claim(tmp_path, checkpoint, Config(), [], overwrite=False)
     with pytest.raises(UserError, match="other settings"):
         claim(tmp_path, checkpoint, Config(sentences=2), [], overwrite=False)
+
+
+@pytest.mark.parametrize(("faithful", "searches"), [("whole", False), ("free", True)])
+def test_a_search_is_named_only_if_one_ran(cli, tmp_path, faithful, searches):
+    write_bin(tmp_path / "one.bin", [("he left . she came .", ["he left ."])])
+    places = {"checkpoint": "default", "data_path": tmp_path / "one.bin", "output": tmp_path / "out"}
+    run = cli(mode="decode", single_pass=True, faithful=faithful, **places)
+    assert run.status == 0 and ("search: " in run.out) == searches

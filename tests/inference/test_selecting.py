@@ -85,3 +85,16 @@ def test_a_mask_carries_over_to_other_tokens():
     theirs, ours = "a 42 - year - old ( left ) won", "a 42-year-old -lrb- left -rrb- won"
     allowed = np.array([0, 1, 1, 1, 1, 1, 1, 0, 0, 1], bool)
     assert _carried_over(allowed, theirs.split(), ours.split()).tolist() == [0, 1, 1, 0, 0, 1]
+
+
+@pytest.mark.parametrize(("part", "faithful"), [("selector/", "whole"), ("forward/", "free")])
+def test_the_numpy_twins_follow_the_keras_model_as_it_is_trained(part, faithful):
+    summarizer = Summarizer.load(faithful=faithful)
+
+    def score():
+        return next(summarizer.stream(texts.FLOOD)).score
+
+    before, model = score(), summarizer.model
+    assert score() == pytest.approx(before)
+    model.assign({name: value / 2 for name, value in model.values().items() if name.startswith(part)})
+    assert score() != pytest.approx(before)

@@ -21,8 +21,22 @@ STORY = [
 ]
 LONG_QUOTATION = "We looked at every plan that came in over the winter and found none we could pay for. " * 14
 
+CHATS = [
+    [
+        f"{start} the backup of the billing database has failed again since",
+        f"{start} i will look at the disk on the second host, and then",
+        f"{start} thanks",
+    ]
+    for start in ("[09:07] cho:", "9:07 PM <cho>", "12/03/24, 09:07 - Cho Min:", "[2024-03-12 09:07:33] cho:")
+]
+
 # A text, and its sentences with a bar between them. A tilde marks one that is not eligible.
 RAW = [
+    *(("\n".join(lines), "~" + "|~".join(lines)) for lines in CHATS),
+    (
+        "The clerk wrote down each word of the call, and shortly after\n9:07 he said: the line is dead.",
+        "The clerk wrote down each word of the call, and shortly after 9:07 he said: the line is dead.",
+    ),
     (
         "Pool to reopen\n\nThe pool opens in May. It has a new roof.",
         "~Pool to reopen|The pool opens in May.|It has a new roof.",

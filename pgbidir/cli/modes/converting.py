@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from pgbidir.checkpoint import conversion
-from pgbidir.checkpoint.settings import config_for_search, config_for_use
+from pgbidir.checkpoint.settings import config_for_search, config_for_use, search_that_runs
 from pgbidir.cli.command import Command, Result
 from pgbidir.cli.sources import checkpoint_of, checkpoint_or_default, data_config, raw_tokenizer
 from pgbidir.config import CorpusConfig, Flags, ModelConfig, SearchConfig
@@ -57,5 +57,5 @@ def run_export(command: Command, flags: Flags) -> Iterator[Result]:
     base, checkpoint = command.path("output"), checkpoint_or_default(command, flags)
     config = config_for_search(checkpoint, flags)
     folder = export(checkpoint, config, base)
-    source = {"search": config.search, "checkpoint": str(checkpoint.path)}
+    source = {"search": search_that_runs(config), "checkpoint": str(checkpoint.path)}
     yield Result({"export": str(folder), "version": int(folder.name)} | source)

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from pgbidir.checkpoint.settings import config_for_search
+from pgbidir.checkpoint.settings import config_for_search, search_that_runs
 from pgbidir.cli.command import Command, Result, listed
 from pgbidir.cli.sources import checkpoint_of, checkpoints_of, data_config, experiment_of, raw_tokenizer
 from pgbidir.config import Flags, ReadConfig
@@ -52,7 +52,11 @@ def _decode_once(command: Command, flags: Flags) -> Iterator[Result]:
     shard, shards = command.shard_of_shards()
     ours = [index for index in decode_folder.undecoded(folder, len(records)) if index % shards == shard]
     figures = decoding.decode_into(folder, Summarizer(checkpoint, config), records, ours) if ours else {}
-    figures |= {"search": config.search, "checkpoint": str(checkpoint.path), "decode_dir": str(folder)}
+    figures |= {
+        "search": search_that_runs(config),
+        "checkpoint": str(checkpoint.path),
+        "decode_dir": str(folder),
+    }
     if left := decode_folder.undecoded(folder, len(records)):
         yield Result({"examples": len(ours), "left_to_other_shards": len(left)} | figures)
         return
