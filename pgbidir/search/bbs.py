@@ -8,9 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from pgbidir.config import SearchConfig
-from pgbidir.search.alignment import ALIGNMENTS
 from pgbidir.search.beam import Beam, Candidates, likeliest
-from pgbidir.search.drafts import Drafts
+from pgbidir.search.drafts import ALIGNMENTS, Drafts
 from pgbidir.search.scoring import mix
 from pgbidir.search.top_k import Blocks
 
@@ -26,18 +25,18 @@ class BackwardTerm:
     futures: np.ndarray  # [R, D] the second term of R_k; -inf where the prefix has no place in the draft
 
     def bounds(self) -> np.ndarray:
-        """[R, B]"""
+        """Returns an upper bound [R, B] of the term in each block of words."""
         return (self.words.maxima[self.pointers] + self.futures[..., None]).max(axis=1)
 
     def read(self, prefixes: np.ndarray, blocks: np.ndarray) -> np.ndarray:
-        """[...] and [...] -> [..., BLOCK]"""
+        """Returns the term [..., BLOCK] for these prefixes [...] and blocks of words [...]."""
         best = np.full((*blocks.shape, self.words.size), -np.inf)
         for pointers, futures in zip(self.pointers.T, self.futures.T, strict=True):
             np.maximum(best, self.words.read(pointers[prefixes], blocks) + futures[prefixes, None], out=best)
         return best
 
     def of(self, ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """For `ids` [R, C]: the term, and log p_b under the draft that gives it."""
+        """Returns the term for `ids` [R, C], and log p_b under the draft that gives it."""
         log_probs = self.words.table[self.pointers[..., None], ids[:, None]]  # [R, D, C]
         terms = log_probs + self.futures[..., None]
         best = terms.argmax(axis=1)[:, None]
@@ -66,7 +65,7 @@ def expand_with_drafts(
 
 
 def _consult(drafts: Drafts, beam: Beam, alignment: str) -> tuple[np.ndarray, np.ndarray]:
-    """The node that each prefix points at in each draft, and that draft's future: both [A, K, D]."""
+    """Returns the node that each prefix points at in each draft, and that draft's future: both [A, K, D]."""
     articles = beam.state.articles
     lengths = drafts.lengths[articles, None]  # [A, 1, D]
     places = ALIGNMENTS[alignment](beam.ids, drafts.ids[articles])
@@ -93,7 +92,7 @@ def _backward_term(
 def _best_words(
     words: Blocks, rows: np.ndarray, term: BackwardTerm, gamma: float, beam_size: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The ids [R, C - 1] that both decoders together rank highest, and their log p_f."""
+    """Returns the ids [R, C - 1] that both decoders together rank highest, and their log p_f."""
 
     def read(prefixes: np.ndarray, blocks: np.ndarray) -> np.ndarray:
         return mix(gamma, words.read(rows[prefixes], blocks), term.read(prefixes, blocks))
@@ -103,7 +102,7 @@ def _best_words(
 
 
 def _with_stop(term: BackwardTerm, ids: np.ndarray, forward: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The backward term and log p_b of candidates [R, C], of which the last is [STOP].
+    """Returns the backward term and log p_b of candidates [R, C], of which the last is [STOP].
 
     [STOP] borrows those of the best word, so that the forward decoder alone decides between the two.
     """

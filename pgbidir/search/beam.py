@@ -7,15 +7,14 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from pgbidir.config import SearchConfig
-from pgbidir.search.constraints import constrain
 from pgbidir.search.history import BeamHistory, Path
-from pgbidir.search.problem import Problem
 from pgbidir.search.scoring import score
-from pgbidir.search.seam import State
+from pgbidir.search.seam import Problem, State
 from pgbidir.search.top_k import Blocks
-from pgbidir.special import START, STOP
+from pgbidir.special import START, STOP, UNK
 
 
 class Beam(NamedTuple):
@@ -45,7 +44,7 @@ Expand = Callable[[Beam, Blocks, np.ndarray, int], Candidates]
 
 
 def likeliest(beam: Beam, words: Blocks, stop: np.ndarray, beam_size: int) -> Candidates:
-    """The plain expansion.
+    """Expands each hypothesis with its decoder's likeliest words, and with [STOP].
 
     The 2017 search offers 2 * beam_size words, but its walk ends at beam_size live hypotheses. So it never
     takes more from one hypothesis than its best beam_size words and [STOP].
@@ -58,7 +57,7 @@ def likeliest(beam: Beam, words: Blocks, stop: np.ndarray, beam_size: int) -> Ca
 def beam_search(
     start: State, history: BeamHistory, problem: Problem, config: SearchConfig, expand: Expand = likeliest
 ) -> list[list[Path]]:
-    """For each article, its finished hypotheses or else its last live ones, best first."""
+    """Returns each article's finished hypotheses or else its last live ones, best first."""
     waits = expand is not likeliest  # the plain search must end where the 2017 code's does
     beam = _first_beam(start)
     results: dict[int, list[Path]] = {article: [] for article in start.articles.tolist()}
@@ -99,10 +98,10 @@ def _first_beam(start: State) -> Beam:
 def _step(
     beam: Beam, history: BeamHistory, problem: Problem, config: SearchConfig, expand: Expand
 ) -> tuple[Beam, Candidates]:
-    """Run the decoder. The beam that comes back has the new state, node and coverage, but no new word."""
+    """Runs the decoder. The beam that comes back has the new state, node and coverage, but no new word."""
     last_ids = beam.ids[..., -1] if beam.ids.size else np.full(beam.alive.shape, START, np.int32)
     log_probs, state, trace, nodes = history.step(last_ids, beam.state)
-    constrain(log_probs, beam.ids, problem.min_lengths[beam.state.articles], problem.full_stop, config)
+    _constrain(log_probs, beam.ids, problem.min_lengths[beam.state.articles], problem.full_stop, config)
     stop = log_probs[..., STOP].astype(np.float64)
     log_probs[..., STOP] = -np.inf
     beam = beam._replace(
@@ -114,7 +113,7 @@ def _step(
 def _walk(
     beam: Beam, candidates: Candidates, room: np.ndarray, waits: bool, config: SearchConfig
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Take candidates best first, until beam_size go on or an article's `room` for finished ones is full.
+    """Takes candidates best first, until beam_size go on or an article's `room` for finished ones is full.
 
     A search that `waits` keeps the last of that room while its best candidate goes on.
     Returns the candidates' flat indices in that order, which of them go on, and which stop: each [A, K * C].
@@ -134,7 +133,7 @@ def _walk(
 
 
 def _extend(beam: Beam, candidates: Candidates, order: np.ndarray, goes_on: np.ndarray) -> Beam:
-    """The next beam, without the articles of which nothing goes on."""
+    """Returns the next beam, without the articles of which nothing goes on."""
     rows = np.flatnonzero(goes_on.any(axis=1))
     ranks = np.argsort(~goes_on[rows], axis=1, kind="stable")[:, : goes_on.sum(axis=1).max()]
     alive = goes_on[rows[:, None], ranks]
@@ -176,9 +175,30 @@ def _unfinished(beam: Beam, row: int, config: SearchConfig) -> list[Path]:
 
 
 def _append(history: np.ndarray, latest: np.ndarray) -> np.ndarray:
-    """[..., t] and [...] -> [..., t + 1]"""
+    """Adds the latest step [...] to a history [..., t]."""
     return np.concatenate([history, latest[..., None]], axis=-1, dtype=history.dtype)
 
 
 def _count_before(flags: np.ndarray) -> np.ndarray:
     return np.cumsum(flags, axis=1) - flags
+
+
+def _constrain(
+    log_probs: np.ndarray, ids: np.ndarray, min_lengths: np.ndarray, full_stop: int, config: SearchConfig
+) -> None:
+    """Writes -inf into `log_probs` [A, K, W] for the words that may not follow `ids` [A, K, t]."""
+    written = ids.shape[-1]
+    log_probs[written < min_lengths, :, STOP] = -np.inf
+    if config.block_unk:
+        log_probs[:, :, UNK] = -np.inf
+    if 0 < config.block_ngram <= written:
+        log_probs[_repeats(ids, config.block_ngram, full_stop)] = -np.inf
+
+
+def _repeats(ids: np.ndarray, n: int, full_stop: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Returns the article, slot and word of each extension that would repeat an n-gram."""
+    ngrams = sliding_window_view(ids, n, axis=-1)  # [A, K, t - n + 1, n]
+    last_words = ngrams[:, :, -1:, 1:]  # [A, K, 1, n - 1]
+    repeated = (ngrams[..., :-1] == last_words).all(axis=-1) & (ngrams != full_stop).all(axis=-1)
+    articles, slots, places = np.nonzero(repeated)
+    return articles, slots, ngrams[articles, slots, places, -1]

@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pgbidir.search.problem import Hypothesis
-from pgbidir.search.seam import State, Step, Trace
+from pgbidir.search.seam import Hypothesis, State, Step, Trace
 
 
 class Path(NamedTuple):
@@ -29,7 +28,7 @@ class BeamHistory:
         self._steps: list[tuple[np.ndarray, ...]] = []
 
     def step(self, last_ids: np.ndarray, state: State) -> tuple[np.ndarray, State, Trace, np.ndarray]:
-        """The decoder's step, and the nodes [A, K] that it was recorded as."""
+        """Returns the decoder's step, and the nodes [A, K] that it was recorded as."""
         log_probs, next_state, trace = self._step(last_ids, state)
         self._steps.append((trace.attention, trace.p_gen, *(trace.readout if self._keep_readouts else ())))
         nodes = self._nodes + np.arange(last_ids.size).reshape(last_ids.shape)
@@ -37,7 +36,7 @@ class BeamHistory:
         return log_probs, next_state, trace, nodes
 
     def trace(self) -> Trace:
-        """Every step's, joined into arrays [nodes, ...]."""
+        """Returns the traces of all steps, joined into arrays [nodes, ...]."""
         attention, p_gen, *readout = (
             np.concatenate(
                 [array.reshape(array.shape[0] * array.shape[1], *array.shape[2:]) for array in arrays]

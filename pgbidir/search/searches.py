@@ -7,17 +7,15 @@ from pgbidir.config import SearchConfig
 from pgbidir.errors import UserError
 from pgbidir.search.bbs import expand_with_drafts
 from pgbidir.search.beam import Expand, beam_search, likeliest
-from pgbidir.search.consensus import rank_by_consensus
 from pgbidir.search.drafts import Drafts, gather_drafts
 from pgbidir.search.history import BeamHistory
-from pgbidir.search.joint import Lists, pool, rank_jointly
-from pgbidir.search.problem import Hypothesis, Problem, mirrored
+from pgbidir.search.joint import Lists, pool, rank_by_consensus, rank_jointly
 from pgbidir.search.scoring import by_own_decoder
-from pgbidir.search.seam import Direction
+from pgbidir.search.seam import Direction, Hypothesis, Problem, mirrored
 
 
 def search_name(config: SearchConfig, bidirectional: bool) -> str:
-    """The search that `config` means for a model with or without a backward decoder."""
+    """Returns the search that `config` means for a model with or without a backward decoder."""
     if config.search == "auto":
         return "bbs" if bidirectional else "beam"
     if not bidirectional and config.search not in ("greedy", "beam"):
@@ -29,7 +27,7 @@ def search_name(config: SearchConfig, bidirectional: bool) -> str:
 
 
 def search(problem: Problem, config: SearchConfig) -> list[list[Hypothesis]]:
-    """For each article, one summary or more, best first."""
+    """Returns one summary or more for each article, best first."""
     name = search_name(config, problem.backward is not None)
     if not len(problem.min_lengths):
         return []

@@ -38,11 +38,11 @@ class Blocks:
         return values
 
     def best(self, k: int) -> tuple[np.ndarray, np.ndarray]:
-        """Each row's best ids and values, [R, min(k, W)]. A row that runs out has values of -inf."""
+        """Returns each row's best ids and values, [R, min(k, W)]. A row that runs out has values of -inf."""
         return self._best(k, self.maxima, self.read)
 
     def best_under(self, k: int, bounds: np.ndarray, read: Read) -> tuple[np.ndarray, np.ndarray]:
-        """As `best`, for another table of this width, which `read` computes a block at a time.
+        """Does as `best` for another table of this width, which `read` computes a block at a time.
 
         `bounds` [R, B] are at least its block maxima. A block is computed only if its bound reaches the k-th
         best value of the most promising blocks.
@@ -63,7 +63,7 @@ class Blocks:
 
 
 def top_k(values: np.ndarray, k: int) -> np.ndarray:
-    """The columns [R, min(k, n)] of the highest of `values` [R, n], best first, then leftmost first."""
+    """Returns the columns [R, min(k, n)] of the highest of `values` [R, n], best first, then leftmost."""
     k = min(k, values.shape[1])
     kth = np.partition(values, -k, axis=1)[:, -k, None]
     taken = values >= kth

@@ -18,7 +18,7 @@ CONTEXTS = ((True, True), (True, False), (False, True), (False, False))
 
 
 def detokenize(tokens: Sequence[str], article: str, style: str, limit: int | None = None) -> str:
-    """A summary's tokens as text, written as the first `window(limit)` characters of the article are."""
+    """Joins a summary's tokens into text, written as the article's first `window(limit)` characters are."""
     words = [rewrite(token, joining.CLEAN_TOKEN) for token in tokens]
     keys, pieces = _read_article(article[: window(DEFAULT_LIMIT if limit is None else limit)], style)
     usual_glue = GLUE if style == "characters" else ""
@@ -33,12 +33,12 @@ def detokenize(tokens: Sequence[str], article: str, style: str, limit: int | Non
 
 
 def unfit_pieces(before: bool, after: bool) -> str:
-    """The pattern of the pieces whose form proves nothing in so narrow a context."""
+    """Returns the pattern of the pieces whose form proves nothing in so narrow a context."""
     return joining.NOTHING if before else joining.IS_OPENER if after else joining.NEEDS_CONTEXT
 
 
 def _read_article(article: str, style: str) -> tuple[list[str], list[str]]:
-    """The article's tokens, and for each its marked piece of the raw text."""
+    """Returns the article's tokens, and for each its marked piece of the raw text."""
     pieces = split_pieces(rewrite(article, joining.MARK_PARAGRAPHS), style)
     marked = rewrite(pieces, joining.MARK_OPENERS)
     if compiled(joining.IS_CASED).fullmatch(pieces):
@@ -54,7 +54,7 @@ def _contexts(words: list[str], before: bool, after: bool) -> list[str]:
 
 
 def _pieces_by_context(keys: list[str], pieces: list[str], before: bool, after: bool) -> dict[str, str]:
-    """For each context, the first of its plainest pieces."""
+    """Returns for each context the first of its plainest pieces."""
     unfit = compiled(unfit_pieces(before, after))
     best: dict[str, str] = {}
     for context, key, piece in zip(_contexts(keys, before, after), keys, pieces, strict=True):
@@ -66,7 +66,7 @@ def _pieces_by_context(keys: list[str], pieces: list[str], before: bool, after: 
 
 
 def _oddness(piece: str, key: str) -> int:
-    """0 for "bath", 1 for "Bath", 2 for "BATH"."""
+    """Ranks a spelling: 0 for "bath", 1 for "Bath", 2 for "BATH"."""
     if piece in (key, GLUE + key):
         return 0
     return 2 if compiled(joining.IS_SHOUTED).fullmatch(piece) else 1

@@ -20,7 +20,7 @@ def tokens_of(text: str, tokenized: bool, style: str, limit: int | None = None) 
 
 
 def style_of(records: Sequence[Record], raw: str) -> str:
-    """The tokenizer behind these records' tokens: the one they show, or `raw` if they are not split yet."""
+    """Returns the tokenizer that these records' tokens show, or `raw` if they are not split yet."""
     sample = [split_tokens(record.article, 1000) for record in records[:_SAMPLE] if record.tokenized]
     return guess_style(itertools.chain(*sample)) if sample else raw
 
@@ -34,7 +34,7 @@ def warn_of_other_tokens(name: str, trained_on: str, data_style: str) -> None:
 
 
 def references_of(record: Record, style: str) -> list[str]:
-    """Each reference with spaces between its tokens, one sentence a line.
+    """Returns each reference with spaces between its tokens, one sentence a line.
 
     Running text is split into sentences. A reference with a line break, even at its end, keeps its lines.
     """
@@ -51,7 +51,7 @@ def as_lines(sentences: Iterable[Iterable[str]]) -> str:
 
 
 def lead3(article: Sequence[str]) -> str:
-    """The baseline: an article's first three sentences."""
+    """Returns an article's first three sentences, which are the baseline."""
     return as_lines(split_sentences(article)[:3])
 
 

@@ -22,7 +22,7 @@ SEPARATOR = "\u241e"
 
 
 def one_of(words: str) -> str:
-    """A pattern for these words in any case. It compiles several times faster than `any_case`'s."""
+    """Returns a pattern for these words in any case. It compiles several times faster than `any_case`'s."""
     return f"(?i:{'|'.join(words.replace('.', '[.]').split())})"
 
 
@@ -127,7 +127,7 @@ LINES: Table = (
 
 
 def unwrap(text: str) -> str:
-    """Raw text as one line of plain characters, with a `PARAGRAPH` or an `ITEM` at each real break."""
+    """Turns raw text into one plain line, with a `PARAGRAPH` or an `ITEM` at each real break."""
     text = rewrite(f"\n\n{unicodedata.normalize('NFC', text)}\n\n", CHARACTERS)
     return rewrite(_join_words(text) if HYPHEN in text else text, LINES)
 

@@ -38,7 +38,7 @@ def passage_batches(
 
 
 def check_tags(records: Iterable[Record], config: Config) -> None:
-    """So that a data set with tags that do not fit is refused before any of it is decoded."""
+    """Refuses a data set whose tags do not fit, before any of it is decoded."""
     if config.tag_kinds and not config.skip_bad_records:
         for record in records:
             _passage(record, config)
@@ -75,7 +75,7 @@ def _add_missing_tags(pairs: list[tuple[Record, Passage]], config: Config) -> No
 
 
 def _as_written(record: Record, passage: Passage, config: Config) -> list[str]:
-    """A tagger finds names mostly by their capitals."""
+    """Returns the passage as the article spells it, since a tagger finds names mostly by their capitals."""
     if record.tokenized:
         return passage.tokens
     return cased_tokens(record.article, config.tokenizer, config.max_enc_steps + 1)[: len(passage.tokens)]

@@ -125,7 +125,7 @@ _TOKENIZED_STOPS: Table = (
 
 
 def _quotation(opens: str, closes: str) -> str:
-    """One that is never closed runs to the next, to the end of its paragraph, or for ten sentences."""
+    """Matches a quotation. An unclosed one runs to the next, to its paragraph's end, or for ten sentences."""
     inside = f"{opens}{closes}{PARAGRAPH}{ITEM}"
     return f"{opens}(?:[^{inside}]*{closes}|[^{inside}{_STOP}]*(?:{_STOP}[^{inside}{_STOP}]*){{0,9}})"
 
@@ -237,7 +237,7 @@ def read_sentences(text: str, style: str, tokenized: bool) -> list[Sentence]:
 
 
 def tokens_of_each(texts: Sequence[str], style: str, tokenized: bool) -> list[list[str]]:
-    """Each text's tokens, found in one pass, which is several times faster than one for each."""
+    """Tokenizes all the texts in one pass, which is several times faster than one for each."""
     if not tokenized:
         texts = spell(split_pieces(f" {SEPARATOR} ".join(texts), style), style).split(SEPARATOR)[: len(texts)]
     return [split_tokens(text) for text in texts]

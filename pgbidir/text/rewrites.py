@@ -71,12 +71,12 @@ def any_of(words: Iterable[str]) -> str:
 
 
 def any_case(words: str) -> str:
-    """A pattern for these words in either case."""
+    """Returns a pattern for these words in either case."""
     return _tree(words.split())
 
 
 def capitalised(words: str) -> str:
-    """A pattern for these words with a capital first letter."""
+    """Returns a pattern for these words with a capital first letter."""
     return _tree([word.capitalize() for word in words.split()])
 
 
@@ -95,11 +95,11 @@ def _tree(words: list[str]) -> str:
 
 
 def lower(text: str) -> str:
-    """Lower case, one character at a time. `str.lower` reads a sigma's neighbours and makes two of İ."""
+    """Lowers each character alone, whereas `str.lower` reads a sigma's neighbours and makes two of İ."""
     return text.replace("Σ", "σ").replace("İ", "i").lower()
 
 
 def upper(character: str) -> str:
-    """The capital that starts a word, where that is a single character."""
+    """Returns the capital that starts a word, where that is a single character."""
     capital = character.title()
     return capital if len(capital) == 1 else character

@@ -111,7 +111,7 @@ def _ngrams(words: Sequence[str], n: int) -> Counter[tuple[str, ...]]:
 
 
 def _lcs_score(lines: Sequence[Sentences], counted: Sequence[Sentences]) -> Score:
-    """The union LCS of Lin (2004), with no word credited more often than it is `counted` on either side.
+    """Scores the union LCS of Lin (2004), crediting no word more often than it is `counted` on either side.
 
     Both list the prediction and then the references. They differ only under a byte limit.
     """
@@ -130,7 +130,7 @@ def _lcs_words(predicted: Sentences, reference: Sentences) -> Counter[str]:
 
 
 def _lcs_positions(reference: Sequence[str], predicted: Sequence[str]) -> list[int]:
-    """Where a longest common subsequence lies in `reference`: the same one as rouge-score and Perl pick."""
+    """Finds in `reference` the same longest common subsequence that rouge-score and Perl pick."""
     columns = _lcs_columns(reference, predicted)
     positions = []
     i, j = len(reference) - 1, len(predicted) - 1
@@ -146,7 +146,7 @@ def _lcs_positions(reference: Sequence[str], predicted: Sequence[str]) -> list[i
 
 
 def _lcs_columns(reference: Sequence[str], predicted: Sequence[str]) -> list[int]:
-    """The LCS table with one integer a column, as filling it cell by cell would take most of our time.
+    """Returns the LCS table with one integer a column, since filling it cell by cell is too slow.
 
     Bit i of column j is set if reference[i] adds nothing to the LCS of reference[:i] and predicted[:j+1].
     """

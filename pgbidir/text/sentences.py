@@ -11,7 +11,7 @@ _STRAIGHT_QUOTES = ('"', "'")
 
 
 def split_at_full_stops(tokens: Sequence[str]) -> list[list[str]]:
-    """The 2017 code's rule: a sentence ends after each "." token."""
+    """Ends a sentence after each "." token, as the 2017 code does."""
     return _cut(tokens, [index + 1 for index, token in enumerate(tokens) if token == "."])
 
 
@@ -21,7 +21,7 @@ def split_sentences(tokens: Sequence[str]) -> list[list[str]]:
 
 
 def sentence_numbers(tokens: Sequence[str]) -> list[int]:
-    """Each token's sentence, from 0. `export/graph_text.py` does the same inside a graph."""
+    """Returns each token's sentence, from 0. `export/graph_text.py` does the same inside a graph."""
     return [number for number, sentence in enumerate(split_sentences(tokens)) for _ in sentence]
 
 
@@ -67,14 +67,14 @@ _FUNCTION_WORDS = frozenset(english.FUNCTION_WORDS.title().split())
 
 
 def one_sentence_a_line(text: str) -> str:
-    """Running text with line breaks between its sentences. Text that has line breaks is left alone."""
+    """Puts a line break after each sentence. Text that has line breaks is left alone."""
     if "\n" in text.strip():
         return text
     return _break_tokenized(text) if _FREE_STOP.search(text) else _break_raw(text)
 
 
 def _break_tokenized(text: str) -> str:
-    """Only a free-standing full stop counts, as in the 2017 code's output."""
+    """Breaks a line only at a free-standing full stop, as in the 2017 code's output."""
     words = list(_WORD.finditer(text))
     ends = _sentence_ends(
         ["" if word[0] != "." and STOP_MARK.fullmatch(word[0]) else word[0] for word in words]

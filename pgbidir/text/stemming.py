@@ -25,7 +25,7 @@ _STEP_4 = {
 
 
 def stem(word: str) -> str:
-    """The form under which ROUGE counts a word of lower-case ASCII letters and digits."""
+    """Returns the form under which ROUGE counts a word of lower-case ASCII letters and digits."""
     if len(word) < _SHORTEST_STEMMED:
         return word
     # A base form from WordNet is not stemmed further, so "geese" (goose) does not meet "goose" (goos).
@@ -34,7 +34,7 @@ def stem(word: str) -> str:
 
 @cache
 def irregular_forms() -> Mapping[str, str]:
-    """Word -> base form, from WordNet's exception lists."""
+    """Maps each irregular word to its base form, by WordNet's exception lists."""
     table = resources.files("pgbidir.text").joinpath("wordnet_exceptions.txt").read_text(encoding="utf-8")
     return dict(line.split() for line in table.splitlines() if not line.startswith("#"))
 
@@ -50,7 +50,7 @@ def _porter(word: str) -> str:
 
 
 def _drop_participle(word: str) -> str:
-    """Step 1b: -ed and -ing, and the spelling changes that came with them."""
+    """Does step 1b: drops -ed and -ing, and undoes the spelling changes that came with them."""
     if word.endswith("eed"):
         return _replace_ending(word, {"eed": "ee"}, min_measure=1)
     root = word.removesuffix("ed") if word.endswith("ed") else word.removesuffix("ing")
@@ -64,7 +64,7 @@ def _drop_participle(word: str) -> str:
 
 
 def _drop_derivations(word: str) -> str:
-    """Step 4, in three rounds."""
+    """Does step 4: drops the endings of derived words, in three rounds."""
     word = _replace_ending(word, _STEP_4, min_measure=2)
     word = _replace_ending(word, {"ment": ""}, min_measure=2)
     last_ending = "ion" if word.endswith(("sion", "tion")) else "ent"
@@ -72,7 +72,7 @@ def _drop_derivations(word: str) -> str:
 
 
 def _tidy(word: str) -> str:
-    """Step 5: a final -e, and a doubled l."""
+    """Does step 5: drops a final -e, and halves a doubled l."""
     if not _is_short_syllable(word[:-1]):
         word = _replace_ending(word, {"e": ""}, min_measure=1)
     return word[:-1] if word.endswith("ll") and _measure(word) > 1 else word
@@ -86,7 +86,7 @@ def _replace_ending(word: str, endings: Mapping[str, str], min_measure: int) -> 
 
 
 def _shape(word: str) -> str:
-    """A "c" for each consonant and a "v" for each vowel; y is a vowel after a consonant."""
+    """Writes a "c" for each consonant and a "v" for each vowel; y is a vowel after a consonant."""
     shape = ""
     for letter in word:
         shape += "v" if letter in "aeiou" or (letter == "y" and shape.endswith("c")) else "c"
@@ -94,11 +94,11 @@ def _shape(word: str) -> str:
 
 
 def _measure(word: str) -> int:
-    """Porter's m: how often a consonant follows a vowel."""
+    """Returns Porter's m, which is how often a consonant follows a vowel."""
     return _shape(word).count("vc")
 
 
 def _is_short_syllable(word: str) -> bool:
-    """Whether the word is like "hop", which would need a final e to be "hope"."""
+    """Tells whether the word is like "hop", which would need a final e to be "hope"."""
     shape = _shape(word)
     return shape.startswith("c") and shape.lstrip("c") == "vc" and word[-1] not in "wxy"

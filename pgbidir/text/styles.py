@@ -141,7 +141,7 @@ _SEPARATE: Table = (
 
 
 def _split_english(compound: str, word: str) -> Table:
-    """One rewrite finds all tokens: at each place, the first of these kinds that fits."""
+    """Makes a table in which one rewrite finds all tokens: at each place, the first kind that fits."""
     kinds = [
         "[,.] ",  # the commonest, so tried first
         _CLITIC,

@@ -15,7 +15,7 @@ _ATTRIBUTES = {"pos": "token.tag", "ner": "token.ent_type"}
 
 
 def tag(texts: Iterable[list[str]], config: Config, place: str) -> Iterator[dict[str, list[str]]]:
-    """Each text's tags by kind. `place` is that of the first record that needs them."""
+    """Returns each text's tags by kind. `place` is that of the first record that needs them."""
     kinds = tuple(config.tag_kinds)
     try:
         pipeline = _load(config.tagger, kinds)

@@ -17,7 +17,7 @@ _PRINTED_ITEM = re.compile(r"""'([^']*)'|"([^"]*)"|([^\s,\[\]]+)""")
 
 
 def given_tags(record: Record, config: Config) -> dict[str, list[str]]:
-    """A tag for each token of the whole article, for those of the model's kinds that the record has."""
+    """Returns a tag for each of the article's tokens, for those of the model's kinds that the record has."""
     tags = {}
     for kind in config.tag_kinds:
         if kind not in record.tags and (asked := getattr(config, f"{kind}_field")):
@@ -28,7 +28,7 @@ def given_tags(record: Record, config: Config) -> dict[str, list[str]]:
 
 
 def _items(value: object, place: str, kind: str) -> list[str]:
-    """From a text, or from a list of texts, of class numbers or of sentences' lists."""
+    """Reads the items of a text, or of a list of texts, of class numbers or of sentences' lists."""
     if isinstance(value, str) and value.startswith("[") and value.endswith("]"):
         value = ["".join(groups) for groups in _PRINTED_ITEM.findall(value)]
     if value is None or value != value or value == "":  # an empty cell, however it is written
@@ -65,7 +65,7 @@ def _by_token(items: list[str], record: Record, style: str, kind: str) -> list[s
 
 
 def _words_of(pieces: list[str], words: list[str], style: str) -> list[int]:
-    """The word that each piece begins in. They are matched by counting letters and digits."""
+    """Returns the word that each piece begins in. They are matched by counting letters and digits."""
     plain = (split_pieces(word, style) if "&" in word else word for word in words)  # &amp; loses its letters
     ends = list(accumulate(map(_letters, plain)))
     places, seen, word = [], 0, -1

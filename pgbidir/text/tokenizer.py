@@ -14,12 +14,12 @@ _SAMPLE = 200_000  # tokens that `guess_style` looks at
 
 
 def window(limit: int) -> int:
-    """The characters that are read to find `limit` tokens. English needs about five for each."""
+    """Returns how many characters are read to find `limit` tokens. English needs about five for each."""
     return 24 * limit + 2048
 
 
 def split_tokens(text: str, limit: int | None = None) -> list[str]:
-    """The tokens of text that is already split. Only ASCII white space parts them."""
+    """Returns the tokens of text that is already split. Only ASCII white space parts them."""
     if limit is not None and len(text) > window(limit):
         return [match[0] for match in itertools.islice(_TOKEN.finditer(text), limit)]
     for space in ASCII_SPACE[1:]:
@@ -28,13 +28,13 @@ def split_tokens(text: str, limit: int | None = None) -> list[str]:
 
 
 def tokenize(text: str, style: str, limit: int | None = None) -> list[str]:
-    """The tokens of raw text; with a limit, the first so many in its first `window(limit)` characters."""
+    """Splits raw text into tokens. A limit takes so many from the first `window(limit)` characters."""
     start = text if limit is None else text[: window(limit)]
     return split_tokens(spell(split_pieces(start, style), style), limit)
 
 
 def cased_tokens(text: str, style: str, limit: int) -> list[str]:
-    """`tokenize`'s tokens, spelled as the text has them."""
+    """Returns `tokenize`'s tokens, spelled as the text has them."""
     pieces = split_tokens(split_pieces(text[: window(limit)], style), limit)
     return [piece.removeprefix(GLUE) or piece for piece in pieces]
 
@@ -50,7 +50,7 @@ def spell(pieces: str, style: str) -> str:
 
 
 def guess_style(tokens: Iterable[str]) -> str:
-    """The style that running tokens, or the words of a vocabulary, are in. Without evidence, ptb."""
+    """Returns the style that running tokens, or the words of a vocabulary, are in. Without evidence, ptb."""
     counts = Counter(token for token in itertools.islice(tokens, _SAMPLE) if token not in _PLACEHOLDERS)
     words = {word: count for word, count in counts.items() if any(map(str.isalpha, word))}
     if not words:
@@ -75,7 +75,7 @@ def _are_characters(words: dict[str, int]) -> bool:
 
 
 def _splits_hyphens(counts: Counter[str]) -> bool:
-    """Whether free hyphens and untouched brackets outweigh the compounds and marks that only ptb has."""
+    """Tells whether free hyphens and untouched brackets outweigh ptb's own compounds and marks."""
     compounds = sum(
         count
         for word, count in counts.items()

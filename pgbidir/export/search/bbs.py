@@ -8,9 +8,8 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from pgbidir.config import SearchConfig
-from pgbidir.export.search.alignment import ALIGNMENTS
 from pgbidir.export.search.beam import Beam, Candidates, Live, likeliest
-from pgbidir.export.search.drafts import Drafts
+from pgbidir.export.search.drafts import ALIGNMENTS, Drafts
 from pgbidir.export.search.scoring import NEVER, double, mix
 from pgbidir.export.search.tensors import append, by_article, flat, rows_of
 from pgbidir.export.search.top_k import Blocks
@@ -26,16 +25,16 @@ class BackwardTerm(NamedTuple):
     futures: tf.Tensor  # [R, D] the second term of R_k; -inf where the prefix has no place in the draft
 
     def bounds(self) -> tf.Tensor:
-        """[R, M]"""
+        """Returns an upper bound [R, M] of the term in each block of words."""
         return tf.reduce_max(tf.gather(self.words.maxima, self.pointers) + self.futures[:, :, None], axis=1)
 
     def read(self, prefixes: tf.Tensor, blocks: tf.Tensor) -> tf.Tensor:
-        """[...] and [...] -> [..., BLOCK]"""
+        """Returns the term [..., BLOCK] for these prefixes [...] and blocks of words [...]."""
         pointers, futures = rows_of((self.pointers, self.futures), prefixes)
         return tf.reduce_max(self.words.read(pointers, blocks[..., None]) + futures[..., None], axis=-2)
 
     def of(self, ids: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        """For `ids` [R, C]: the term, and log p_b under the draft that gives it."""
+        """Returns the term for `ids` [R, C], and log p_b under the draft that gives it."""
         log_probs = self.words.at(self.pointers[:, None], ids[:, :, None])  # [R, C, D]
         terms, best = tf.math.top_k(log_probs + self.futures[:, None])
         return terms[:, :, 0], tf.gather(log_probs, best, batch_dims=2)[:, :, 0]
@@ -74,7 +73,7 @@ def expand_with_drafts(
 def _consult(
     drafts: Drafts, prefixes: tf.Tensor, articles: tf.Tensor, alignment: str
 ) -> tuple[tf.Tensor, tf.Tensor]:
-    """The node that each prefix points at in each draft, and that draft's future: both [A, K, D]."""
+    """Returns the node that each prefix points at in each draft, and that draft's future: both [A, K, D]."""
     lengths = tf.gather(drafts.lengths, articles)[:, None]  # [A, 1, D]
     places = ALIGNMENTS[alignment](prefixes, tf.gather(drafts.ids, articles))
     placed = places < lengths
@@ -102,7 +101,7 @@ def _backward_term(drafts: Drafts, articles: tf.Tensor, nodes: tf.Tensor, future
 def _best_words(
     words: Blocks, term: BackwardTerm, gamma: float, beam_size: int
 ) -> tuple[tf.Tensor, tf.Tensor]:
-    """The ids [R, C - 1] that both decoders together rank highest, and their log p_f."""
+    """Returns the ids [R, C - 1] that both decoders together rank highest, and their log p_f."""
 
     def read(prefixes: tf.Tensor, blocks: tf.Tensor) -> tf.Tensor:
         return mix(gamma, words.read(prefixes, blocks), term.read(prefixes, blocks))
@@ -112,6 +111,6 @@ def _best_words(
 
 
 def _with_stop(term: BackwardTerm, ids: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-    """The backward term and log p_b of candidates [A, K, C]. [STOP], the last, borrows the best word's."""
+    """Returns the term and log p_b of candidates [A, K, C]. [STOP], the last, borrows the best word's."""
     terms, backward = term.of(flat(append(ids[:, :, :-1], ids[:, :, 0])))
     return by_article(terms, ids), by_article(backward, ids)

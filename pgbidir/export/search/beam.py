@@ -6,7 +6,6 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from pgbidir.config import SearchConfig
-from pgbidir.export.search.constraints import blocked_words
 from pgbidir.export.search.history import BeamHistory
 from pgbidir.export.search.scoring import NEVER, double, score
 from pgbidir.export.search.seam import Direction, Nest, Paths, Problem, Step
@@ -23,7 +22,7 @@ from pgbidir.export.search.tensors import (
     varying,
 )
 from pgbidir.export.search.top_k import Blocks
-from pgbidir.special import START, STOP
+from pgbidir.special import START, STOP, UNK
 
 
 class Live(NamedTuple):
@@ -70,7 +69,7 @@ def beam_search(
     expand: Expand = likeliest,
     keep_states: bool = False,
 ) -> tuple[Paths, BeamHistory]:
-    """For each article, its finished hypotheses or else its last live ones, best first."""
+    """Returns each article's finished hypotheses or else its last live ones, best first."""
 
     def goes_on(live: Live, beam: Beam, *_: Nest) -> tf.Tensor:
         return (tf.size(live.articles) > 0) & (_written(beam) < config.max_dec_steps)
@@ -109,7 +108,7 @@ def _no_paths(articles: tf.Tensor, config: SearchConfig) -> Paths:
 
 
 def _step(step: Step, beam: Beam, live: Live, history: BeamHistory) -> tuple[Beam, tf.Tensor, BeamHistory]:
-    """Run the decoder. The beam that comes back has the new state, node and coverage, but no new word."""
+    """Runs the decoder. The beam that comes back has the new state, node and coverage, but no new word."""
     last_ids = tf.pad(beam.ids[:, :, -1:], [[0, 0], [0, 0], [1, 0]], constant_values=START)[:, :, -1]
     log_probs, state, attention = step(last_ids, beam.state, live.memory)
     history, nodes = history.record(last_ids, state)
@@ -120,10 +119,10 @@ def _step(step: Step, beam: Beam, live: Live, history: BeamHistory) -> tuple[Bea
 def _constrained(
     log_probs: tf.Tensor, beam: Beam, live: Live, problem: Problem, config: SearchConfig
 ) -> tuple[Blocks, tf.Tensor, int]:
-    """What an expansion chooses from: the words, [STOP]'s log-probability [A, K], and how many to take."""
+    """Returns what to expand with: the words, [STOP]'s log-probability [A, K], and how many to take."""
     may_stop = _written(beam) >= tf.gather(problem.min_lengths, live.articles)
     stop = tf.where(may_stop[:, None], double(log_probs[:, :, STOP]), NEVER)
-    words = Blocks(flat(log_probs), blocked_words(flat(beam.ids), problem.full_stop, config))
+    words = Blocks(flat(log_probs), _blocked_words(flat(beam.ids), problem.full_stop, config))
     return words, stop, config.beam_size
 
 
@@ -136,7 +135,7 @@ def _select(
     waits: bool,
     config: SearchConfig,
 ) -> tuple[Live, Beam, Paths]:
-    """Set aside the candidates that stop, and make the next beam of those that go on."""
+    """Sets aside the candidates that stop, and makes the next beam of those that go on."""
     room = config.beam_size - _paths_of(found, live)  # [A]
     order, goes_on, stops = _walk(stepped, candidates, room, waits, config)
     found_now = tf.cond(
@@ -163,7 +162,7 @@ def _select(
 def _walk(
     beam: Beam, candidates: Candidates, room: tf.Tensor, waits: bool, config: SearchConfig
 ) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
-    """The best candidates' flat indices, which of them go on, and which stop: each [A, 2 * beam_size]."""
+    """Returns the best candidates' flat indices, which go on, and which stop, each [A, 2 * beam_size]."""
     scores = score(candidates.totals, _written(beam) + 1, beam.coverage[:, :, None], config)
     scores = _side_by_side(tf.where(beam.alive[:, :, None], scores, NEVER))
     _, slots, columns = tf.unstack(tf.shape(candidates.ids))
@@ -179,7 +178,7 @@ def _walk(
 
 
 def _extend(beam: Beam, candidates: Candidates, chosen: tf.Tensor, alive: tf.Tensor) -> Beam:
-    """The hypotheses that the candidates with the flat indices `chosen` [A, n] make."""
+    """Returns the hypotheses that the candidates with the flat indices `chosen` [A, n] make."""
     parents = slots_of(beam, chosen // tf.shape(candidates.ids)[-1])
     ids, log_probs, gains = (slots_of(_side_by_side(part), chosen) for part in candidates[:3])
     return parents._replace(
@@ -192,13 +191,13 @@ def _extend(beam: Beam, candidates: Candidates, chosen: tf.Tensor, alive: tf.Ten
 
 
 def _with_unfinished(found: Paths, beam: Beam, live: Live, config: SearchConfig) -> Paths:
-    """Live hypotheses count only for an article that has no finished one."""
+    """Adds the live hypotheses of each article that has no finished one to `found`."""
     alive = beam.alive & (_paths_of(found, live) == 0)[:, None]
     return _with_paths(found, beam._replace(alive=alive), live, config, stopped=0)
 
 
 def _with_paths(found: Paths, beam: Beam, live: Live, config: SearchConfig, stopped: int) -> Paths:
-    """`found`, with the hypotheses of `beam` that are alive in their articles' next free slots."""
+    """Puts the live hypotheses of `beam` into their articles' next free slots of `found`."""
     steps, zeros = _written(beam), tf.zeros_like(beam.alive, tf.int32)
     padding = [[0, 0], [0, 0], [0, config.max_dec_steps - steps]]
     ids, nodes, log_probs = (tf.pad(history, padding) for history in (beam.ids, beam.nodes, beam.log_probs))
@@ -213,7 +212,7 @@ def _with_paths(found: Paths, beam: Beam, live: Live, config: SearchConfig, stop
 
 
 def _paths_of(found: Paths, live: Live) -> tf.Tensor:
-    """[A] how many each article has."""
+    """Counts the summaries [A] that have been found for each live article."""
     return count(tf.gather(found.score, live.articles) > NEVER)
 
 
@@ -222,5 +221,23 @@ def _written(beam: Beam) -> tf.Tensor:
 
 
 def _side_by_side(tensor: tf.Tensor) -> tf.Tensor:
-    """[A, K, C] -> [A, K * C]"""
+    """Puts each article's candidates in one row: [A, K, C] -> [A, K * C]."""
     return tf.reshape(tensor, [tf.shape(tensor)[0], -1])
+
+
+def _blocked_words(ids: tf.Tensor, full_stop: int, config: SearchConfig) -> tf.Tensor:
+    """Lists the rows and words [n, 2] that may not follow ids [R, t], and [STOP], which is scored apart."""
+    rows = tf.range(tf.shape(ids)[0])
+    always = (STOP, UNK) if config.block_unk else (STOP,)
+    blocked = [tf.stack([rows, tf.fill(tf.shape(rows), word)], axis=1) for word in always]
+    if config.block_ngram:
+        blocked.append(_repeats(ids, config.block_ngram, full_stop))
+    return tf.concat(blocked, axis=0)
+
+
+def _repeats(ids: tf.Tensor, n: int, full_stop: int) -> tf.Tensor:
+    starts = tf.range(tf.maximum(tf.shape(ids)[1] - n + 1, 0))
+    ngrams = tf.gather(ids, starts[:, None] + tf.range(n), axis=1)  # [R, t - n + 1, n]
+    repeated = tf.reduce_all(ngrams[:, :, :-1] == ngrams[:, -1:, 1:], axis=-1)
+    places = nonzero(repeated & tf.reduce_all(ngrams != full_stop, axis=-1))
+    return tf.stack([places[:, 0], tf.gather_nd(ngrams[:, :, -1], places)], axis=1)

@@ -25,14 +25,14 @@ class BeamHistory(NamedTuple):
         return cls(tf.constant(0), arrays)
 
     def record(self, last_ids: tf.Tensor, state: Nest) -> tuple["BeamHistory", tf.Tensor]:
-        """`state` is the one after the step -> the longer history, and the new nodes [A, K]."""
+        """Adds the state after a step. Returns the longer history, and the new nodes [A, K]."""
         parts = zip(self.arrays, tf.nest.flatten(state), strict=False)
         arrays = [array.write(array.size(), flat(part)) for array, part in parts]
         size = self.size + tf.size(last_ids)
         return BeamHistory(size, arrays), tf.reshape(tf.range(self.size, size), tf.shape(last_ids))
 
     def states(self, like: Nest) -> Nest:
-        """[nodes, ...], with the structure of `like`."""
+        """Returns every node's state [nodes, ...], with the structure of `like`."""
         parts = [array.concat() for array in self.arrays]
         for part, model in zip(parts, tf.nest.flatten(like), strict=True):
             part.set_shape([None, *model.shape[2:]])

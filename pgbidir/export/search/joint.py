@@ -18,13 +18,13 @@ def rank_jointly(summaries: Paths, backward: Direction, config: SearchConfig) ->
 
 
 def mirrored(paths: Paths) -> Paths:
-    """With each summary's `ids` in the other order."""
+    """Reverses each summary's `ids`."""
     ids = tf.reverse_sequence(flat(paths.ids), flat(paths.lengths), seq_axis=1)
     return paths._replace(ids=by_article(ids, paths.ids))
 
 
 def _force(direction: Direction, given: Paths, config: SearchConfig) -> tf.Tensor:
-    """[B, K] this decoder's scores of summaries that are fed to it."""
+    """Returns this decoder's scores [B, K] of summaries that are fed to it."""
     steps = given.lengths + given.stopped
 
     def advance(

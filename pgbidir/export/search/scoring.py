@@ -13,7 +13,7 @@ def double(tensor: tf.Tensor) -> tf.Tensor:
 
 
 def score(total: tf.Tensor, steps: tf.Tensor, coverage: tf.Tensor, config: SearchConfig) -> tf.Tensor:
-    """The score [...] of a log-probability `total` [...] summed over `steps`, with `coverage` [..., S]."""
+    """Scores a log-probability `total` [...] summed over `steps`, with `coverage` [..., S]."""
     length = double(steps + 1)
     mean = total / (((5 + length) / 6) ** config.length_penalty if config.length_penalty else length)
     if not config.coverage_penalty:
@@ -22,7 +22,7 @@ def score(total: tf.Tensor, steps: tf.Tensor, coverage: tf.Tensor, config: Searc
 
 
 def mix(gamma: float, forward: tf.Tensor, backward: tf.Tensor) -> tf.Tensor:
-    """gamma * forward + (1 - gamma) * backward. What is impossible forwards stays so at any gamma."""
+    """Returns gamma * forward + (1 - gamma) * backward. What is impossible forwards stays so."""
     if gamma == 1:  # the two ends stand apart because 0 * -inf is NaN
         return forward
     if gamma == 0:

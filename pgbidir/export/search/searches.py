@@ -13,7 +13,7 @@ from pgbidir.search import search_name
 
 
 def search(problem: Problem, config: SearchConfig) -> Paths:
-    """For each of one article or more, its summaries in reading order, best first."""
+    """Returns the summaries of one article or more, in reading order, best first."""
     name = search_name(config, problem.backward is not None)
     if name == "greedy":
         return beam_search(problem.forward, problem, replace(config, beam_size=1))[0]

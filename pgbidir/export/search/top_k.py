@@ -19,7 +19,7 @@ Read = Callable[[tf.Tensor, tf.Tensor], tf.Tensor]
 
 class Blocks:
     def __init__(self, log_probs: tf.Tensor, blocked: tf.Tensor | None = None) -> None:
-        """log_probs [R, W]; `blocked` [n, 2] are the row and word of each entry to take as -inf."""
+        """Takes log_probs [R, W], and the row and word [n, 2] of each entry that counts as -inf."""
         rows, words = tf.unstack(tf.shape(log_probs))
         table = tf.concat([log_probs, tf.fill([rows, -words % BLOCK], -math.inf)], axis=1)
         if blocked is not None:  # nothing else reads that copy, so this writes in place
@@ -37,11 +37,11 @@ class Blocks:
         return double(tf.gather_nd(tf.reshape(self._table, [tf.size(self._rows), -1]), places))
 
     def best(self, k: int) -> tuple[tf.Tensor, tf.Tensor]:
-        """Each row's best ids and values, at most k. A row that runs out has values of -inf."""
+        """Returns each row's best ids and values, at most k. A row that runs out has values of -inf."""
         return self._best(k, self.maxima, self.read)
 
     def best_under(self, k: int, bounds: tf.Tensor, read: Read) -> tuple[tf.Tensor, tf.Tensor]:
-        """As `best`, for a table that `read` computes by blocks, whose maxima are at most `bounds` [R, M]."""
+        """Does as `best` for a table that `read` computes by blocks, with maxima up to `bounds` [R, M]."""
         _, first_values = self._best(k, bounds, read)
         places = nonzero((bounds >= first_values[:, -1:]) & (bounds > NEVER))
         maxima = tf.reduce_max(read(*tf.unstack(places, axis=1)), axis=-1)
