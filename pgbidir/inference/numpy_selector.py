@@ -6,6 +6,7 @@ It is the twin of `layers/selector.py`, which explains it, and a test holds the 
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from pgbidir.config import ModelConfig
 from pgbidir.search.selection import SelectorScores
@@ -23,7 +24,7 @@ class NumpySelector:
     def __init__(self, weights: Mapping[str, np.ndarray], config: ModelConfig) -> None:
         self._weights, self._vocab_size = weights, config.vocab_size
 
-    def score(self, ids: Sequence[int], sentence_numbers: Sequence[int]) -> SelectorScores:
+    def score(self, ids: Sequence[int], sentence_numbers: ArrayLike) -> SelectorScores:
         """Scores a window's ids [S], temporary ones included. Sentence numbers [S] rise by ones from 0."""
         source, numbers, dense = np.asarray(ids), np.asarray(sentence_numbers), self._dense
         sizes = np.bincount(numbers)
