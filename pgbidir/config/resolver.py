@@ -76,6 +76,7 @@ class Config(NetworkConfig, SearchConfig, TrainConfig, ScheduleConfig, CorpusCon
 
     def replace(self, **changes: Any) -> Self:
         """Returns a copy with these settings, which count as typed."""
+        changes.pop("origins", None)  # `dataclasses.asdict` lists it too
         return self._with("typed", changes)
 
     def fitted(self, **changes: Any) -> Self:
@@ -148,10 +149,7 @@ class Flags:
             self.mode, self._warned, settings = mode or settings.mode, settings._warned, settings.typed
         elif isinstance(settings, Config):
             settings = settings.as_typed()
-        self.typed: dict[str, Any] = {
-            name: os.fspath(value) if isinstance(value, os.PathLike) else value
-            for name, value in settings.items()
-        }
+        self.typed: dict[str, Any] = {name: _plain(value) for name, value in settings.items()}
         self._preset = parse_settings(read_preset(self.typed["preset"])) if self.typed.get("preset") else {}
         for name, value in (self._preset | self.typed).items():
             if name != "preset":
@@ -248,6 +246,13 @@ def _field(name: str) -> dataclasses.Field:
     if name not in SETTINGS:
         raise UserError(unknown_flag(name, SETTINGS))
     return SETTINGS[name]
+
+
+def _plain(value: Any) -> Any:
+    """Turns a path into text, and a NumPy number into Python's."""
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    return value.item() if getattr(value, "ndim", None) == 0 else value
 
 
 def _from(origin: Origin, values: Values) -> dict[str, tuple[Origin, Any]]:

@@ -22,6 +22,7 @@ from pgbidir.inference.tally import Tally
 from pgbidir.registry import MODELS
 from pgbidir.summary import Summary
 from pgbidir.text.readers import Record, clean
+from pgbidir.text.readers.formats import HTML_START
 from pgbidir.text.sentences import CLOSERS, STOP_MARK, split_sentences
 
 if TYPE_CHECKING:
@@ -120,7 +121,7 @@ class Summarizer:
         return self._generator.force(record, summary.tokens, self.config).likeliest if summary.source else []
 
     def _for_call(self, settings: dict[str, Any]) -> Self:
-        flags = Flags(settings)
+        flags = Flags({name: value for name, value in settings.items() if value is not None})
         config = flags.resolve(self.config.values(Config))
         if fixed := sorted(settings.keys() - _PER_CALL):
             raise UserError(f"{fixed[0]} cannot change from call to call: give it to Summarizer.load")
@@ -138,7 +139,7 @@ class Summarizer:
                 self._warned.update(unread)
                 log.warning(
                     f"--{', --'.join(unread)} cannot change a summary whose sentences a selector chooses: "
-                    "add --faithful=free, or set the length with --sentences or --words"
+                    "set the length with --sentences or --words, or add --faithful=free or --checkpoint=news"
                 )
         elif config.selector and not config.pointer_gen:
             raise UserError("--selector steers copying, and this model has no pointer: drop the flag")
@@ -173,4 +174,6 @@ def _within_length(summary: Summary, record: Record, config: Config) -> Summary:
 def _cleaned(text: object) -> str:
     if not isinstance(text, str):
         raise TypeError(f"an article must be a str, not {type(text).__name__}")
+    if HTML_START.match(text[:4096]):
+        log.warning("an article looks like HTML, and is read as plain text: `pgbidir summarize` reads pages")
     return clean(text)

@@ -8,6 +8,7 @@ from typing import Any, Self
 import keras
 import numpy as np
 import tensorflow as tf
+from keras.src.backend.common import global_state
 
 from pgbidir.config import Config
 from pgbidir.data.examples import Batch
@@ -45,7 +46,7 @@ class Model(keras.Model):
         super().__init__(**{"name": config.model, "autocast": False} | kwargs)
         self.config, self.vocab, self.kernels = config, vocab, kernels or (TUNED if config.tuned else PLAIN)
         # In a stateless scope, Keras draws the weights' values only as the scope ends.
-        with _default_policy(self.dtype_policy), keras.StatelessScope():
+        with _building_under(self.dtype_policy), keras.StatelessScope():
             self.build(None)
             for name, weight in self.named_weights().items():
                 weight._initializer = _seeded(weight._initializer, f"{config.seed}/{name}")
@@ -155,11 +156,17 @@ def _number(text: str) -> int:
 
 
 @contextmanager
-def _default_policy(policy: keras.DTypePolicy) -> Iterator[None]:
-    """Layers that are made in here take the model's policy. Keras keeps this setting for each thread."""
-    before = keras.config.dtype_policy()
+def _building_under(policy: keras.DTypePolicy) -> Iterator[None]:
+    """Gives the layers that are made in here the model's policy, and numbers the unnamed ones afresh.
+
+    Keras would count on from the last model's, and a checkpoint's names would then fit no second model. It
+    keeps both settings for each thread.
+    """
+    before, numbers = keras.config.dtype_policy(), global_state.get_global_attribute("object_name_uids")
     keras.config.set_dtype_policy(policy)
+    global_state.set_global_attribute("object_name_uids", None)
     try:
         yield
     finally:
         keras.config.set_dtype_policy(before)
+        global_state.set_global_attribute("object_name_uids", numbers)

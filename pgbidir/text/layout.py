@@ -46,6 +46,7 @@ CHARACTERS: Table = (
     Rewrite("\n ", "\n"),
     Rewrite(f"{_BASE64_LINE}(?:{_BASE64_LINE})+(?:\n[A-Za-z0-9+/]*=+)?", "\n"),
     Rewrite("[-‐]\n((?:and|or) )", r"- \1"),  # pre- and post-war
+    Rewrite("([0-9][-–])\n([0-9])", r"\1\2"),
     Rewrite(f"[-‐]\n({LETTER})", rf"{HYPHEN}\1"),
     Rewrite(f"([ \n]){HYPHEN}", "\\1-\n"),
     Rewrite(f"{HYPHEN}({one_of(english.WORD_ENDINGS)}[^A-Za-z])", r"\1"),
@@ -57,6 +58,7 @@ KEEPS_HYPHEN = any_of(
     [
         "[^-]*-[^-]*-.*",  # state-of-the-art
         ".*[0-9]-.*",
+        f"(?i:re)-{one_of('sign cover creat form leas sent count serv')}.*",  # another word without it
         ".*[a-z]-[A-Z].*",
         f"{one_of(english.COMPOUND_STARTS)}-.*",
         f".*-{one_of(english.COMPOUND_ENDS)}",
@@ -89,6 +91,9 @@ _TITLE_CASE = f"(?:[A-Z][^ \n{PARAGRAPH}]* (?:[a-z]{{1,4}} ){{0,2}}){{2,20}}[A-Z
 _WIDTHS = ((45, 62), (55, 72), (69, 90), (100, 130))
 
 LINES: Table = (
+    Rewrite("(?s)\n--+ ?Original Message ?--+(.*)", f"\n\n{FENCE}\n\\1\n\n{FENCE}\n\n"),  # a quoted e-mail
+    Rewrite("\n(>[^\n]{300,})", f"\n\n{ASIDE}\\1\n"),
+    Rewrite(f"( {any_of(english.DANGLING.split())})\n\n+([a-z]|[0-9]+ )", r"\1\n\2"),  # as at a page's end
     Rewrite("\n[-=_*~#+|: ]{3,}\n", "\n\n"),  # a rule, or a heading's underline
     Rewrite(f"\n({_ALONE}[^\n]{{0,300}})\n", f"\n\n{ASIDE}\\1\n\n"),
     Rewrite(f"\n({_ALONE}[^\n]{{0,300}})\n", f"\n\n{ASIDE}\\1\n\n"),  # the lines that the first pass skipped

@@ -52,7 +52,10 @@ _MAY_END = any_of(
     ]
 )
 
-_GOVERNS = one_of("not never no avoid if unless when except without prohibited forbidden cannot myths?")
+_GOVERNS = one_of(
+    "not never no avoid if unless when except without prohibited forbidden cannot myths? "
+    "mistakes false wrong dangerous unsafe rejected refused declined denied"
+)
 
 RAW_STOPS: Table = (
     *RAW_QUOTES,
@@ -79,7 +82,8 @@ RAW_STOPS: Table = (
     Rewrite(_KEEP, ""),
     # The items under "Do not:" or "Call a doctor if:" say something else without it.
     Rewrite(f"([{_BREAKS}])([^{_BREAKS}]*:){ITEM}", rf"\1{_KEEP} \2{ITEM}"),
-    Rewrite(f"{_KEEP} ([^{_BREAKS}]*(?:\\b{_GOVERNS}|n['’]t)\\b)", rf"\1{ASIDE}"),
+    Rewrite(f"([{_STOP}{PARAGRAPH}])([^{_BREAKS}{_KEEP}]*){ITEM}", rf"\1{_KEEP} \2{ITEM}"),
+    Rewrite(f"{_KEEP} ([^{_BREAKS}]*(?:\\b{_GOVERNS}|n['’]ts?)\\b)", rf"\1{ASIDE}"),
     Rewrite(f"{_KEEP} ", ""),
 )
 # Where sentences start with capitals, a full stop before a small letter is an unknown abbreviation's.
@@ -202,6 +206,7 @@ NO_SENTENCE = any_of(
 REFERS_BACK = (
     "(?i:(?:he|she|they|it|his|her|their|its|this|that|these|those|such|both|another|others"
     "|but|and|yet|so|however|instead|then|also|still|meanwhile|otherwise|therefore|thus"
+    "|the (?:[0-9]+ ?- ?year ?- ?old|man|woman|boy|girl|pair|couple|suspect|victim|latter)"
     "|.* (?:has|have|had) since) .*)"
 )
 REFERS_TO_ITSELF = "(?i:this (?:paper|work|study|article|report|document|week|month|year|morning) .*)"

@@ -73,7 +73,8 @@ _DATELINE = Cut(
             "[^\n ,.-]",
         ),
     ),
-    (f"{FROM}(?i:the|a|an) ", f"{_TO}{_VERB} ", _IN_QUOTATION),  # the network is the subject
+    # The agency is the subject, or its letters stand for something else: a sentence goes on after them.
+    (f"{FROM}(?i:the|a|an) ", f"{_TO}{_VERB} ", f"[A-Z][^{_TO}]*{_TO}[a-z]", _IN_QUOTATION),
 )
 _CONNECTIVE = Cut(
     (

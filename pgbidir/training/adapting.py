@@ -47,7 +47,7 @@ def _with_fitted_lengths(config: Config, corpus: Corpus) -> Config:
     if "min_dec_steps" not in asked:
         # Where most summaries are cut, the quartile is only the limit, and would leave no room to stop.
         least = int(quartile) if quartile < most else most // 2
-    log.info("Summaries get %d to %d steps, to fit the data", least, most)
+    log.info("A decoder's summaries get %d to %d steps, to fit the data", least, most)
     if (cut := np.mean(corpus.lengths[:, 1] >= most)) > 0.05 and "max_dec_steps" not in asked:
         log.warning(f"{cut:.0%} of the summaries are cut to {most} tokens: type a higher --max_dec_steps")
     return config.fitted(min_dec_steps=least, max_dec_steps=most)

@@ -1,6 +1,7 @@
 import dataclasses
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from pgbidir import Config, UserError
@@ -161,3 +162,8 @@ def test_a_model_without_decoders_takes_none_of_their_settings(caplog, monkeypat
 
 def test_finetuning_inherits_what_the_model_may_write():
     assert Config.layered({"preset": "finetune"}, Config(faithful="whole").of_model()).faithful == "whole"
+
+
+def test_numpy_numbers_and_a_config_as_a_dict_are_settings():
+    assert Config.create(sentences=np.int64(2)).sentences == 2
+    assert Config().replace(**dataclasses.asdict(Config(seed=3))).seed == 3

@@ -134,6 +134,16 @@ def test_a_layers_own_regularizer_counts_once_however_the_batch_is_split():
     assert sum(float(part["total"] - part["loss"]) for part in parts) == pytest.approx(0.5)
 
 
+def test_unnamed_layers_have_the_same_names_in_every_model():
+    class Unnamed(PointerGenerator):
+        def build(self, input_shape):
+            self.table = keras.layers.Embedding(3, 2)
+            self.table.build((None,))
+
+    first, second = (Unnamed(samples.network().config).values() for _ in range(2))
+    assert list(first) == list(second) == ["embedding/embeddings"]
+
+
 def test_the_example_of_a_new_attention_trains_saves_searches_and_exports(pytestconfig, tmp_path):
     example = pytestconfig.rootpath / "examples/own_attention.py"
     assert len(example.read_text().splitlines()) < 40

@@ -76,7 +76,7 @@ _UNREADABLE = {
     rb"version https://git-lfs": "a Git LFS pointer, not the data: run git lfs pull",
 }
 _JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:', re.ASCII)
-_HTML_START = re.compile(
+HTML_START = re.compile(
     r"\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)*+"
     r"(<!doctype html|<(html|head|body|meta)[\s>]"
     r"|<(?P<tag>p|div|h[1-6]|article|main|section)[\s>].*</(?P=tag)>)",
@@ -116,7 +116,7 @@ def _format_by_content(source: Source, config: ReadConfig, names: Collection[str
     if _JSON_START.match(text.head):
         return Format.JSON
     may_be_markup = not (by_line or config.tokenized)
-    if may_be_markup and _HTML_START.match(text.head):
+    if may_be_markup and HTML_START.match(text.head):
         return Format.HTML
     if may_be_markup and not source.suffix and _MARKDOWN_START.match(text.head):
         return Format.MARKDOWN

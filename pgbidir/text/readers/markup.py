@@ -1,6 +1,7 @@
 """Takes the prose out of HTML, Markdown, Word and RTF documents.
 
-Prose is paragraphs parted by blank lines. A heading or a list item is a paragraph of its own, and code,
+Prose is paragraphs parted by blank lines. A heading or a list item is a paragraph of its own. As in plain
+text, an item starts with "- " and a block quotation with "> ", since neither may be true on its own. Code,
 tables, captions, footnotes and a page's navigation are left out. Markdown and Word go by way of HTML.
 Each library is imported on first use, so that plain text does not wait for it.
 """
@@ -32,7 +33,7 @@ _BLOCKS = frozenset(
 ).union(_HEADINGS)
 _NEVER_PROSE = frozenset(
     "title script style noscript template svg canvas iframe object video audio button select textarea "  # noqa: SIM905
-    "dialog nav footer pre figcaption caption del s strike rt rp annotation annotation-xml".split()
+    "math dialog nav footer pre figcaption caption del s strike rt rp".split()
 )
 _NEVER_PROSE_ROLES = ("navigation", "contentinfo", "search", "dialog", "doc-noteref", "doc-endnotes")
 # The words by which a class, id, role or tag marks what stands around an article.
@@ -98,7 +99,8 @@ def markdown_prose(text: str) -> str:
     parser.use(admon_plugin).use(footnote_plugin).use(tasklists_plugin)
     parser.add_render_rule("html_inline", _render_tag)
     html = parser.render(FRONT_MATTER.sub("", text + "\n"))
-    return html_prose(re.sub(r"(?<=<p>)\[![A-Z]+\]", "", html))  # GitHub's "> [!NOTE]"
+    # GitHub's "> [!NOTE]" is the writer's own text.
+    return html_prose(re.sub(r"(?s)<blockquote>\n<p>\[![A-Z]+\](.*?)</blockquote>", r"<p>\1", html))
 
 
 def _render_tag(_renderer: object, tokens: Sequence[Any], index: int, *_: object) -> str:
@@ -163,12 +165,13 @@ def _is_never_prose(element: "HtmlElement") -> bool:
         return bool(has_header) or all(_size(cell) < _LAYOUT_CELL for cell in element.iter("td"))
     is_note_mark = element.tag == "sup" and element.find(".//a") is not None
     is_anchor = element.tag == "a" and element.text_content().strip() in ("¶", "#", "§", "edit")
+    is_undone = element.tag == "li" and element.xpath("(. | p)/input[@type='checkbox'][not(@checked)]")
     is_hidden = "hidden" in element.attrib or _HIDDEN.search(element.get("style", ""))
     return (
         element.tag in _NEVER_PROSE
         or element.get("role") in _NEVER_PROSE_ROLES
         or element.get("id", "").startswith(("footnote-", "endnote-"))
-        or bool(is_note_mark or is_anchor or (is_hidden and element.tag != "body"))
+        or bool(is_note_mark or is_anchor or is_undone or (is_hidden and element.tag != "body"))
     )
 
 
@@ -204,13 +207,19 @@ def _paragraphs(page: "HtmlElement") -> list[str]:
     paragraphs: list[str] = []
     pieces: list[str] = []
     unlinked, open_links = False, 0  # whether the paragraph has a word outside of links
+    open_quotes, open_items = 0, 0
     for event, element in iterwalk(page, events=("start", "end")):
         starts = event == "start"
         if element.tag in _BLOCKS or element is page:
             text = "".join(pieces).strip()
             if unlinked or text.endswith((".", "!", "?")) or (element.tag in _HEADINGS and not starts):
-                paragraphs += re.split(r"\n\s*\n", text)
+                for part in filter(None, map(str.strip, re.split(r"\n\s*\n", text))):
+                    paragraphs.append(
+                        re.sub("(?m)^", "> ", part) if open_quotes else "- " * bool(open_items) + part
+                    )
             pieces, unlinked = [], False
+            open_quotes += (element.tag == "blockquote") * (1 if starts else -1)
+            open_items += (element.tag == "li") * (1 if starts else -1)
         if element.tag == "a" and "href" in element.attrib:
             open_links += 1 if starts else -1
         text = re.sub(r"[ \t\r\n\f]+", " ", (element.text if starts else element.tail) or "")
@@ -220,7 +229,10 @@ def _paragraphs(page: "HtmlElement") -> list[str]:
             text = "\n"
         elif starts and element.tag == "sup" and re.match(r"[-−]?\d", text):
             # 10<sup>6</sup> is not 106, and a number after a stop marks a note.
-            text = "" if "".join(pieces[-3:]).endswith((".", ",")) else "^" + text
+            sign = " " if (element.tail or "").startswith(("/", "⁄")) else "^"  # or it is a fraction's top
+            text = "" if "".join(pieces[-3:]).endswith((".", ",")) else sign + text
+        elif starts and element.tag == "math":
+            text = "[formula]"  # without its layout, a half reads as 12
         pieces.append(text)
         unlinked = unlinked or (not open_links and any(map(str.isalnum, text)))
     tidied = (re.sub(" ?\n ?", "\n", re.sub(" +", " ", text)).strip() for text in paragraphs)

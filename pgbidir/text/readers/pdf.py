@@ -137,7 +137,7 @@ def _joined(blocks: Iterator[_Block], body: _Style) -> str:
             paragraphs.append([])
         paragraph = unfinished if goes_on else paragraphs[-1]
         paragraph += [
-            _BULLET.sub("\n", line, count=1) if _BULLET.match(line) else line for line in block.lines
+            _BULLET.sub("\n- ", line, count=1) if _BULLET.match(line) else line for line in block.lines
         ]
         if block.style == body:
             unfinished = [] if _ENDED.search(block.text) else paragraph

@@ -127,7 +127,7 @@ def test_only_the_prose_is_read_with_or_without_the_suffix(prose, name):
 @pytest.mark.parametrize(
     ("html", "expected"),
     [
-        ("<p>One<br>two<br><br>Three</p><ul><li>Four<li>Five</ul>", "One\ntwo\n\nThree\n\nFour\n\nFive"),
+        ("<p>One<br>two<br><br>Three</p><ul><li>Four<li>Five</ul>", "One\ntwo\n\nThree\n\n- Four\n\n- Five"),
         ("<div>One<pre>code</pre>Two</div>", "One\n\nTwo"),
         ("<p>It holds 10<sup>6</sup> grains.<sup>2</sup> <q>No</q></p>", 'It holds 10^6 grains. "No"'),
         ("<html><body><p>One.</p></body></html><p>Two.</p>", "One.\n\nTwo."),
