@@ -7,8 +7,7 @@ that it has there (case, £ for #), and the spacing too if the token before it m
 from collections.abc import Sequence
 
 from pgbidir.text import joining
-from pgbidir.text.patterns import compiled
-from pgbidir.text.rewrites import GLUE, OPENER, rewrite, upper
+from pgbidir.text.rewrites import GLUE, OPENER, compiled, rewrite, upper
 from pgbidir.text.tokenizer import spell, split_pieces, split_tokens, window
 
 DEFAULT_LIMIT = 2000  # tokens of the article to consult

@@ -8,8 +8,7 @@ import itertools
 import unicodedata
 
 from pgbidir.text import english
-from pgbidir.text.patterns import compiled
-from pgbidir.text.rewrites import CLEAN, LETTER, WHOLE_MATCH, Rewrite, Table, any_of, rewrite
+from pgbidir.text.rewrites import CLEAN, LETTER, WHOLE_MATCH, Rewrite, Table, any_of, compiled, rewrite
 
 PARAGRAPH = "\x05"  # a paragraph, a heading or a row ends here
 ITEM = "\x06"  # a list item starts here

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from pgbidir.text import english
 from pgbidir.text.layout import ASIDE, FENCE, ITEM, OPENING_WORD, PARAGRAPH, SEPARATOR, one_of, unwrap
-from pgbidir.text.patterns import compiled
 from pgbidir.text.quotations import (
     CLOSE,
     CLOSE_SINGLE,
@@ -20,7 +19,7 @@ from pgbidir.text.quotations import (
     SPEECH_VERB,
     TOKENIZED_QUOTES,
 )
-from pgbidir.text.rewrites import DOT, WHOLE_MATCH, Rewrite, Table, any_of, rewrite
+from pgbidir.text.rewrites import DOT, WHOLE_MATCH, Rewrite, Table, any_of, compiled, rewrite
 from pgbidir.text.tokenizer import spell, split_pieces, split_tokens
 
 

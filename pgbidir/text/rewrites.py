@@ -5,11 +5,10 @@ are spelled out; `\\b` and `\\B` know only ASCII letters. A repeat that can run 
 bound, so that no table takes quadratic time.
 """
 
+import functools
 import re
 from collections.abc import Iterable
 from typing import NamedTuple
-
-from pgbidir.text.patterns import compiled, may_match
 
 # Rewrites leave notes for later ones as control characters, which `CLEAN` first takes out of the text.
 GLUE = "\x1f"  # no space stood before this token
@@ -61,9 +60,14 @@ CLEAN: Table = (
 def rewrite(text: str, table: Table) -> str:
     """Applies each of the table's rewrites in turn, wherever it matches."""
     for pattern, replacement in table:
-        if may_match(pattern, text):
-            text = compiled(pattern).sub(replacement, text)
+        text = compiled(pattern).sub(replacement, text)
     return text
+
+
+@functools.cache
+def compiled(pattern: str) -> re.Pattern[str]:
+    """Returns the pattern with the flag `re.ASCII`, under which it means what it does in RE2."""
+    return re.compile(pattern, re.ASCII)
 
 
 def any_of(words: Iterable[str]) -> str:

@@ -11,10 +11,9 @@ from typing import NamedTuple
 
 from pgbidir.text import english
 from pgbidir.text.layout import one_of
-from pgbidir.text.patterns import compiled
 from pgbidir.text.prose import Sentence, tokens_of_each
 from pgbidir.text.quotations import SPEECH_VERB
-from pgbidir.text.rewrites import OPENER, Rewrite, Table, any_of, rewrite
+from pgbidir.text.rewrites import OPENER, Rewrite, Table, any_of, compiled, rewrite
 
 FROM, _TO = "\x01", "\x02"  # what may go stands between these
 
