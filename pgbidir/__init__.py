@@ -9,8 +9,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from pgbidir import layers as layers
-    from pgbidir import models as models
+    from pgbidir import layers, models
     from pgbidir.api import export_model, score
     from pgbidir.config import Config
     from pgbidir.errors import UserError
@@ -21,23 +20,6 @@ if TYPE_CHECKING:
     from pgbidir.training.keras_api import create_model, load_model, make_dataset, save_checkpoint
 
 __version__ = "0.1.0"
-__all__ = [
-    "Config",
-    "Summarizer",
-    "Summary",
-    "UserError",
-    "create_model",
-    "export_model",
-    "load_model",
-    "make_dataset",
-    "register_attention",
-    "register_cell",
-    "register_model",
-    "register_pointer",
-    "save_checkpoint",
-    "score",
-    "train",
-]
 
 _HOMES = {
     "api": "export_model score",
@@ -49,6 +31,7 @@ _HOMES = {
     "training.entry": "train",
     "training.keras_api": "create_model load_model make_dataset save_checkpoint",
 }
+__all__ = sorted(name for names in _HOMES.values() for name in names.split())
 
 
 def __getattr__(name: str) -> Any:

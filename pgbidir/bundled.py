@@ -6,7 +6,7 @@ _PACKAGE = Path(__file__).parent
 
 
 def _folder(name: str) -> Path:
-    """setup.py installs it inside the package; in a checkout it lies beside it."""
+    """Finds a folder, which setup.py installs inside the package. In a checkout it lies beside it."""
     return _PACKAGE / name if (_PACKAGE / name).is_dir() else _PACKAGE.parent / name
 
 

@@ -28,7 +28,7 @@ def make_folder(folder: Path) -> None:
 
 @contextmanager
 def replacing(path: Path, durable: bool = False) -> Iterator[IO[bytes]]:
-    """A file that takes `path`'s place once it is whole. A `durable` one also outlasts a power cut."""
+    """Yields a file that takes `path`'s place once it is whole. A `durable` one outlasts a power cut."""
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     with writing_to(path):
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -46,7 +46,7 @@ def replacing(path: Path, durable: bool = False) -> Iterator[IO[bytes]]:
 
 
 def _sync_names(folder: Path) -> None:
-    """Or a power cut could undo a rename, and yet keep the deletion that relied on it."""
+    """Flushes a folder, lest a power cut undo a rename and yet keep the deletion that relied on it."""
     with suppress(OSError):  # Windows and some network file systems cannot
         descriptor = os.open(folder, os.O_RDONLY)
         try:
@@ -56,7 +56,7 @@ def _sync_names(folder: Path) -> None:
 
 
 def write_text(path: Path, text: str, durable: bool = False) -> None:
-    """UTF-8, with the same line ends on every platform."""
+    """Writes UTF-8, with the same line ends on every platform."""
     with replacing(path, durable) as file:
         file.write(text.encode(errors="replace"))
 

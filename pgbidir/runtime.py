@@ -75,7 +75,7 @@ def _set_up(tf: ModuleType) -> None:
 
 
 def _is_not_our_warning(record: logging.LogRecord) -> bool:
-    """TensorFlow warns of retracing, which our buckets do on purpose. The host's own warnings all pass."""
+    """Drops TensorFlow's warning of retracing if our buckets cause it, as they do on purpose."""
     modules = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_stack(sys._getframe(1)))
     return "retracing" not in str(record.msg) or not any(name.startswith("pgbidir.") for name in modules)
 

@@ -1,6 +1,6 @@
 """What a `Summarizer` makes of one article."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from difflib import SequenceMatcher
 from functools import cache
@@ -22,8 +22,15 @@ class SourceSentence(NamedTuple):
     @property
     def kept(self) -> dict[int, int]:
         """For each of `used_tokens`, by its place, its place in `tokens`. The other words were dropped."""
-        blocks = SequenceMatcher(None, self.used_tokens, self.tokens, autojunk=False).get_matching_blocks()
-        return {ours + i: theirs + i for ours, theirs, size in blocks for i in range(size)}
+        return shared_places(self.used_tokens, self.tokens)
+
+
+def shared_places(ours: Sequence[str], theirs: Sequence[str]) -> dict[int, int]:
+    """Returns the places of our tokens among theirs, for those that they share in the same order."""
+    if list(ours) == list(theirs[: len(ours)]):  # an article, which may be too long for difflib
+        return {place: place for place in range(len(ours))}
+    blocks = SequenceMatcher(None, ours, theirs, autojunk=False).get_matching_blocks()
+    return {start + i: other + i for start, other, size in blocks for i in range(size)}
 
 
 @dataclass(frozen=True)
@@ -42,9 +49,7 @@ class Summary:
     # A row for each token, and one more if the summary ended with [STOP] and not at the length limit.
     # They are left out of ==, which arrays would make raise.
     log_probs: np.ndarray = field(default_factory=lambda: np.zeros(0), compare=False)  # [steps]
-    attention: np.ndarray = field(
-        default_factory=lambda: np.zeros((0, 0)), compare=False
-    )  # [steps, len(source)]
+    attention: np.ndarray = field(default_factory=lambda: np.zeros((0, 0)), compare=False)  # [steps, source]
     p_gen: np.ndarray = field(default_factory=lambda: np.zeros(0), compare=False)  # [steps]
     draft: tuple[str, ...] | None = None  # the backward decoder's best summary, if the search made one
     alternatives: tuple["Summary", ...] = field(default_factory=tuple)  # the other results, best first

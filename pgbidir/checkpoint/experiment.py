@@ -69,21 +69,16 @@ class Experiment:
     def offer_best(self, checkpoint: Checkpoint) -> Path | None:
         """Keeps a validated checkpoint if no comparable one has a loss as low."""
         assert checkpoint.validation
-        loss, basis = checkpoint.validation.loss, checkpoint.validation.basis
-        held = self._sound_best()
-        if (
-            held
-            and held.validation
-            and _is_comparable(held, checkpoint, basis)
-            and held.validation.loss <= loss
-        ):
+        held = self.best_like(checkpoint, checkpoint.validation.basis)
+        if held and held.validation and held.validation.loss <= checkpoint.validation.loss:
             return None
         return self.best.save(replace(checkpoint, optimizer={}), keep=2)
 
     def best_like(self, checkpoint: Checkpoint, basis: str) -> Checkpoint | None:
         """Returns the best, if it is of the same model as `checkpoint` and was chosen on this basis."""
         held = self._sound_best()
-        return held if held and _is_comparable(held, checkpoint, basis) else None
+        is_comparable = held and held.validation and held.validation.basis == basis
+        return held if held and is_comparable and held.is_same_model(checkpoint) else None
 
     def chosen(self, vocab_path: str = "", optimizer: bool = False) -> tuple[Checkpoint | None, str]:
         """Returns the best checkpoint or else the latest, and words that say which it is."""
@@ -112,10 +107,6 @@ class Experiment:
         if best and latest and not best.is_same_model(latest):
             return True
         return _has_coverage(self.best, best) is False and _has_coverage(self.latest, latest) is True
-
-
-def _is_comparable(held: Checkpoint, checkpoint: Checkpoint, basis: str) -> bool:
-    return held.validation is not None and held.validation.basis == basis and held.is_same_model(checkpoint)
 
 
 def _has_coverage(folder: CheckpointFolder, newest: Checkpoint | None) -> bool | None:

@@ -66,7 +66,7 @@ def write(checkpoint: Checkpoint, path: Path) -> None:
 
 
 def read(path: Path, weights: bool = True, optimizer: bool = True) -> Checkpoint:
-    """A group of arrays that is not wanted is left empty."""
+    """Reads a .pgb file. A group of arrays that is not wanted is left empty."""
     refuse_lfs_pointer(path)
     try:
         with path.open("rb") as file, zipfile.ZipFile(file) as archive:

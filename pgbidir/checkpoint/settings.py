@@ -67,12 +67,14 @@ def with_its_vocabulary(config: Config, checkpoint: Checkpoint) -> Config:
         raise UserError(
             f"{checkpoint.path}: has {size:,} words, not --vocab_size={config.vocab_size}: drop that flag"
         )
-    if config.vocab_path:
-        given = Vocab.read(Path(config.vocab_path).expanduser(), config.vocab_size)
-        if difference := given.difference(checkpoint.vocab):
-            raise UserError(
-                f"{config.vocab_path}: is not the vocabulary of {checkpoint.path} ({difference}): "
-                "leave out --vocab_path and --vocab_size to use the checkpoint's own"
-            )
+    if (given := named_vocab(config)) and (difference := given.difference(checkpoint.vocab)):
+        raise UserError(
+            f"{config.vocab_path}: is not the vocabulary of {checkpoint.path} ({difference}): "
+            "leave out --vocab_path and --vocab_size to use the checkpoint's own"
+        )
     tokenizer = checkpoint.config.tokenizer if config.tokenizer == "auto" else config.tokenizer
     return config.fitted(vocab_size=size, tokenizer=tokenizer)
+
+
+def named_vocab(config: Config) -> Vocab | None:
+    return Vocab.read(Path(config.vocab_path).expanduser(), config.vocab_size) if config.vocab_path else None

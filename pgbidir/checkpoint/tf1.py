@@ -168,9 +168,8 @@ def _plainly_named(prefix: Path, files: list[Path]) -> Iterator[str]:
 
 def _check_names(prefix: Path, variables: dict[str, str | None]) -> None:
     optional = ("forward/pointer/", "forward/attention/w_c")
-    missing = [
-        NAMES[name] for name in NAMES if name not in variables.values() and not name.startswith(optional)
-    ]
+    found = set(variables.values())
+    missing = [NAMES[name] for name in NAMES if name not in found and not name.startswith(optional)]
     # Forks that train with Adam leave slots that no weight depends on.
     slot = re.compile(r"(/Adam(_1)?|beta[12]_power)$")
     unknown = sorted(variable for variable, name in variables.items() if not (name or slot.search(variable)))
@@ -215,9 +214,8 @@ def write(checkpoint: Checkpoint, folder: Path) -> Path:
         # The 2017 code cannot restore without accumulators, so a model that has none gets fresh ones.
         fresh = np.full(weight.shape, TrainConfig.adagrad_init_acc, np.float32)
         tensors[NAMES[name]] = in_their_shape(name, weight.astype(np.float32))
-        tensors[f"{NAMES[name]}/Adagrad"] = in_their_shape(
-            name, checkpoint.optimizer.get(ACCUMULATOR + name, fresh)
-        )
+        accumulator = checkpoint.optimizer.get(ACCUMULATOR + name, fresh)
+        tensors[f"{NAMES[name]}/Adagrad"] = in_their_shape(name, accumulator)
 
     tf = import_tensorflow()
     prefix = folder / "train" / f"model.ckpt-{checkpoint.progress.step}"

@@ -126,7 +126,7 @@ class Command(Section, modes=ALL_MODES):
         return self.max_bytes > 0
 
     def path(self, flag: str) -> Path:
-        """The value of a flag that this mode needs."""
+        """Returns the value of a flag that this mode needs, as a path."""
         if not getattr(self, flag):
             raise UserError(f"--mode={self.mode} needs --{flag}: add it")
         return Path(getattr(self, flag)).expanduser()
@@ -141,7 +141,5 @@ class Result(NamedTuple):
 
 
 def listed(values: dict[str, Any]) -> str:
-    def shown(value: Any) -> str:
-        return f"{value:.4f}" if isinstance(value, float) else str(value)
-
-    return "\n".join(f"{name}: {shown(value)}" for name, value in values.items() if value is not None)
+    shown = {name: f"{value:.4f}" if isinstance(value, float) else value for name, value in values.items()}
+    return "\n".join(f"{name}: {value}" for name, value in shown.items() if value is not None)

@@ -87,7 +87,7 @@ def _import_plugin(name: str) -> None:
 
 
 def _check_homes(typed: Mapping[str, Any]) -> None:
-    """`~log/run`, a slip for `~/log/run`, names the home of a user who does not exist."""
+    """Refuses `~log/run`, a slip for `~/log/run` that names the home of a user who does not exist."""
     for name, value in typed.items():
         try:
             Path(str(value)).expanduser()
@@ -96,7 +96,7 @@ def _check_homes(typed: Mapping[str, Any]) -> None:
 
 
 def _with_booleans_joined(arguments: Sequence[str], values: flags.FlagValues) -> list[str]:
-    """absl would read `--coverage False` as true, followed by a file."""
+    """Joins `--coverage False` into one argument. absl would read it as true, followed by a file."""
     joined: list[str] = []
     for argument in arguments:
         name = joined[-1].lstrip("-") if joined and joined[-1].startswith("-") else ""
@@ -121,9 +121,8 @@ def help_text(arguments: Sequence[str]) -> str:
         textwrap.fill(f"Presets: {', '.join(preset_names())}.", 100),
     ]
     if not mode:
-        lines.insert(
-            2, f"Modes: {', '.join(ALL_MODES.split())}.\n`pgbidir MODE --help` lists one mode's flags."
-        )
+        modes = ", ".join(ALL_MODES.split())
+        lines.insert(2, f"Modes: {modes}.\n`pgbidir MODE --help` lists one mode's flags.")
     shown = {"mode"} if mode else set()
     if mode in MODEL_MODES.split() and mode != "train":
         lines.append("The architecture comes from the checkpoint: `pgbidir train --help` lists its flags.")
@@ -145,6 +144,5 @@ def _entry(field: Field, mode: str) -> str:
     if not mode and len(modes := modes_of(field)) < len(MODEL_MODES.split()):
         text += f" For {', '.join(modes)}."
     default = "" if field.default is False or field.default == "" else f"={str(field.default).lower()}"
-    return textwrap.fill(
-        text, 100, initial_indent=f"  --{field.name}{default} ".ljust(32), subsequent_indent=" " * 32
-    )
+    flag = f"  --{field.name}{default} ".ljust(32)
+    return textwrap.fill(text, 100, initial_indent=flag, subsequent_indent=" " * 32)

@@ -301,7 +301,7 @@ def _fitted_minimum(values: Values, typed: Values) -> dict[str, Any]:
 
 
 def _fitted_phases(values: Values, typed: Values, preset: Values) -> dict[str, Any]:
-    """`--coverage` says on or off at once, unless a second phase is asked for in the same breath."""
+    """Lets `--coverage` act at once, unless the same command asks for a second phase."""
     asked = {**preset, **typed}
     planned = _ONE_PHASE.keys() & (typed if typed.get("coverage") is False else asked)
     if "coverage" in asked and not planned:

@@ -23,7 +23,7 @@ from pgbidir.files import remove_partials, replacing, write_text, writing_to
 from pgbidir.special import MAX_TAGS
 from pgbidir.terminal import ProgressBar
 from pgbidir.text.documents import tokens_of
-from pgbidir.text.passages import Passage, with_passages
+from pgbidir.text.passages import with_passages
 from pgbidir.text.readers import Record, find_files, read_corpus
 from pgbidir.text.tokenizer import guess_style
 
@@ -128,13 +128,8 @@ def _key(pattern: str, summaries: str, config: Config, limit: int) -> str | None
         return None
     stamps = [(file.resolve(), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
     limits = config.max_enc_steps, config.max_enc_sentences, config.max_dec_steps, limit
-    settings = (
-        config.values(ReadConfig),
-        limits,
-        config.source_features,
-        config.tag_kinds and config.tagger,
-        __version__,
-    )
+    tagger = config.tag_kinds and config.tagger
+    settings = config.values(ReadConfig), limits, config.source_features, tagger, __version__
     return hashlib.sha256(repr((stamps, settings)).encode()).hexdigest()
 
 
@@ -176,11 +171,8 @@ def _write(records: Iterable[Record], config: Config, folder: Path, key: str | N
             tokenizer = tokenizer if record.tokenized else config.tokenizer
             tokens = array("i", map(numbers.__getitem__, passage.tokens + target))
             for name in config.source_features:
-                tokens.extend(
-                    _numbered(passage, name, tags[name], record)
-                    if name in tags
-                    else passage.source_features[name]
-                )
+                values = passage.source_features[name]
+                tokens.extend(_numbered(values, name, tags[name], record) if name in tags else values)
             file.write(tokens)
             digest.update(tokens)
             lengths.extend((len(passage.tokens), len(target)))
@@ -189,22 +181,21 @@ def _write(records: Iterable[Record], config: Config, folder: Path, key: str | N
     with replacing(folder / _LENGTHS, durable=True) as file:
         np.save(file, np.array(lengths, np.int32).reshape(-1, 2))
     digest.update(lengths.tobytes() + " ".join(numbers).encode())
-    notes: dict[str, object] = {
+    notes = {
         "key": key,
         "words": list(numbers),
         "tokenizer": tokenizer,
         "empty": empty,
         "cut": cut,
-    }
-    notes |= {
         "mark_count": len(config.source_features),
         "tags": {kind: list(seen) for kind, seen in tags.items()},
+        "fingerprint": digest.hexdigest()[:16],
     }
-    write_text(folder / _NOTES, json.dumps(notes | {"fingerprint": digest.hexdigest()[:16]}))
+    write_text(folder / _NOTES, json.dumps(notes))
 
 
-def _numbered(passage: Passage, kind: str, numbers: dict[str, int], record: Record) -> list[int]:
-    numbered = [numbers.setdefault(tag, len(numbers)) for tag in passage.source_features[kind]]
+def _numbered(tags: Iterable[str], kind: str, numbers: dict[str, int], record: Record) -> list[int]:
+    numbered = [numbers.setdefault(tag, len(numbers)) for tag in tags]
     if len(numbers) > MAX_TAGS:
         raise UserError(
             f"{record.place}: by here there are over {MAX_TAGS} different {kind} tags: check --{kind}_field, "

@@ -66,11 +66,9 @@ class Dataset:
         if epoch not in self._plans:
             self._plans = {epoch: self._shuffled(epoch)}
         batch = self.batch_of(self._plans[epoch][place])
-        return (
-            with_shortlist(batch, self.config.shortlist, self.vocab_size)
-            if self.config.uses_shortlist
-            else batch
-        )
+        if self.config.uses_shortlist:
+            return with_shortlist(batch, self.config.shortlist, self.vocab_size)
+        return batch
 
     def one_pass(self) -> Iterator[Batch]:
         """Yields each example once. Batches divide by the whole set's counts, so their losses add up."""
@@ -84,9 +82,8 @@ class Dataset:
 
     def unknown_share(self) -> float:
         """Estimates the share of article words that the vocabulary lacks, from a sample."""
-        return float(
-            np.mean(self.ids[np.concatenate([self.corpus.pair(r)[0] for r in self.rows[:500]])] == UNK)
-        )
+        words = np.concatenate([self.corpus.pair(row)[0] for row in self.rows[:500]])
+        return float(np.mean(self.ids[words] == UNK))
 
     def _shuffled(self, epoch: int) -> list[np.ndarray]:
         random = np.random.default_rng([self.config.seed, epoch])
@@ -95,9 +92,8 @@ class Dataset:
         return [batches[i] for i in random.permutation(len(batches))]
 
     def _by_length(self, rows: np.ndarray) -> list[np.ndarray]:
-        return _split(
-            rows[np.lexsort((self.target_lengths[rows], self._bucket(rows)))], self.config.batch_size
-        )
+        order = np.lexsort((self.target_lengths[rows], self._bucket(rows)))
+        return _split(rows[order], self.config.batch_size)
 
     def _bucket(self, rows: np.ndarray) -> np.ndarray:
         return np.searchsorted(self.buckets, self.corpus.lengths[rows, 0])
@@ -115,13 +111,6 @@ def source_buckets(lengths: np.ndarray) -> list[int]:
         if width >= 32 and served >= 0.05:
             buckets.append(width)
     return [*buckets, longest]
-
-
-def hold_out(examples: int, fraction: float) -> tuple[np.ndarray, np.ndarray]:
-    """Returns training and validation rows. No seed moves them, so that runs can be compared."""
-    rows = np.random.default_rng(0).permutation(examples)
-    count = max(1, round(examples * fraction))
-    return np.sort(rows[count:]), rows[:count]
 
 
 def _split(rows: np.ndarray, size: int) -> list[np.ndarray]:

@@ -96,6 +96,5 @@ def with_shortlist(batch: Batch, size: int, vocab_size: int) -> Batch:
     width = size + size // 2
     while width < len(ids):
         width *= 2
-    return batch._replace(
-        shortlist=np.pad(ids, (0, min(width, vocab_size) - len(ids)), constant_values=vocab_size)
-    )
+    padded = np.pad(ids, (0, min(width, vocab_size) - len(ids)), constant_values=vocab_size)
+    return batch._replace(shortlist=padded)

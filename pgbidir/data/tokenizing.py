@@ -49,18 +49,17 @@ def _in_processes(batches: Iterable[list[Record]], style: str, workers: int) -> 
 
 
 def _tokenize(records: list[Record], style: str) -> list[Tokenized]:
-    def tokenized(record: Record) -> Tokenized:
+    texts = []
+    for record in records:
         article = " ".join(tokens_of(record.article, record.tokenized, style))
         references = list(filter(None, references_of(record, style)))
-        return Tokenized(
-            record.name, article, references[0].split("\n") if references else [], len(references)
-        )
-
-    return list(map(tokenized, records))
+        sentences = references[0].split("\n") if references else []
+        texts.append(Tokenized(record.name, article, sentences, len(references)))
+    return texts
 
 
 def _follow_parent() -> None:
-    """A worker leaves Ctrl-C to its parent, and does not outlive one that was killed."""
+    """Makes a worker leave Ctrl-C to its parent, and end if that is killed."""
 
     def exit_after_parent() -> None:
         if parent := multiprocessing.parent_process():

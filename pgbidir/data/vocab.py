@@ -104,9 +104,8 @@ class TagCheck:
 def ranked(counts: Iterable[tuple[str, int]], size: int) -> list[tuple[str, int]]:
     """Lists the words of a vocabulary of `size` (0 for all) with their counts, commonest first."""
     usable = (entry for entry in counts if entry[1] and entry[0] not in _RESERVED)
-    return sorted(usable, key=lambda entry: (-entry[1], entry[0]))[
-        : size - len(SPECIAL_WORDS) if size else None
-    ]
+    ordered = sorted(usable, key=lambda entry: (-entry[1], entry[0]))
+    return ordered[: size - len(SPECIAL_WORDS)] if size else ordered
 
 
 def as_vocab_file(counts: Iterable[tuple[str, int]]) -> str:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from pgbidir.errors import UserError
 from pgbidir.evaluation import decode_folder
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 # The Treebank's names for brackets, also as they look once hyphens have been split off.
 _BRACKET_NAME = re.compile(r"- ?[lr][rsc]b ?-")
@@ -25,22 +25,20 @@ class Article(NamedTuple):
 
 
 def align(name: str, folder: Path, articles: Sequence[Article]) -> list[str]:
-    """The folder's summary of each article; an empty one where the 2017 code skipped an empty article."""
+    """Returns the folder's summary of each article, or "" where the 2017 code skipped an empty one."""
     decoded, references = decode_folder.read_folder(folder)
     skips_empty = len(decoded) < len(articles)
     places = [place for place, article in enumerate(articles) if article.tokens or not skips_empty]
     theirs = [own[0] for own in references]
     ours = [next(iter(articles[place].references), "") for place in places]
 
-    _check_same_articles(name, folder, theirs, ours, places)
+    _check_articles(name, folder, theirs, ours, places)
     _warn_of_other_tokens(name, folder, theirs, ours)
     summaries = dict(zip(places, decoded, strict=True))
     return [summaries.get(place, "") for place in range(len(articles))]
 
 
-def _check_same_articles(
-    name: str, folder: Path, theirs: list[str], ours: list[str], places: list[int]
-) -> None:
+def _check_articles(name: str, folder: Path, theirs: list[str], ours: list[str], places: list[int]) -> None:
     counts = f"{len(theirs):,} summaries for {len(ours):,} articles"
     for index, (their, our, place) in enumerate(zip(theirs, ours, places, strict=False)):
         if their != our and _letters(their) != _letters(our):
@@ -62,18 +60,15 @@ def _check_same_articles(
 def _warn_of_other_tokens(name: str, folder: Path, theirs: list[str], ours: list[str]) -> None:
     differs = [their.split() != our.split() for their, our in zip(theirs, ours, strict=True)]
     if any(differs):
-        logger.warning(
-            "System %s was decoded from other tokens than this data set's: %d of %d references differ "
-            "(first: %s). That can lower its ROUGE and copy rate.",
-            name,
-            sum(differs),
-            len(differs),
-            decode_folder.reference_path(folder, differs.index(True)),
+        first = decode_folder.reference_path(folder, differs.index(True))
+        log.warning(
+            f"System {name} was decoded from other tokens than this data set's: {sum(differs)} of "
+            f"{len(differs)} references differ (first: {first}). That can lower its ROUGE and copy rate."
         )
 
 
 def _letters(text: str) -> str:
-    """The part of a text that no tokenizer changes."""
+    """Returns the part of a text that no tokenizer changes."""
     plain = unicodedata.normalize("NFKD", html.unescape(text)).casefold()
     return "".join(filter(str.isalnum, _BRACKET_NAME.sub("", plain)))
 

@@ -17,13 +17,13 @@ class Estimate(NamedTuple):
 
 
 def estimate(values: np.ndarray) -> Estimate:
-    """The mean of one value per article, with its percentile interval."""
+    """Returns the mean of one value per article, with its percentile interval."""
     low, high = np.percentile(_resampled_means(values), [2.5, 97.5])
     return Estimate(float(values.mean()), float(low), float(high))
 
 
 def p_value(differences: np.ndarray) -> float:
-    """How often two equally good systems would differ this much, either way. One value per article."""
+    """Says how often two equally good systems would differ this much, given each article's difference."""
     observed = differences.mean()
     as_extreme = np.abs(_resampled_means(differences - observed)) >= abs(observed)
     # The bootstrap is too sure of itself on a handful of articles: chance alone makes all n of them

@@ -56,7 +56,7 @@ def write_results(folder: Path, scores: Scores) -> None:
 
 
 def read_folder(folder: Path) -> tuple[list[str], list[list[str]]]:
-    """The summaries, and each one's references, in the order of their numbers."""
+    """Returns the summaries, and each one's references, in the order of their numbers."""
     indices = range(_count_articles(folder))
     decoded = [_read_text(decoded_path(folder, index)) for index in indices]
     paths = ([reference_path(folder, index), *_further_references(folder, index)] for index in indices)
@@ -68,7 +68,7 @@ def _further_references(folder: Path, index: int) -> Iterator[Path]:
 
 
 def _count_articles(folder: Path) -> int:
-    """How many articles the folder holds, once it is known that none is missing a file."""
+    """Counts the folder's articles, and refuses it if one is missing a file."""
     if not is_decode_folder(folder):
         raise UserError(
             f"{folder} has no decoded/ and reference/; give a folder that --mode=decode --single_pass wrote."

@@ -5,7 +5,6 @@ import logging
 import os
 import re
 from collections.abc import Callable, Container, Sequence
-from difflib import SequenceMatcher
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -15,7 +14,7 @@ import numpy as np
 from pgbidir.config import SearchConfig
 from pgbidir.errors import UserError
 from pgbidir.files import make_folder, write_text
-from pgbidir.summary import SourceSentence, Summary
+from pgbidir.summary import SourceSentence, Summary, shared_places
 from pgbidir.text.detokenizer import detokenize
 from pgbidir.text.joining import UNMARK
 from pgbidir.text.readers import Record
@@ -82,6 +81,7 @@ class Report:
         parts = [(one.tokens, one.text) for one in summary.sentences]
         parts = parts or [(summary.source, record.article[: window(limit + 1)])]
         draft = summary.draft
+        drafted = draft and written(draft, detokenize(draft, record.article, style, limit))
         return {
             "name": record.name or record.place,
             "cut": summary.cut,
@@ -89,10 +89,8 @@ class Report:
             "sentences": list(map(_sentence, summary.sentences)),
             "summary": written(summary.tokens, summary.summary),
             "steps": _steps(summary, self._likeliest(record, summary) if self._likeliest else []),
-            "draft": None
-            if draft is None
-            else written(draft, detokenize(draft, record.article, style, limit)),
-            "draftKept": list(_matches(draft or (), summary.tokens)),
+            "draft": drafted,
+            "draftKept": list(shared_places(draft or (), summary.tokens)),
             "nBest": [(f"{one.score:.3f}", one.summary) for one in (summary, *summary.alternatives)],
         }
 
@@ -137,16 +135,8 @@ def _as_written(tokens: Sequence[str], text: str, style: str) -> list[tuple[str,
             space = "\n" if "\n\n" in text[end : found.start()] else space
             form, end = found[0], found.end()
         forms.append((space, form))
-    places = _matches(tokens, split_tokens(spell(marked, style)))
+    places = shared_places(tokens, split_tokens(spell(marked, style)))
     return [forms[places[i]] if i in places else (" ", token) for i, token in enumerate(tokens)]
-
-
-def _matches(ours: Sequence[str], theirs: Sequence[str]) -> dict[int, int]:
-    """Returns the places of our tokens among theirs, for those that they share in the same order."""
-    if list(ours) == list(theirs[: len(ours)]):  # an article, which may be too long for difflib
-        return {place: place for place in range(len(ours))}
-    blocks = SequenceMatcher(None, ours, theirs, autojunk=False).get_matching_blocks()
-    return {start + i: other + i for start, other, size in blocks for i in range(size)}
 
 
 def filled(template: str, data: dict[str, Any]) -> str:

@@ -1,7 +1,7 @@
 """ROUGE for a whole data set, and the forms in which it is reported."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -13,9 +13,20 @@ from pgbidir.errors import UserError
 from pgbidir.evaluation import bootstrap, perl
 from pgbidir.text import rouge
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 LABELS = {"rouge1": "ROUGE-1", "rouge2": "ROUGE-2", "rougeL": "ROUGE-L"}
+
+_ACCENTS = (
+    "accented words, which ROUGE-1.5.5 breaks at each accent, so that unlike words can match; "
+    "the scores are sound only for English"
+)
+_ANGLE_BRACKET = "a '<', after which the Perl script ignores the line; drop --rouge=perl to count those words"
+_OTHER_SCRIPTS = (
+    "words outside the Latin script, which the Perl script ignores; drop --rouge=perl to count them"
+)
+
+References = Sequence[Sequence[str]]  # for each article
 
 
 @dataclass(frozen=True)
@@ -25,7 +36,7 @@ class Scores:
     per_article: Sequence[dict[str, rouge.Score]]
 
     def values(self, metric: str, part: str = "f1") -> np.ndarray:
-        """One value per article, from 0 to 100."""
+        """Returns one value per article, from 0 to 100."""
         return 100 * np.array([getattr(article[metric], part) for article in self.per_article])
 
     @cached_property
@@ -53,7 +64,7 @@ class Scores:
         return "\n".join([*lines, f"Summaries scored: {len(self.per_article):,}"])
 
     def as_2017_text(self) -> str:
-        """The content of the 2017 code's ROUGE_results.txt."""
+        """Returns the content of the 2017 code's ROUGE_results.txt."""
         text = ""
         for metric in rouge.METRICS:
             order = metric[-1].lower()
@@ -65,10 +76,7 @@ class Scores:
 
 
 def score_summaries(
-    predictions: Sequence[str],
-    references: Sequence[Sequence[str]],
-    perl_folder: Path | None = None,
-    max_bytes: int = 0,
+    predictions: Sequence[str], references: References, perl_folder: Path | None = None, max_bytes: int = 0
 ) -> Scores:
     """Scores each prediction against its references; with `perl_folder`, by the real ROUGE-1.5.5 in it."""
     _check_pairs(predictions, references)
@@ -78,7 +86,7 @@ def score_summaries(
     return Scores([rouge.score(*pair, max_bytes) for pair in zip(predictions, references, strict=True)])
 
 
-def _check_pairs(predictions: Sequence[str], references: Sequence[Sequence[str]]) -> None:
+def _check_pairs(predictions: Sequence[str], references: References) -> None:
     if len(predictions) != len(references):
         raise UserError(
             f"There are {len(predictions):,} predictions but references for {len(references):,} articles; "
@@ -93,34 +101,19 @@ def _check_pairs(predictions: Sequence[str], references: Sequence[Sequence[str]]
             raise UserError(f"Article {number} has no reference summary; ROUGE needs one for every article.")
 
 
-def _warn_of_unread_text(
-    predictions: Sequence[str], references: Sequence[Sequence[str]], by_perl: bool
-) -> None:
+def _warn_of_unread_text(predictions: Sequence[str], references: References, by_perl: bool) -> None:
     texts = ["\n".join([each, *own]) for each, own in zip(predictions, references, strict=True)]
     accented = [rouge.accented_share(text) for text in texts]
     # English has the odd "café". Where the whole set has more, each accent matters.
     usual = 0 if np.mean(accented) > 0.02 else 0.25
-    _warn(
-        [share > usual for share in accented],
-        "accented words, which ROUGE-1.5.5 breaks at each accent, so that unlike words can match; "
-        "the scores are sound only for English",
-    )
-    _warn(
-        [not any(reference.strip() for reference in own) for own in references],
-        "an empty reference, which scores 0",
-    )
+    _warn((share > usual for share in accented), _ACCENTS)
+    _warn((not "".join(own).strip() for own in references), "an empty reference, which scores 0")
     if by_perl:
-        _warn(
-            ["<" in text for text in texts],
-            "a '<', after which the Perl script ignores the line; drop --rouge=perl to count those words",
-        )
-        _warn(
-            [rouge.has_other_scripts(text) for text in texts],
-            "words outside the Latin script, which the Perl script ignores; drop --rouge=perl to count them",
-        )
+        _warn(("<" in text for text in texts), _ANGLE_BRACKET)
+        _warn(map(rouge.has_other_scripts, texts), _OTHER_SCRIPTS)
 
 
-def _warn(affected: list[bool], problem: str) -> None:
-    if any(affected):
+def _warn(of_each: Iterable[bool], problem: str) -> None:
+    if any(affected := list(of_each)):
         first = affected.index(True) + 1
-        logger.warning("%d of %d articles (first: %d) have %s.", sum(affected), len(affected), first, problem)
+        log.warning("%d of %d articles (first: %d) have %s.", sum(affected), len(affected), first, problem)

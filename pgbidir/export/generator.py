@@ -55,9 +55,8 @@ class Generator:
             return done + size, *(tf.tensor_scatter_nd_update(old, rows, part) for old, part in pairs)
 
         start = 0, tf.zeros_like(articles), tf.zeros_like(articles, tf.float32)
-        return tf.while_loop(lambda done, *_: done < tf.size(filled), advance, start, parallel_iterations=1)[
-            1:
-        ]
+        loop = tf.while_loop(lambda done, *_: done < tf.size(filled), advance, start, parallel_iterations=1)
+        return loop[1:]
 
     def write(
         self, articles: tf.Tensor, tokens: tf.RaggedTensor | None = None
@@ -97,7 +96,7 @@ class Generator:
         return graph_text.tokenize(articles, self.config.tokenizer, self.config.max_enc_steps + 1)
 
     def _direction(self, decoder: Decoder, start: tuple[Nest, Nest]) -> Direction:
-        """The search's state is the decoder's, and the readout of the step that led to it."""
+        """Wraps a decoder for a search, whose state is the decoder's and the last step's readout."""
         (first, whole_memory), words = start, decoder.projection.precomputed()
 
         def step(last_ids: tf.Tensor, state: Nest, memory: Nest) -> tuple[tf.Tensor, Nest, tf.Tensor]:
@@ -111,6 +110,5 @@ class Generator:
 
         output = tf.zeros([tf.shape(first.context)[0], decoder.output_dim])
         state = first, Readout(output, output[:, 0], tf.zeros_like(whole_memory.mask, tf.float32))
-        return Direction(
-            tf.nest.map_structure(lambda tensor: tensor[:, None], state), whole_memory, step, recall
-        )
+        state = tf.nest.map_structure(lambda tensor: tensor[:, None], state)
+        return Direction(state, whole_memory, step, recall)

@@ -103,7 +103,7 @@ def _compose(text: tf.Tensor) -> tf.Tensor:
 
 
 def _look_up(keys: tf.Tensor, table: np.ndarray, default: int | None) -> tf.Tensor:
-    """Each key's value in sorted [2, entries] keys and values. Without a default, a missing key stays."""
+    """Finds each key's value in sorted [2, entries] keys and values. With no default, a missing key stays."""
     places = tf.minimum(tf.searchsorted(table[0], keys), table.shape[1] - 1)
     missing = keys if default is None else tf.constant(default, tf.int64)
     return tf.where(tf.gather(table[0], places) == keys, tf.gather(table[1], places), missing)
@@ -111,7 +111,7 @@ def _look_up(keys: tf.Tensor, table: np.ndarray, default: int | None) -> tf.Tens
 
 @functools.cache
 def _composition_tables() -> tuple[np.ndarray, np.ndarray]:
-    """Python's own tables: the characters that NFC replaces by another, and the pairs that it joins."""
+    """Returns Python's tables of the characters that NFC replaces, and of the pairs that it joins."""
     singles, pairs = {}, {}
     for code in range(_LAST_COMPOSED + 1):
         parts = unicodedata.normalize("NFD", chr(code))

@@ -6,12 +6,12 @@ from pgbidir.layers.kernels import Kernels
 
 
 def rows_first(output: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
-    """`against_rows`. TensorFlow's own product is several times faster with the tall matrix on the left."""
+    """Does `against_rows` with the tall matrix on the left, where TensorFlow is several times faster."""
     return tf.linalg.matrix_transpose(tf.matmul(kernel, output, transpose_b=True))
 
 
 def add_routes_by_word(table: tf.Tensor, copied: tf.Tensor, source: tf.Tensor) -> tf.Tensor:
-    """`add_routes` with one scatter, over each row's distinct words, where that has three."""
+    """Does `add_routes` with one scatter, over each row's distinct words, where that has three."""
     shape = tf.shape(table)
     at, word = tf.unique(tf.reshape(source + shape[1] * tf.range(shape[0])[:, None], [-1]))
     table, copied = tf.reshape(table, [-1]), tf.reshape(copied, [-1])
@@ -20,7 +20,7 @@ def add_routes_by_word(table: tf.Tensor, copied: tf.Tensor, source: tf.Tensor) -
 
 
 def score_by_article(features: tf.Tensor, query: tf.Tensor, v: tf.Tensor, *covered: tf.Tensor) -> tf.Tensor:
-    """`score_plain`, without its passes over a whole [B, K, S, A]: one article's part stays in the cache."""
+    """Does `score_plain` an article at a time, whose share of [B, K, S, A] stays in the cache."""
     _, positions, width = tf.unstack(tf.shape(features))
     v = tf.convert_to_tensor(v)[:, None]
 

@@ -35,7 +35,7 @@ def _summaries(summary: tf.Tensor, score: tf.Tensor) -> Named:
 
 
 def _extracting(extractor: Extractor, takes_lengths: bool) -> dict[str, Callable]:
-    """`serving_default` keeps its one input, for REST clients send a bare list of articles to it."""
+    """Returns the signatures that pick sentences. The default has one input, for REST's bare lists."""
     specs = [ARTICLES, *(tf.TensorSpec([None], dtype, name) for name, dtype in _LENGTHS.items())]
     unset, no_ratio = tf.constant([0]), tf.constant([0.0])
 
@@ -117,21 +117,19 @@ class _Steps:
 
 
 def _named(prefix: str, parts: Nest) -> Named:
-    """Each tensor by its path in the tuples, such as `state_c` or `memory_shortlist_0`."""
+    """Names each tensor by its path in the tuples, such as `state_c` or `memory_shortlist_0`."""
     if isinstance(parts, dict):
         return {f"{prefix}_{name}": parts[name] for name in sorted(parts)}
     if not isinstance(parts, tuple):
         return {prefix: parts}
-    fields = zip(getattr(parts, "_fields", range(len(parts))), parts, strict=True)
+    fields = getattr(parts, "_fields", range(len(parts)))
     # The cell's and the attention's parts go straight under the state's name, which is how clients know them.
-    paths = (
-        (prefix if field in ("cell", "attention") else f"{prefix}_{field}", part) for field, part in fields
-    )
-    return {name: one for path, part in paths for name, one in _named(path, part).items()}
+    paths = [prefix if field in ("cell", "attention") else f"{prefix}_{field}" for field in fields]
+    return {name: one for pair in zip(paths, parts, strict=True) for name, one in _named(*pair).items()}
 
 
 def _like(model: Nest, prefix: str, tensors: Named) -> Nest:
-    """The inverse of `_named`."""
+    """Undoes `_named`: it packs the tensors into the structure of `model`."""
     return tf.nest.pack_sequence_as(model, [tensors[name] for name in _named(prefix, model)])
 
 

@@ -93,7 +93,7 @@ def _activate(gates: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor, tf.Ten
 
 
 def _lstm_step(gates: tf.Tensor, c: tf.Tensor) -> LSTMState:
-    """gates [N, 4H] before their activations, c [N, H] -> the next c and h."""
+    """Returns the next c and h, from the gates [N, 4H] before their activations and c [N, H]."""
     i, j, f, o = _activate(gates)
     c = f * c + i * j
     return LSTMState(c, o * tf.tanh(c))
@@ -101,7 +101,7 @@ def _lstm_step(gates: tf.Tensor, c: tf.Tensor) -> LSTMState:
 
 @tf.custom_gradient
 def _lstm_loop(projected: tf.Tensor, kernel: tf.Tensor) -> tuple[tuple[tf.Tensor, tf.Tensor], Callable]:
-    """projected inputs [S, B, 4H], recurrent kernel [H, 4H] -> c and h [S, B, H]."""
+    """Returns every step's c and h [S, B, H], from projected inputs [S, B, 4H] and a kernel [H, 4H]."""
     zeros = tf.zeros([tf.shape(projected)[1], kernel.shape[0]], kernel.dtype)
 
     def forward(state: tuple, x: tf.Tensor) -> tuple:
@@ -132,13 +132,10 @@ def _lstm_loop(projected: tf.Tensor, kernel: tf.Tensor) -> tuple[tuple[tf.Tensor
             return t - 1, d_c * f, d_gates @ transposed, d_all.write(t, d_gates)
 
         steps = tf.shape(projected)[0]
-        start = (
-            steps - 1,
-            zeros,
-            zeros,
-            tf.TensorArray(kernel.dtype, steps, element_shape=projected.shape[1:]),
-        )
-        d_projected = tf.while_loop(lambda t, *_: t >= 0, backward, start)[-1].stack()
+        d_all = tf.TensorArray(kernel.dtype, steps, element_shape=projected.shape[1:])
+        d_projected = tf.while_loop(lambda t, *_: t >= 0, backward, (steps - 1, zeros, zeros, d_all))[
+            -1
+        ].stack()
         # One product for all steps, where autodiff would add up a small one for each.
         return d_projected, tf.tensordot(previous_hs, d_projected, [[0, 1], [0, 1]])
 

@@ -140,9 +140,8 @@ class Decoder(BaseDecoder):
         if self.bridges:
             cell = self.cell.State(*(bridge(part) for bridge, part in zip(self.bridges, cell, strict=True)))
         memory = self.attention.build_memory(encoded, mask, source, sentences)
-        return DecoderState(
-            cell, tf.zeros_like(encoded.final.h), self.attention.initial_state(memory)
-        ), memory
+        context = tf.zeros_like(encoded.final.h)
+        return DecoderState(cell, context, self.attention.initial_state(memory)), memory
 
     def teacher_force(
         self, embedded: tf.Tensor, steps: tf.Tensor, state: DecoderState, memory: Memory, coverage: bool

@@ -12,13 +12,13 @@ from pgbidir.layers.rows import places
 def _hidden(
     features: tf.Tensor, query: tf.Tensor, coverage: tf.Tensor | None = None, w_c: tf.Tensor | None = None
 ) -> tf.Tensor:
-    """features [B, S, A], query [B, K, A], coverage [B, K, S], w_c [A] -> [B, K, S, A]."""
+    """Returns the tanh [B, K, S, A] of features [B, S, A], query [B, K, A] and coverage [B, K, S] * w_c."""
     total = features[:, None] + query[:, :, None]
     return tf.tanh(total if coverage is None else total + coverage[..., None] * w_c)
 
 
 def score_plain(features: tf.Tensor, query: tf.Tensor, v: tf.Tensor, *covered: tf.Tensor) -> tf.Tensor:
-    """e = v . tanh(W_h m + query + w_c coverage) -> [B, K, S]. `covered` is (coverage, w_c) or nothing."""
+    """Returns e = v . tanh(W_h m + query + w_c coverage) [B, K, S]. `covered` is (coverage, w_c) or ()."""
     return tf.tensordot(_hidden(features, query, *covered), v, 1)
 
 
@@ -51,7 +51,7 @@ def score_tuned(
 
 
 def _score_in_pairs(features: tf.Tensor, query: tf.Tensor, v: tf.Tensor, *covered: tf.Tensor) -> tf.Tensor:
-    """A search's whole [B, K, S, A] is far larger than a CPU's cache; two articles' share of it is not."""
+    """Scores two articles at a time, since a search's whole [B, K, S, A] would not fit a CPU's cache."""
     articles, hypotheses, _ = query.shape
     if (
         hypotheses in (1, None)

@@ -30,15 +30,14 @@ class SoftPointer(keras.layers.Dense):
         self, log_attention: tf.Tensor, source: tf.Tensor, targets: tf.Tensor, known: tf.Tensor
     ) -> tf.Tensor:
         """Returns the log attention on each target: [B, T, S], [B, S], [B, T] and [B, T] -> [B, T]."""
-        credited = self.credited_places(
-            (source[:, None, :] == targets[:, :, None]) & is_possible(log_attention), known
-        )
+        matches = (source[:, None, :] == targets[:, :, None]) & is_possible(log_attention)
+        credited = self.credited_places(matches, known)
         return tf.reduce_logsumexp(tf.where(credited, log_attention, IMPOSSIBLE), axis=-1)
 
     def distribution(
         self, switch: tf.Tensor, log_vocab: tf.Tensor, attention: tf.Tensor, source: tf.Tensor, own: tf.Tensor
     ) -> tf.Tensor:
-        """switch [N], log_vocab [N, V], attention and source [N, W] -> log P [N, V + own].
+        """Returns log P [N, V + own] from switch [N], log_vocab [N, V], and attention and source [N, W].
 
         The added columns hold any article's temporary ids; those that it does not use get -inf.
         """
@@ -70,6 +69,6 @@ class SwitchingPointer(SoftPointer):
 
 
 def mix(switch: tf.Tensor, log_generate: tf.Tensor, log_copy: tf.Tensor) -> tf.Tensor:
-    """log(p_gen P_vocab(w) + (1 - p_gen) P_copy(w)), where p_gen = sigmoid(switch)."""
+    """Returns log(p_gen P_vocab(w) + (1 - p_gen) P_copy(w)), where p_gen = sigmoid(switch)."""
     routes = [tf.math.log_sigmoid(switch) + log_generate, tf.math.log_sigmoid(-switch) + log_copy]
     return tf.reduce_logsumexp(tf.stack(routes), axis=0)

@@ -54,7 +54,7 @@ class Projection(keras.layers.Layer):
         return ()
 
     def call(self, output: tf.Tensor, words: Words) -> tf.Tensor:
-        """output [..., N, H] -> logits [..., N, V]."""
+        """Returns the logits [..., N, V] of these words for output [..., N, H]."""
         return self._product(output, words.kernel, self.kernels.against_rows) + words.bias[..., None, :]
 
     def log_probs(self, output: tf.Tensor, shortlist: tuple = (), words: Any = ()) -> tf.Tensor:
@@ -82,7 +82,7 @@ class Projection(keras.layers.Layer):
         return tf.gather(tf.nn.log_softmax(self(output, words)), targets, batch_dims=1)
 
     def log_prob_tuned(self, output: tf.Tensor, words: Words, targets: tf.Tensor) -> tf.Tensor:
-        """`log_prob_plain`, whose gradient scales the small [N, H] arrays and never the [N, V] one."""
+        """Does `log_prob_plain`, with a gradient that scales the [N, H] arrays and not the [N, V] one."""
 
         @tf.custom_gradient
         def run(output: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor) -> tuple[tf.Tensor, Callable]:

@@ -16,7 +16,7 @@ from pgbidir.data.vocab import Vocab
 from pgbidir.layers.kernels import PLAIN, TUNED, Kernels
 from pgbidir.special import SPECIAL_WORDS
 
-Figures = dict[str, tf.Tensor]  # scalars by name
+Figures = dict[str, tf.Tensor]  # a batch's losses and other measurements: scalars, by name
 
 
 class Model(keras.Model):

@@ -44,7 +44,7 @@ class IntraTemporalAttention(BilinearAttention):
 
 
 def _discounted(scores: tf.Tensor, log_sum: tf.Tensor) -> tf.Tensor:
-    """The first step has no earlier one, and keeps its scores."""
+    """Subtracts the log of each word's earlier exp-scores. The first step has none, and keeps its own."""
     return scores - tf.where(is_possible(log_sum), log_sum, 0.0)
 
 
@@ -135,7 +135,7 @@ class IntraDecoder(BaseDecoder):
         return self.distribution(readout, memory), DecoderState(cell, context, carried), readout
 
     def _look_back(self, h: tf.Tensor, history: tf.Tensor, earlier: tf.Tensor) -> tf.Tensor:
-        """Intra-decoder attention of h [N, Q, A] on history [N, T, A], where `earlier` [..., Q, T] is true.
+        """Attends from h [N, Q, A] to the decoder's history [N, T, A], where `earlier` [..., Q, T] is true.
 
         With nothing earlier, the context [N, Q, A] is zeros.
         """

@@ -45,7 +45,7 @@ def decoder_shares(config: Config) -> tuple[float, ...]:
 
 
 def _overlap(log_attention: tf.Tensor) -> tf.Tensor:
-    """sum_i min(a_i, coverage_i), with the coverage from before the step: [B, T, S] -> [B, T]."""
+    """Returns the coverage loss [B, T]: sum_i min(a_i, coverage_i), with the coverage before each step."""
     attention = tf.exp(log_attention)
     return tf.reduce_sum(tf.minimum(attention, tf.cumsum(attention, axis=1, exclusive=True)), axis=-1)
 

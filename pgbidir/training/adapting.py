@@ -76,11 +76,8 @@ def with_new_words(vocab: Vocab, corpus: Corpus, held_out: np.ndarray, most: int
 
 def warn_of_misfits(donor: Checkpoint, corpus: Corpus, config: Config, flags: Flags) -> None:
     """Warns where the --init_from checkpoint overrules the data's tokenizer or a typed --vocab_size."""
-    if (
-        "tokenizer" not in flags.typed
-        and not corpus.tokenizer
-        and (style := corpus.style()) != config.tokenizer
-    ):
+    is_unchecked = "tokenizer" not in flags.typed and not corpus.tokenizer
+    if is_unchecked and (style := corpus.style()) != config.tokenizer:
         log.warning(
             f"{config.data_path}: its tokens look like {style}, but the model will split raw text by "
             f"{config.tokenizer}, as {donor.path.name} does: name the right one with --tokenizer"

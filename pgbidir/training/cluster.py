@@ -71,8 +71,9 @@ class MultiWorkerCluster(Cluster):
         try:
             self.strategy = self._tf.distribute.MultiWorkerMirroredStrategy()
         except (RuntimeError, self._tf.errors.OpError) as error:
+            cause = str(error).strip().partition("\n")[0]
             raise UserError(
-                f"TF_CONFIG: the workers cannot start ({_first_line(error)}): check their addresses, "
+                f"TF_CONFIG: the workers cannot start ({cause}): check their addresses, "
                 "and train before anything else in the process uses TensorFlow"
             ) from error
 
@@ -132,7 +133,3 @@ def place_in(tf_config: str) -> tuple[int, int]:
             "TF_CONFIG: does not place this process in a cluster: unset it, or write it as "
             '{"cluster": {"worker": ["a:2222", "b:2222"]}, "task": {"type": "worker", "index": 0}}'
         ) from None
-
-
-def _first_line(error: Exception) -> str:
-    return str(error).strip().partition("\n")[0]

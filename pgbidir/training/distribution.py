@@ -20,15 +20,15 @@ class Replicas:
         return _short(gpus[0].name) if gpus else "CPU:0"
 
     def scope(self) -> AbstractContextManager:
-        """Variables are made in here."""
+        """Returns the scope in which variables must be made."""
         return nullcontext()
 
     def split(self, batch: Batch) -> Batch:
-        """Each replica's rows."""
+        """Gives each replica its rows."""
         return batch
 
     def on_each(self, function: Callable) -> Callable:
-        """`function`, taking and returning a value for each replica."""
+        """Wraps `function` to take and return a value for each replica."""
         return function
 
     def add_up(self, values: Any) -> Any:
@@ -36,11 +36,11 @@ class Replicas:
         return values
 
     def floats(self, values: dict[str, Any]) -> dict[str, float]:
-        """Of values that are the same on every replica."""
+        """Fetches values that are the same on every replica."""
         return {name: float(value) for name, value in values.items()}
 
     def over_rows(self, function: Callable, parts: int) -> Callable[[Batch, bool], Any]:
-        """The sum of `function(rows, coverage)` over a batch, of which each replica takes `parts` in turn."""
+        """Wraps `function(rows, coverage)` to sum over a batch, of which each replica takes `parts`."""
         function = self.on_each(function)
         add = self.on_each(tf.function(lambda *two: tf.nest.map_structure(tf.add, *two), autograph=False))
 
@@ -62,9 +62,8 @@ class Mirrors(Replicas):
         self._add_up = self.on_each(_all_reduce)
 
     def __str__(self) -> str:
-        return (
-            f"{', '.join(map(_short, self.strategy.extended.worker_devices))} ({self.count} replicas in all)"
-        )
+        devices = ", ".join(map(_short, self.strategy.extended.worker_devices))
+        return f"{devices} ({self.count} replicas in all)"
 
     def scope(self) -> AbstractContextManager:
         return self.strategy.scope()
@@ -92,7 +91,7 @@ ONE_DEVICE = Replicas()
 
 
 def find_replicas(cluster: Cluster) -> Replicas:
-    """Every worker's devices: its GPUs, or else its CPU, which a caller may have split into logical ones."""
+    """Finds every worker's GPUs, or else its CPU, which a caller may have split into logical ones."""
     if cluster.strategy:
         return Mirrors(cluster.strategy)
     devices = tf.config.list_logical_devices("GPU") or tf.config.list_logical_devices("CPU")

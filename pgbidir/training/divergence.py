@@ -39,7 +39,7 @@ class Guard:
         log.warning("Skipped step %d: its loss or gradient is not finite", number)
 
     def require_sound_weights(self, coverage: bool) -> None:
-        """For a run that ends on skipped steps: the weights must still manage the last batch that passed."""
+        """Checks, if a run ends on skipped steps, that the weights still manage the last good batch."""
         if not self.skipped_in_a_row:
             return
         if self._good_batch is None:

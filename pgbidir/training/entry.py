@@ -128,11 +128,8 @@ def _record(job: Job, experiment: Experiment, devices: str) -> None:
     """Leaves in the folder what it takes to repeat this command."""
     if not (metadata := experiment.latest.folder / METADATA).exists() or not job.resumed_from:
         write_text(metadata, job.vocab.as_metadata())
-    versions = {
-        "pgbidir": __version__,
-        "python": platform.python_version(),
-        "tensorflow": import_tensorflow().__version__,  # its distribution goes by several names
-    }
+    versions = {"pgbidir": __version__, "python": platform.python_version()}
+    versions["tensorflow"] = import_tensorflow().__version__  # its distribution goes by several names
     command = {
         "from_step": job.progress.step,
         "flags": job.config.values(Config),

@@ -142,11 +142,8 @@ class Trainer:
             self.checkpoints.save(self.progress, suffix)
 
     def _refusal(self, problem: NotFinite) -> UserError:
-        good = (
-            self.checkpoints.last_good(self.guard.last_update)
-            if self.cluster.is_chief
-            else "named by the chief"
-        )
+        is_chief, last_update = self.cluster.is_chief, self.guard.last_update
+        good = self.checkpoints.last_good(last_update) if is_chief else "named by the chief"
         cure = f"the last good checkpoint is {good}; resume" if good else "start again"
         return UserError(
             f"{self.experiment.folder}: at step {self.progress.step}, {problem}: {cure} with a lower --lr"
@@ -200,9 +197,8 @@ class CheckpointManager:
         """Goes back to the best weights, and keeps them for good: people compare them with coverage's."""
         job, checkpoint = self.job, self._checkpoint(progress)
         if job.config.two_phases and job.validation:
-            if best := self.experiment.best_like(
-                checkpoint, schedule.basis_of(job.validation, coverage=False)
-            ):
+            basis = schedule.basis_of(job.validation, coverage=False)
+            if best := self.experiment.best_like(checkpoint, basis):
                 self.step.model.assign(best.weights)
                 checkpoint = replace(self._checkpoint(best.progress), validation=best.validation)
             log.info("Coverage starts from %s", best.path if best else "the latest weights")
@@ -212,9 +208,8 @@ class CheckpointManager:
         """Returns the checkpoint to resume after a failure. One saved since `last_update` is set aside."""
         latest = self.experiment.latest
         if self.path and self._progress and self._progress.step >= last_update > self.job.progress.step:
-            log.warning(
-                "Set aside %s: it holds the weights that failed", latest.set_aside(self.path, "diverged")
-            )
+            kept = latest.set_aside(self.path, "diverged")
+            log.warning("Set aside %s: it holds the weights that failed", kept)
             return latest.newest()
         return self.path
 

@@ -31,9 +31,7 @@ class EventWriter:
 
     def texts(self, texts: Mapping[str, str], step: int) -> None:
         tensors = {tag: tf.make_tensor_proto(text.encode(errors="replace")) for tag, text in texts.items()}
-        self._write(
-            [{"tag": tag, "tensor": value, "metadata": _TEXT} for tag, value in tensors.items()], step
-        )
+        self._write([{"tag": tag, "tensor": tensors[tag], "metadata": _TEXT} for tag in tensors], step)
 
     def flush(self) -> None:
         with self._writing():

@@ -57,10 +57,8 @@ class Likelihood:
     def _uniforms(self, batch: Batch, shape: tuple[int, ...], stream: int) -> tf.Tensor:
         """Draws [B, *shape]. Each row's are seeded by its words, so splitting a batch changes none."""
         places = tf.range(1, batch.source.shape[1] + 1, dtype=tf.int64)
-        words = tf.cast(batch.source, tf.int64) * tf.sequence_mask(
-            batch.source_lengths, places.shape[0], tf.int64
-        )
-        rows = tf.reduce_sum(words * places**2, axis=1)
+        is_word = tf.sequence_mask(batch.source_lengths, places.shape[0], tf.int64)
+        rows = tf.reduce_sum(tf.cast(batch.source, tf.int64) * is_word * places**2, axis=1)
         key = (self.config.seed % 2**30 * 2 + stream) * 2**32 + self._step
         return tf.map_fn(
             lambda row: tf.random.stateless_uniform(shape, tf.stack([key, row])),
@@ -106,20 +104,20 @@ class SelfCritical(Likelihood):
         self, batch: Batch, coverage: bool, written: Written, rewards: tf.Tensor
     ) -> Differentiated:
         samples = Written(written.ids[:, :, 0], written.lengths[:, :, 0])
+        sampled, greedy = rewards[..., 0], rewards[..., 1]
         shares = tf.constant(decoder_shares(self.config), tf.float32)
 
         def mean(values: tf.Tensor) -> tf.Tensor:
             return tf.reduce_sum(shares * tf.cast(values, tf.float32)) / batch.examples
 
         def figures() -> Tensors:
-            loss = policy_loss(self.model, batch, samples, rewards[..., 0] - rewards[..., 1], coverage)
-            shown = {
-                "sample_reward": rewards[..., 0],
-                "reward": rewards[..., 1],
-                "length": written.lengths[..., 1],
-            }
-            return {"total": loss, "self_critical_loss": loss} | {
-                name: mean(one) for name, one in shown.items()
+            loss = policy_loss(self.model, batch, samples, sampled - greedy, coverage)
+            means = {"sample_reward": mean(sampled), "reward": mean(greedy)}
+            return {
+                "total": loss,
+                "self_critical_loss": loss,
+                **means,
+                "length": mean(written.lengths[..., 1]),
             }
 
         return self._differentiate(figures)
@@ -131,11 +129,8 @@ def policy_loss(
     """Returns the mean over articles of -advantage [B, D] * log P(sample [B, D, T]), weighted by decoder."""
     inputs = tf.pad(samples.ids[..., :-1], [[0, 0], [0, 0], [1, 0]], constant_values=START)
     is_word = tf.sequence_mask(samples.lengths, samples.ids.shape[-1], tf.float32)
-    weights, shares, losses = (
-        is_word * advantages[..., None] / batch.examples,
-        decoder_shares(model.config),
-        [],
-    )
+    weights = is_word * advantages[..., None] / batch.examples
+    shares, losses = decoder_shares(model.config), []
     for i, (state, memory) in enumerate(starts_of(model, batch)):
         decoder, longest = model.decoders[i], tf.reduce_max(samples.lengths[:, i])
         steps = decoder.teacher_force(model.embed(inputs[:, i]), longest, state, memory, coverage)

@@ -23,7 +23,7 @@ class Optimizer:
         self.state = {name: tf.Variable(value, trainable=False) for name, value in self.fresh().items()}
 
     def fresh(self) -> dict[str, tf.Tensor]:
-        """The state before the first step."""
+        """Returns the state before the first step."""
         raise NotImplementedError
 
     def changes(self, gradients: Mapping[str, tf.Tensor], rate: tf.Tensor) -> Changes:
@@ -32,7 +32,7 @@ class Optimizer:
     def apply(
         self, gradients: Mapping[str, tf.Tensor], rate: tf.Tensor, sound: tf.Tensor | bool = True
     ) -> None:
-        """Changes nothing unless `sound`, which is decided on the device: the host need not wait for it."""
+        """Updates the weights if `sound`, which is decided on the device: the host need not wait for it."""
         matrices = {id(weight) for weight in self.weights.values() if weight.shape.rank > 1}
         for variable, value in list(self.changes(gradients, rate)):
             if self.config.weight_decay and id(variable) in matrices:  # decoupled, as in AdamW
@@ -47,7 +47,7 @@ class Optimizer:
         return {f"{self.name}/{name}": variable.numpy() for name, variable in self.state.items()}
 
     def assign(self, values: Mapping[str, np.ndarray]) -> None:
-        """What `values` lacks starts afresh."""
+        """Sets the state. What `values` lacks starts afresh."""
         for name, fresh in self.fresh().items():
             self.state[name].assign(values.get(f"{self.name}/{name}", fresh))
 

@@ -1,6 +1,7 @@
 """All that training needs, found and checked before TensorFlow starts."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -8,10 +9,10 @@ import numpy as np
 
 from pgbidir.checkpoint.contents import Checkpoint, Progress
 from pgbidir.checkpoint.experiment import Experiment, load_checkpoint
-from pgbidir.checkpoint.settings import agreeing, with_its_vocabulary
+from pgbidir.checkpoint.settings import agreeing, named_vocab, with_its_vocabulary
 from pgbidir.config import Config, Flags, ReadConfig
 from pgbidir.data.corpus import Corpus, load_corpus
-from pgbidir.data.dataset import Dataset, frequency_tables, hold_out
+from pgbidir.data.dataset import Dataset, frequency_tables
 from pgbidir.data.vocab import Vocab
 from pgbidir.data.word_vectors import read_word_vectors
 from pgbidir.errors import UserError
@@ -24,6 +25,8 @@ from pgbidir.training.schedule import basis_of, with_fresh_patience
 log = logging.getLogger(__name__)
 
 NO_DATA = "no training data is named: add --data_path=FILE"
+
+Load = Callable[..., Corpus]  # reads data by way of the experiment's cache of tokens
 
 
 @dataclass(frozen=True)
@@ -64,9 +67,13 @@ def prepare(flags: Flags, experiment: Experiment, scratch: Path | None = None) -
     """Resolves the settings and reads the data. With `scratch`, the experiment's folder is not written to."""
     config, resumed, donor = _resolve(flags, experiment)
     source = resumed or donor
-    vocab = source.vocab if source else _named_vocab(config)
-    cache = _Cache(experiment.folder / "cache", scratch)
-    corpus, config = _training_corpus(config, vocab, cache)
+    vocab = source.vocab if source else named_vocab(config)
+
+    def load(name: str, pattern: str, summaries: str, config: Config, limit: int = 0) -> Corpus:
+        folder, spare = experiment.folder / "cache" / name, scratch / name if scratch else None
+        return load_corpus(pattern, summaries, as_cached(config), folder, limit, spare)
+
+    corpus, config = _training_corpus(config, vocab, load)
     rows, held_out = _split(corpus, config)
     unk_shares = None
     if donor and config.new_words:
@@ -81,19 +88,17 @@ def prepare(flags: Flags, experiment: Experiment, scratch: Path | None = None) -
         warn_of_misfits(donor, corpus, config, flags)
 
     training = Dataset(corpus, vocab, config, rows)
-    validation = _validation_set(corpus, held_out, vocab, config, cache)
-    initial = (
-        InitialWeights(resumed)
-        if resumed
-        else InitialWeights(None, donor, _word_vectors(config, vocab), frequency_tables(training), unk_shares)
-    )
-    _warn_of_unknown_words(training, bool(donor))
+    validation = _validation_set(corpus, held_out, vocab, config, load)
     if resumed:
+        _warn_of_unknown_words(training, can_grow=False)
         _log_changes(resumed, config)
-    progress = (
-        _resumed_progress(resumed, training, validation) if resumed else _first_progress(training, donor)
+        progress = _resumed_progress(resumed, training, validation)
+        return Job(config, vocab, training, validation, progress, resumed.path), InitialWeights(resumed)
+    initial = InitialWeights(
+        None, donor, _word_vectors(config, vocab), frequency_tables(training), unk_shares
     )
-    return Job(config, vocab, training, validation, progress, resumed.path if resumed else None), initial
+    _warn_of_unknown_words(training, can_grow=bool(donor))
+    return Job(config, vocab, training, validation, _first_progress(training, donor), None), initial
 
 
 def _resolve(flags: Flags, experiment: Experiment) -> tuple[Config, Checkpoint | None, Checkpoint | None]:
@@ -133,20 +138,6 @@ def resumed_config(flags: Flags, checkpoint: Checkpoint) -> Config:
     return agreeing(flags.resolve(stored), checkpoint)
 
 
-@dataclass(frozen=True)
-class _Cache:
-    folder: Path
-    scratch: Path | None
-
-    def load(self, name: str, pattern: str, summaries: str, config: Config, limit: int = 0) -> Corpus:
-        spare = self.scratch / name if self.scratch else None
-        return load_corpus(pattern, summaries, as_cached(config), self.folder / name, limit, spare)
-
-
-def _named_vocab(config: Config) -> Vocab | None:
-    return Vocab.read(Path(config.vocab_path).expanduser(), config.vocab_size) if config.vocab_path else None
-
-
 def _built_vocab(corpus: Corpus, held_out: np.ndarray, size: int) -> Vocab:
     return Vocab.most_frequent(corpus.word_counts(held_out), size)
 
@@ -160,12 +151,12 @@ def _refuse_more_words(resumed: Checkpoint, asked: Vocab) -> None:
         )
 
 
-def _training_corpus(config: Config, vocab: Vocab | None, cache: _Cache) -> tuple[Corpus, Config]:
+def _training_corpus(config: Config, vocab: Vocab | None, load: Load) -> tuple[Corpus, Config]:
     """Returns the corpus, and the settings with the tokenizer decided."""
     undecided = config.tokenizer == "auto"
     if undecided:
         config = config.fitted(tokenizer=guess_style(vocab.words if vocab else ()))
-    corpus = cache.load("train", config.data_path, config.target_path, config)
+    corpus = load("train", config.data_path, config.target_path, config)
     # Raw text among tokenized text has been split by now, and must be split the same way on resuming.
     if undecided and not corpus.tokenizer:
         config = config.fitted(tokenizer=corpus.style())
@@ -173,10 +164,10 @@ def _training_corpus(config: Config, vocab: Vocab | None, cache: _Cache) -> tupl
 
 
 def _validation_set(
-    corpus: Corpus, held_out: np.ndarray, vocab: Vocab, config: Config, cache: _Cache
+    corpus: Corpus, held_out: np.ndarray, vocab: Vocab, config: Config, load: Load
 ) -> Dataset | None:
     if config.val_path:
-        own = cache.load("val", config.val_path, config.val_target_path, config, config.val_examples)
+        own = load("val", config.val_path, config.val_target_path, config, config.val_examples)
         return Dataset(own, vocab, config)
     return Dataset(corpus, vocab, config, held_out[: config.val_examples or None]) if len(held_out) else None
 
@@ -199,18 +190,20 @@ def _warn_of_unknown_words(training: Dataset, can_grow: bool) -> None:
 def _log_changes(resumed: Checkpoint, config: Config) -> None:
     log.info("Resuming from %s, the latest", resumed.path)
     before, now = resumed.config.stored(), config.stored()
-    if changes := [
-        f"--{name} {before[name]!r} -> {now[name]!r}" for name in now if now[name] != before[name]
-    ]:
+    changes = [f"--{name} {before[name]!r} -> {now[name]!r}" for name in now if now[name] != before[name]]
+    if changes:
         log.info("Changed since then: %s", ", ".join(changes))
 
 
 def _split(corpus: Corpus, config: Config) -> tuple[np.ndarray, np.ndarray]:
+    """Returns training and validation rows. No seed moves them, so that runs can be compared."""
     if not config.val_fraction:
         return np.arange(len(corpus)), np.arange(0)
     if len(corpus) < 2:
         raise UserError(f"{config.data_path}: one example cannot be split: drop --val_fraction, or add data")
-    return hold_out(len(corpus), config.val_fraction)
+    rows = np.random.default_rng(0).permutation(len(corpus))
+    count = max(1, round(len(corpus) * config.val_fraction))
+    return np.sort(rows[count:]), rows[:count]
 
 
 def _first_progress(training: Dataset, donor: Checkpoint | None) -> Progress:
@@ -230,7 +223,6 @@ def _resumed_progress(resumed: Checkpoint, training: Dataset, validation: Datase
         log.info("The number of training examples has changed, so epochs are counted from here")
         position = 0
     progress = replace(progress, position=position, examples=len(training))
-    comparable = validation and progress.best_basis == basis_of(
-        validation, progress.coverage_since is not None
-    )
+    coverage = progress.coverage_since is not None
+    comparable = validation and progress.best_basis == basis_of(validation, coverage)
     return progress if comparable else with_fresh_patience(progress)

@@ -26,13 +26,10 @@ class Schedule:
         if config.max_steps >= 0:
             limits[f"--max_steps={config.max_steps}"] = config.max_steps
         if epochs := config.max_epochs or (DEFAULT_EPOCHS if unlimited else 0):
-            limits[f"--max_epochs={epochs}"] = (
-                progress.step - progress.position + epochs * self.batches_per_epoch
-            )
-        if config.coverage_steps and progress.coverage_since is not None:
-            limits[f"--coverage_steps={config.coverage_steps}"] = (
-                progress.coverage_since + config.coverage_steps
-            )
+            first_step = progress.step - progress.position  # of the first epoch
+            limits[f"--max_epochs={epochs}"] = first_step + epochs * self.batches_per_epoch
+        if (steps := config.coverage_steps) and progress.coverage_since is not None:
+            limits[f"--coverage_steps={steps}"] = progress.coverage_since + steps
         return limits
 
     def last_step(self, progress: Progress) -> int | None:
@@ -78,10 +75,8 @@ def after_step(progress: Progress, coverage_loss: float, skipped: bool) -> Progr
     mean = progress.coverage_loss
     if progress.coverage_since is not None and not skipped:
         mean = coverage_loss if mean is None else mean + _SMOOTHING * (coverage_loss - mean)
-    step, position = progress.step + 1, progress.position + 1
-    return replace(
-        progress, step=step, position=position, coverage_loss=mean, skipped=progress.skipped + skipped
-    )
+    moved = replace(progress, step=progress.step + 1, position=progress.position + 1)
+    return replace(moved, coverage_loss=mean, skipped=progress.skipped + skipped)
 
 
 def after_validation(progress: Progress, validation: Validation) -> Progress:

@@ -11,11 +11,9 @@ from pgbidir.data.examples import Batch
 from pgbidir.models import Model
 from pgbidir.training.cluster import Cluster
 from pgbidir.training.distribution import ONE_DEVICE, Replicas
-from pgbidir.training.objectives import OBJECTIVES
+from pgbidir.training.objectives import OBJECTIVES, Tensors
 from pgbidir.training.optimizers import OPTIMIZERS
 from pgbidir.training.preparation import InitialWeights, Job
-
-Tensors = dict[str, tf.Tensor]
 
 
 class Step:
@@ -47,9 +45,8 @@ class Step:
 
     def _update(self, figures: Tensors, gradients: Tensors, rate: tf.Tensor) -> Tensors:
         results = _with_norm(figures, gradients)
-        clipped, _ = tf.clip_by_global_norm(
-            list(gradients.values()), self.config.max_grad_norm, use_norm=results["gradient_norm"]
-        )
+        most, norm = self.config.max_grad_norm, results["gradient_norm"]
+        clipped, _ = tf.clip_by_global_norm(list(gradients.values()), most, use_norm=norm)
         sound = tf.reduce_all(tf.math.is_finite(list(results.values())))
         self.optimizer.apply(dict(zip(gradients, clipped, strict=True)), rate, sound)
         return results

@@ -48,9 +48,9 @@ class Validator:
             figures = self._losses(batch, coverage) | (self._rewards(batch, coverage) if self._metric else {})
             for name, value in self.replicas.floats(figures).items():
                 totals[name] += value
-        if self._metric and math.isfinite(totals["total"]):  # weights that have diverged still earn a reward
-            return dict(totals), Validation(1 - totals["reward"], basis_of(self.dataset, coverage))
-        return dict(totals), Validation(totals["total"], basis_of(self.dataset, coverage))
+        # Weights that have diverged still earn a reward.
+        loss = 1 - totals["reward"] if self._metric and math.isfinite(totals["total"]) else totals["total"]
+        return dict(totals), Validation(loss, basis_of(self.dataset, coverage))
 
 
 def _greedy_figures(model: Model, metric: str) -> Callable[[Batch, bool], Figures]:
@@ -87,13 +87,10 @@ class Sampler:
         found = search(Problem(forward, None, np.zeros(len(numbered), int), vocab.full_stop), self._config)
         for i, (article, reference) in enumerate(self._pairs):
             words = (*vocab.words, *numbered[i][1])
-            parts = {
-                "summary": [words[id] for id in found[i][0].ids],
-                "reference": reference,
-                "article": article,
-            }
-            texts[f"samples/{i + 1}"] = "\n\n".join(
-                f"**{title}:** {html.escape(' '.join(tokens), quote=False)}"
-                for title, tokens in parts.items()
+            summary = [words[id] for id in found[i][0].ids]
+            parts = {"summary": summary, "reference": reference, "article": article}
+            shown = (
+                f"**{title}:** {html.escape(' '.join(part), quote=False)}" for title, part in parts.items()
             )
+            texts[f"samples/{i + 1}"] = "\n\n".join(shown)
         return texts

@@ -18,7 +18,7 @@ def dataset_of(folder, rows, vocab, **settings):
     return Dataset(load_corpus(str(path), "", config, folder / "cache"), vocab, config)
 
 
-def test_marks_reach_the_batch_and_stay_out_of_the_word_counts(tmp_path):
+def test_source_features_reach_the_batch_and_stay_out_of_the_word_counts(tmp_path):
     rows = [{"article": "a . b", "pos": "N P new"}, {"article": "b", "pos": "P"}]
     dataset = dataset_of(tmp_path, rows, Vocab("ab", {"pos": "PN"}), attention="hierarchical", features="pos")
     assert dataset.batch_of(np.arange(2)).source_features.tolist() == [

@@ -92,7 +92,7 @@ def _parse(data: bytes, place: str) -> Row | BadRecord:
 
 
 def _text_feature(entry: Any) -> tuple[str, object]:
-    """A feature that is not text stays as bytes, to be refused only if it is asked for."""
+    """Decodes a feature. One that is not text stays as bytes, to be refused only if it is asked for."""
     name = entry.key.decode()
     if entry.value.HasField("bytes_list"):
         with suppress(UnicodeDecodeError):

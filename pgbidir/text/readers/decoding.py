@@ -43,10 +43,8 @@ def read_lines(path: Path, encoding: str = "") -> Iterator[str]:
 def require_decoded(text: str, place: str) -> None:
     """Refuses a record's text if it holds a byte that `Text` could not decode."""
     if not text.isascii() and (mark := SURROGATE.search(text)):
-        raise BadRecord(
-            place,
-            f"byte 0x{ord(mark[0]) & 0xFF:02X} is not valid in the file's encoding: {_OTHER_ENCODING}",
-        )
+        byte = ord(mark[0]) & 0xFF
+        raise BadRecord(place, f"byte 0x{byte:02X} is not valid in the file's encoding: {_OTHER_ENCODING}")
 
 
 def marked_encoding(head: bytes) -> str:

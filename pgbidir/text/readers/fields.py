@@ -4,6 +4,7 @@ import logging
 import math
 import re
 from collections.abc import Sequence
+from itertools import chain
 
 from pgbidir.config import ReadConfig
 from pgbidir.errors import UserError
@@ -37,9 +38,8 @@ USUAL_NAMES = frozenset(ARTICLE_NAMES + SUMMARY_NAMES + PREDICTION_NAMES + ID_NA
 _REFERENCE_LISTS = ("target", "targets", "references", "summaries")
 _LIST_MEANINGS = ("sentences", "references")
 _TAGGED = re.compile(r"\A<([st])>|</([st])>\Z")
-_WORD = re.compile(
-    r"[\u0e00-\u0e7f\u3040-\u9fff]{1,2}|[^\s\u0e00-\u0e7f\u3040-\u9fff]+"
-)  # also without spaces
+# Some scripts have no spaces between their words.
+_WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u9fff]{1,2}|[^\s\u0e00-\u0e7f\u3040-\u9fff]+")
 _NOT_TEXT = {
     dict: "an object",
     list: "lists nested three deep",
@@ -92,9 +92,8 @@ def choose_fields(sample: Sequence[Row], config: ReadConfig) -> tuple["Field", "
         taken = asked_names(target) or [name for name in summaries if name in sample[0].fields][:1]
         articles = _instead_of_labels(sample, articles, taken) or articles
     cure = "add it, or name the right one with --{}_field"
-    return Field("article", articles, source, cure.format("source")), Field(
-        "summary", summaries, target, cure.format("target")
-    )
+    article = Field("article", articles, source, cure.format("source"))
+    return article, Field("summary", summaries, target, cure.format("target"))
 
 
 def _holds_numbers(sample: Sequence[Row], name: str) -> bool:
@@ -141,9 +140,8 @@ class Field:
 
     def article(self, row: Row) -> str:
         self._require(row)
-        text = "\n".join(
-            line for name in self._names for line in _sentences(row.fields[name], row.place, name)
-        )
+        parts = (_sentences(row.fields[name], row.place, name) for name in self._names)
+        text = "\n".join(chain.from_iterable(parts))
         if len(text) > MAX_RECORD:
             raise too_large(row.place)
         return text
@@ -187,9 +185,7 @@ class LoneSummary(Field):
         # With both a prediction and a reference, a guess could score one of them against itself.
         named = super()._choose(row) + [name for name in PREDICTION_NAMES if name in row.fields]
         texts = [
-            name
-            for name, value in row.fields.items()
-            if isinstance(value, str | list) and name not in ID_NAMES
+            name for name in row.fields if isinstance(row.fields[name], str | list) and name not in ID_NAMES
         ]
         if named == ["summary"] and (others := [name for name in self._usual[1:] if name in texts]):
             log.warning("%s: reading the field 'summary', not %s", row.place, listed(others))

@@ -75,8 +75,6 @@ def _files_in(folder: Path, count_skipped: bool) -> list[Path]:
         raise UserError(f"{folder}: cannot be listed ({error.strerror}): check its permissions") from None
     skipped = {name for name in names if name.endswith("/") or _NOT_DATA.match(name)}
     if skipped and count_skipped:
-        shown = listed(sorted(skipped))
-        log.warning(
-            "%s: skipped %d of %d entries (%s): name one to read it", folder, len(skipped), len(names), shown
-        )
+        share, shown = f"{len(skipped)} of {len(names)}", listed(sorted(skipped))
+        log.warning(f"{folder}: skipped {share} entries ({shown}): name one to read it")
     return [folder / name for name in names if name not in skipped]

@@ -3,7 +3,7 @@
 import logging
 import re
 from collections.abc import Collection, Iterator
-from enum import Enum, auto
+from enum import Enum
 
 from pgbidir.config import ReadConfig
 from pgbidir.errors import UserError
@@ -21,19 +21,7 @@ from pgbidir.text.readers.tables import looks_like_table, table_rows
 log = logging.getLogger(__name__)
 
 
-class Format(Enum):
-    BIN = auto()
-    PARQUET = auto()
-    JSON = auto()
-    TABLE = auto()
-    STORY = auto()
-    PLAIN = auto()
-    HTML = auto()
-    MARKDOWN = auto()
-    DOCX = auto()
-    RTF = auto()
-    PDF = auto()
-
+Format = Enum("Format", "BIN PARQUET JSON TABLE STORY PLAIN HTML MARKDOWN DOCX RTF PDF")
 
 _MARKUP = {Format.HTML: markup.html_prose, Format.MARKDOWN: markup.markdown_prose}
 _DOCUMENTS = {Format.DOCX: markup.docx_prose, Format.RTF: markup.rtf_prose, Format.PDF: pdf_prose}
@@ -42,12 +30,9 @@ ONE_TEXT = (Format.PLAIN, *_MARKUP, *_DOCUMENTS)  # the formats that have no fie
 _SUFFIXES = {
     ".bin": Format.BIN,
     ".parquet": Format.PARQUET,
-    ".json": Format.JSON,
-    ".jsonl": Format.JSON,
-    ".ndjson": Format.JSON,
-    ".csv": Format.TABLE,
-    ".tsv": Format.TABLE,
     ".story": Format.STORY,
+    **dict.fromkeys([".json", ".jsonl", ".ndjson"], Format.JSON),
+    **dict.fromkeys([".csv", ".tsv"], Format.TABLE),
 }
 _MARKUP_SUFFIXES = {
     **dict.fromkeys([".html", ".htm", ".xhtml"], Format.HTML),

@@ -191,12 +191,8 @@ def _is_surrounding(element: "HtmlElement") -> bool:
         return not element.xpath("ancestor::article | ancestor::main | ancestor::section")
     # A manual's sections have their titles as ids, such as "cookies".
     is_section = element.tag == "section" or "section" in element.classes
-    names = [
-        element.tag,
-        element.get("class", ""),
-        element.get("role", ""),
-        "" if is_section else element.get("id", ""),
-    ]
+    own_id = "" if is_section else element.get("id", "")
+    names = [element.tag, element.get("class", ""), element.get("role", ""), own_id]
     return bool(_SURROUNDINGS.search(" ".join(names).lower()))
 
 

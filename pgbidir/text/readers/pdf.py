@@ -115,13 +115,8 @@ def _without_page_furniture(blocks: list[_Block], body: _Style) -> Iterator[_Blo
         is_running = block.in_margin and in_margins[re.sub(r"\d+", "", block.text)] > 1
         is_code = block.style.monospaced and not body.monospaced
         is_small = block.style.size < 0.8 * body.size
-        if not (
-            is_running
-            or is_code
-            or is_small
-            or _PAGE_NUMBER.fullmatch(block.text)
-            or _CAPTION.match(block.text)
-        ):
+        is_label = _PAGE_NUMBER.fullmatch(block.text) or _CAPTION.match(block.text)
+        if not (is_running or is_code or is_small or is_label):
             yield block
 
 

@@ -47,9 +47,8 @@ def find_header(text: Text, names: Collection[str]) -> Header | None:
             known = sum(column in names for column in columns)
             if known or (headers and len(columns) > 1 and not lines[number - 2].strip(",;|" + ASCII_SPACE)):
                 below = csv.reader(lines[number:], delimiter=delimiter, skipinitialspace=True)
-                headers.append(
-                    Header(number, delimiter, titles, columns, known, list(islice(filter(any, below), 3)))
-                )
+                rows = list(islice(filter(any, below), 3))
+                headers.append(Header(number, delimiter, titles, columns, known, rows))
 
     def likelihood(header: Header) -> tuple[bool, ...]:
         only_names = not any(title.isdigit() or count_words(title) >= PROSE_WORDS for title in header.titles)
@@ -136,11 +135,8 @@ def _are_unquoted_rows(lines: "_Lines", width: int, surely: bool) -> bool:
     if not all(line.strip() and line.count("\t") == width - 1 and '""' not in line for line in taken):
         return False
     if len(taken) > 1 and width == 1 and not surely:
-        log.warning(
-            "%s: a quote spans %d lines, each read as a row: if they are one text, use CSV",
-            lines.place,
-            len(taken),
-        )
+        cure = "if they are one text, use CSV"
+        log.warning(f"{lines.place}: a quote spans {len(taken)} lines, each read as a row: {cure}")
     return surely or len(taken) > 1
 
 
