@@ -1,4 +1,4 @@
-"""Pointer-generator summarization with a forward and a backward decoder.
+"""Summaries of an article's own sentences, and pointer-generators with a forward and a backward decoder.
 
 The public API is the flags, the names in `__all__`, and `pgbidir.layers` and `pgbidir.models`. Every other
 submodule is internal.

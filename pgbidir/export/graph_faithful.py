@@ -22,7 +22,7 @@ from pgbidir.export.search.scoring import double
 from pgbidir.export.search.tensors import append, best_first, nonzero, rows_of, varying
 from pgbidir.export.words import Words
 from pgbidir.inference import faithful
-from pgbidir.inference.extractor import ENOUGH_TO_FILL, reading_all
+from pgbidir.inference.extractor import SENTENCES_TO_REWRITE, reading_all
 from pgbidir.inference.ranking import reading_passages
 from pgbidir.models import Model
 from pgbidir.registry import MODELS
@@ -92,7 +92,7 @@ class Extractor:
         for_windows = tf.cast(tf.math.ceil(2 * tf.sqrt(double(count))), tf.int32)
         length = length.or_sentences(tf.where(count > 1, for_windows, 0))
         wanted = tf.where(length.words > 0, length.words // faithful.WORDS_PER_SENTENCE + 2, length.sentences)
-        each = tf.constant(ENOUGH_TO_FILL) if self._rewriter else -(-wanted // count)
+        each = tf.constant(SENTENCES_TO_REWRITE) if self._rewriter else -(-wanted // count)
         candidates, natural = self._in_turns(read, edges, links, each)
 
         if self._rewriter:

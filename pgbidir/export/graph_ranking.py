@@ -50,12 +50,12 @@ def by_selector(window: Sentences, count: tf.Tensor, model: Model, words: Words,
     counted = tf.cast(tf.strings.regex_full_match(tokens.values, r".*[\pL\pN].*"), tf.int32)
     lengths = tf.reduce_sum(tokens.with_values(counted), axis=1)
     matches = partial(tf.strings.regex_full_match, offered.tokens)
-    leans = (
+    refers_back = (
         (offered.sentences > nonzero(window.eligible)[0, 0])
         & matches(REFERS_BACK)
         & ~matches(REFERS_TO_ITSELF)
     )
-    units = selection.Units(offered.sentences, tokens.with_values(ids), lengths, leans)
+    units = selection.Units(offered.sentences, tokens.with_values(ids), lengths, refers_back)
     order, natural, gains = selection.select(units, sources.ids[0], scores, count)
     return _completed(
         rows_of(offered, order)._replace(gains=gains), window, best_first(scores.sentences)

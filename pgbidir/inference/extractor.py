@@ -25,7 +25,7 @@ from pgbidir.text.readers.records import BadRecord, skip_or_refuse
 log = logging.getLogger(__name__)
 
 MAX_SOURCE = 2 * WINDOW  # tokens; the arrays of a longer text's summary refer to its chosen sentences alone
-ENOUGH_TO_FILL = 5  # sentences that the selector picks for the decoder; any more go by their own scores
+SENTENCES_TO_REWRITE = 5  # sentences that the selector picks for the decoder; any more go by their own scores
 
 
 class Article(NamedTuple):
@@ -51,9 +51,12 @@ class Extractor:
 
     def rewrite(self, records: Iterable[Record], config: Config) -> Iterator[tuple[Record, Summary]]:
         """Has the decoder write freely about the selector's best sentences, as many as it reads."""
-        for articles in self._ranked(records, config, ENOUGH_TO_FILL):
+        for articles in self._ranked(records, config, SENTENCES_TO_REWRITE):
             long = [article for article in articles if article.windows]
-            read = [_sentences(one, _filling(one, config.max_enc_steps), all_of_them=False) for one in long]
+            read = [
+                _sentences(one, _input_to_rewrite(one, config.max_enc_steps), all_of_them=False)
+                for one in long
+            ]
             passages = (
                 replace(
                     one.record, article=faithful.join([s.text for s in own], one.record.tokenized), tags={}
@@ -179,7 +182,7 @@ def _place(record: Record) -> str:
     return record.place or "the article"
 
 
-def _filling(article: Article, tokens: int) -> list[Candidate]:
+def _input_to_rewrite(article: Article, tokens: int) -> list[Candidate]:
     """Returns the best sentences, whole, that fit in so many tokens; or else the best one."""
     candidates = faithful.in_turns(article.windows, article.rankings)
     return faithful.choose([one._replace(text=" ".join(one.tokens)) for one in candidates], Length(0, tokens))

@@ -34,13 +34,13 @@ def by_selector(requests: Sequence[Request], networks: Networks, config: Config)
         eligible = [sentence.eligible for sentence in request.sentences]
         id_of = dict(zip(chain.from_iterable(one.tokens for one in request.sentences), ids, strict=True))
         offered = _candidates(request, shortlist(scores, eligible, request.wanted), config)
-        opening = request.start + int(np.argmax(eligible))  # it has nothing to lean on
+        opening = request.start + int(np.argmax(eligible))  # nothing stands before it
         units = [
             Unit(
                 one.sentence - request.start,
                 [id_of.get(token, 0) for token in one.tokens],
                 word_count(one.tokens),
-                leans=one.sentence > opening and refers_back(one.tokens),
+                refers_back=one.sentence > opening and refers_back(one.tokens),
             )
             for one in offered
         ]

@@ -1,4 +1,4 @@
-"""A network behind the `step` seam that the searches use.
+"""A model behind the `step` seam that the searches use.
 
 XLA compiles once for each shape, so every count is padded up to one of a few sizes. Spare rows repeat the
 last real one, and so hold nothing that could upset the arithmetic.
@@ -21,10 +21,10 @@ from pgbidir.search import Direction, State, Trace
 class Stepper:
     """Puts a Keras model behind the `step` seam, for sources of up to `max_positions` tokens."""
 
-    def __init__(self, network: Model, max_positions: int, beam_size: int) -> None:
+    def __init__(self, model: Model, max_positions: int, beam_size: int) -> None:
         self.max_positions = max_positions
-        self._encode = network.as_graph(network.encode_for_search)
-        self._decoders = [_CompiledDecoder(network, decoder, beam_size) for decoder in network.decoders]
+        self._encode = model.as_graph(model.encode_for_search)
+        self._decoders = [_CompiledDecoder(model, decoder, beam_size) for decoder in model.decoders]
 
     def directions(
         self,
@@ -52,15 +52,15 @@ class Stepper:
 
 
 class _CompiledDecoder:
-    def __init__(self, network: Model, decoder: Decoder, beam_size: int) -> None:
+    def __init__(self, model: Model, decoder: Decoder, beam_size: int) -> None:
         def step(last_ids: tf.Tensor, state: DecoderState, memory: Memory) -> tuple:
-            log_probs, state, readout = decoder.step(network.embed(last_ids), state, memory)
+            log_probs, state, readout = decoder.step(model.embed(last_ids), state, memory)
             return log_probs, state, readout, tf.sigmoid(readout.switch)
 
         def recall(readout: Readout, articles: tf.Tensor, memory: Memory) -> tf.Tensor:
             return decoder.distribution(readout, _rows_of(memory, articles))
 
-        self.step, self.recall, self.beam_size = network.as_graph(step), network.as_graph(recall), beam_size
+        self.step, self.recall, self.beam_size = model.as_graph(step), model.as_graph(recall), beam_size
         self.projection = decoder.projection
 
 
@@ -110,7 +110,7 @@ def _power_of_two(count: int) -> int:
 
 
 def _padded_rows(count: int, least: int = 1) -> np.ndarray:
-    """0 to count - 1, and then the last again, up to a length of 1, 2, 4, 8, 16, 24, 32, 48, 64, 96, ..."""
+    """Returns 0 to count - 1, and then the last again, up to a length of 1, 2, 4, 8, 16, 24, 32, 48, ..."""
     size = _power_of_two(max(count, least))
     if size >= 32 and count <= size * 3 // 4:
         size = size * 3 // 4

@@ -149,7 +149,10 @@ class BilinearAttention(Attention):
     def for_training(
         self, state: AttentionState, memory: Memory, steps: int
     ) -> tuple[AttentionState, Memory]:
-        if not (self.kernels.tuned and memory.values.shape.is_fully_defined()):
+        # The tuned path knows only these two products, so a subclass takes the plain one.
+        if not (
+            type(self) is BilinearAttention and self.kernels.tuned and memory.values.shape.is_fully_defined()
+        ):
             return state, memory
         noted = {"factors": _room_for_factors(memory.values, 2 * steps), "row": tf.constant(0)}
         return state | noted, memory._replace(values=tf.stop_gradient(memory.values))

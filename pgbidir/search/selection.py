@@ -41,7 +41,7 @@ class Unit(NamedTuple):
     sentence: int  # its place in the window
     ids: Sequence[int]  # at least one; unknown words have the window's temporary ids
     words: int  # its tokens that hold a letter or a digit, since ROUGE counts no others
-    leans: bool = False  # it refers back, so that it may only follow the sentence before it
+    refers_back: bool = False  # as with "He", so that it may only follow the sentence before it
 
 
 class Selection(NamedTuple):
@@ -87,7 +87,7 @@ class _Table:
     def __init__(self, units: Sequence[Unit], source: np.ndarray, scores: SelectorScores) -> None:
         self.sentences = np.array([unit.sentence for unit in units])  # [U]
         self.lengths = np.array([unit.words for unit in units])  # [U]
-        self.leans = np.array([unit.leans for unit in units])  # [U]
+        self.refers_back = np.array([unit.refers_back for unit in units])  # [U]
         self.supports = self.sentences[:, None] + 1 == self.sentences  # [U, U] the first is just before
         sizes = np.array([len(unit.ids) for unit in units])
         ids = np.fromiter(chain.from_iterable(unit.ids for unit in units), np.int64)
@@ -115,10 +115,10 @@ class _Table:
 
     def best_set(self, most: int) -> list[int]:
         """Returns the set of up to `most` units with the best expected F1 that a beam search finds."""
-        # Sets grow in the order of this ranking, so that each is met once. A unit that leans may come late.
+        # Sets grow in the order of this ranking, so that each is met once. One that refers back may come late.
         alone = self.matches.sum(axis=1) / (self.lengths + self.reference)
         rank = np.argsort(np.argsort(-alone, kind="stable"))
-        barred = (rank[:, None] >= rank) & ~self.leans  # [U, U] by a member
+        barred = (rank[:, None] >= rank) & ~self.refers_back  # [U, U] by a member
         barred |= self.sentences[:, None] == self.sentences
         barred |= self.bigrams @ self.bigrams.T > np.minimum(self.allowance[:, None], self.allowance)
         sets, left = np.zeros((1, 0), int), np.ones((1, self.left.shape[1]))  # [K, size], [K, G]
@@ -126,7 +126,7 @@ class _Table:
         for _ in range(most):
             grown = matches[:, None] + left @ self.matches.T  # [K, U]
             values = grown / (self.lengths[sets].sum(axis=1)[:, None] + self.lengths + self.reference)
-            values[barred[sets].any(axis=1) | (self.leans & ~self.supports[sets].any(axis=1))] = -1
+            values[barred[sets].any(axis=1) | (self.refers_back & ~self.supports[sets].any(axis=1))] = -1
             top = (-values).argsort(axis=None, kind="stable")[:BEAM]
             rows, added = np.divmod(top[values.flat[top] >= 0], len(rank))
             if not len(rows) or values[rows[0], added[0]] <= best_value:
@@ -142,7 +142,7 @@ class _Table:
         gains: list[float] = []
         free, left = np.ones(len(self.lengths), bool), np.ones(self.left.shape[1])
         preferred, said = np.bincount(np.array(first, int), minlength=len(free)) > 0, 0 * self.bigrams[0]
-        stands = ~self.leans
+        stands = ~self.refers_back
         while len(order) < count and (ready := free & stands).any():
             adds = (
                 2 * self.matches @ left / (self.lengths + self.reference)

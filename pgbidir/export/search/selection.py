@@ -14,7 +14,7 @@ class Units(NamedTuple):
     sentences: tf.Tensor  # [U] at least one
     ids: tf.RaggedTensor  # [U, None]
     words: tf.Tensor  # [U]
-    leans: tf.Tensor  # [U]
+    refers_back: tf.Tensor  # [U]
 
 
 def shortlist(scores: SelectorScores, eligible: tf.Tensor, count: tf.Tensor) -> tf.Tensor:
@@ -39,7 +39,7 @@ def select(
 class _Table:
     def __init__(self, units: Units, source: tf.Tensor, scores: SelectorScores) -> None:
         self.sentences, self.lengths = units.sentences, double(units.words)
-        self.leans, self.supports = units.leans, units.sentences[:, None] + 1 == units.sentences
+        self.refers_back, self.supports = units.refers_back, units.sentences[:, None] + 1 == units.sentences
         self.fixed = tf.gather(double(scores.sentences), self.sentences) if scores.words is None else None
         owners = tf.cast(units.ids.value_rowids(), tf.int32)
         ours = _keys(units.ids.values, owners != tf.pad(owners, [[1, 0]], constant_values=-1)[:-1])
@@ -72,7 +72,7 @@ class _Table:
         units = tf.size(self.lengths)
         alone = tf.reduce_sum(self.matches, axis=1) / (self.lengths + self.reference)
         rank = tf.math.invert_permutation(best_first(alone))
-        barred = (rank[:, None] >= rank) & ~self.leans | (self.sentences[:, None] == self.sentences)
+        barred = (rank[:, None] >= rank) & ~self.refers_back | (self.sentences[:, None] == self.sentences)
         shared = tf.matmul(self.bigrams, self.bigrams, transpose_b=True)
         barred = double(barred | (shared > tf.minimum(self.allowance[:, None], self.allowance)))
 
@@ -80,7 +80,7 @@ class _Table:
             matches, best, best_value = so_far
             grown = matches[:, None] + tf.matmul(left, self.matches, transpose_b=True)
             values = grown / (sets @ self.lengths[:, None] + self.lengths + self.reference)
-            is_barred = (sets @ barred > 0) | (self.leans & (sets @ double(self.supports) == 0))
+            is_barred = (sets @ barred > 0) | (self.refers_back & (sets @ double(self.supports) == 0))
             values = tf.reshape(tf.where(is_barred, NEVER, values), [-1])
             top = best_first(values, selection.BEAM)
             top, value = tf.boolean_mask(top, tf.gather(values, top) >= 0), tf.reduce_max(values)
@@ -122,7 +122,7 @@ class _Table:
         return tf.while_loop(goes_on, take, start, varying(start, 1))[:2]
 
     def _ready(self, free: tf.Tensor, taken: tf.Tensor) -> tf.Tensor:
-        return free & (~self.leans | tf.reduce_any(tf.gather(self.supports, taken), axis=0))
+        return free & (~self.refers_back | tf.reduce_any(tf.gather(self.supports, taken), axis=0))
 
 
 def _keys(ids: tf.Tensor, starts: tf.Tensor) -> tf.Tensor:
