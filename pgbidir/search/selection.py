@@ -115,7 +115,7 @@ class _Table:
 
     def best_set(self, most: int) -> list[int]:
         """Returns the set of up to `most` units with the best expected F1 that a beam search finds."""
-        # Sets grow in the order of this ranking, so that each is met once. One that refers back may come late.
+        # Sets grow in the order of this ranking, so that each is met once. What refers back may come late.
         alone = self.matches.sum(axis=1) / (self.lengths + self.reference)
         rank = np.argsort(np.argsort(-alone, kind="stable"))
         barred = (rank[:, None] >= rank) & ~self.refers_back  # [U, U] by a member
