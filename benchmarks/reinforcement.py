@@ -4,8 +4,8 @@ A budget in CPU time stays equal between two runs on a shared machine, where one
 """
 
 import argparse
-import itertools
 import json
+import random
 import runpy
 import signal
 import sys
@@ -28,10 +28,11 @@ def train(cpu_seconds: float, flags: Sequence[str]) -> None:
 
 
 def score(options: argparse.Namespace, flags: Sequence[str]) -> None:
-    """Chooses the lengths by ROUGE-L on the first validation articles, and scores them on later ones."""
+    """Chooses the lengths by ROUGE-L on some validation articles, and scores them on others."""
     settings = parse_settings(dict(flag.removeprefix("--").split("=", 1) for flag in flags))
     summarizer = pgbidir.Summarizer.load(options.checkpoint, tokenized=True, **settings)
-    validation, tuning = _records(options.val_path, options.tuning + options.articles), options.tuning
+    validation = _records(options.val_path)
+    tuning, held_out = validation[: options.tuning], validation[options.tuning :][: options.articles]
 
     def measure(name: str, records: list[Record], lengths: dict[str, int]) -> dict[str, Any]:
         found = [summary for _, summary in summarizer.searching(**lengths).pairs(records)]
@@ -40,22 +41,20 @@ def score(options: argparse.Namespace, flags: Sequence[str]) -> None:
         print(json.dumps({"data": name} | lengths | figures), flush=True)
         return figures
 
-    grid = [
-        {"max_enc_steps": read, "min_dec_steps": least}
-        for read, least in itertools.product(options.read, options.least)
-    ]
-    best = (
-        max(grid, key=lambda one: measure("tuning", validation[:tuning], one)["rougeL"])
-        if grid[1:]
-        else grid[0]
-    )
-    measure("validation", validation[tuning:], best)
+    names = "max_enc_steps", "min_dec_steps", "max_dec_steps"
+    best, *others = (dict(zip(names, map(int, one.split(":")), strict=True)) for one in options.lengths)
+    if others:
+        best = max(best, *others, key=lambda one: measure("tuning", tuning, one)["rougeL"])
+    measure("validation", held_out, best)
     if options.test_path:
-        measure("test", _records(options.test_path, options.articles), best)
+        measure("test", _records(options.test_path)[: options.articles], best)
 
 
-def _records(path: str, count: int) -> list[Record]:
-    return list(itertools.islice(read_corpus(path, Config(tokenized=True)), count))
+def _records(path: str) -> list[Record]:
+    """Returns a file's pairs in a seeded order, since CNN's articles all come before the Daily Mail's."""
+    records = list(read_corpus(path, Config(tokenized=True)))
+    random.Random(0).shuffle(records)
+    return records
 
 
 def main() -> None:
@@ -69,10 +68,14 @@ def main() -> None:
     add("checkpoint")
     add("--val_path", required=True, help="tokenized pairs")
     add("--test_path", default="")
-    add("--tuning", type=int, default=200, help="validation articles that choose the lengths")
-    add("--articles", type=int, default=500, help="articles that are then scored, of each set")
-    add("--read", type=int, nargs="+", default=[120, 250], help="the values of --max_enc_steps to try")
-    add("--least", type=int, nargs="+", default=[45, 60, 75], help="those of --min_dec_steps")
+    add("--tuning", type=int, default=150, help="validation articles that choose the lengths")
+    add("--articles", type=int, default=400, help="articles that are then scored, of each set")
+    add(
+        "--lengths",
+        nargs="+",
+        default=["120:45:80", "120:60:120", "250:45:80", "250:60:120"],
+        help="what to try, each as max_enc_steps:min_dec_steps:max_dec_steps",
+    )
     options, flags = parser.parse_known_args()
     if options.task == "train":
         train(options.cpu_seconds, flags)
