@@ -62,7 +62,7 @@ class Lab:
             ),
             "test": read_records(replace(corpus, **test), 0),
         }
-        style = style_of(self.records["test"], raw_tokenizer(self.flags))
+        style = style_of(self.records["test"], raw_tokenizer(Flags(self.flags)))
         self.articles = {split: as_articles(records, style) for split, records in self.records.items()}
         self.store = Store(folder / "results")
         self._require_same({**flags, "test_path": dict(test), "tuning_examples": tuning_examples})

@@ -147,7 +147,7 @@ class Equations:
 
     def terms(self, decoder, example, shortlist=None):
         """[steps, 2]: -log P(y_t), and the coverage loss."""
-        (source, words, source_features), limit = example, self.config.max_dec_steps
+        (source, words, source_features, _), limit = example, self.config.max_dec_steps
         targets = [*words, STOP][:limit] if decoder == "forward" else [*words[: limit - 1][::-1], STOP]
         steps = zip(targets, self.steps(decoder, source, targets, shortlist, source_features), strict=True)
         return np.array([(-np.log(self.likelihood(step, source, y)), step.overlap) for y, step in steps])
