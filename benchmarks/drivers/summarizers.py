@@ -1,5 +1,6 @@
 """One summarizer on raw articles: ours, sumy's LexRank, or a Hugging Face model."""
 
+import re
 import time
 from collections.abc import Callable
 
@@ -52,7 +53,9 @@ def _transformer(name: str) -> Loaded:
 
     def summarize(article: str) -> str:
         inputs = tokenizer(prefix + article, truncation=True, max_length=limit, return_tensors="pt")
-        return tokenizer.decode(model.generate(**inputs, **settings)[0], skip_special_tokens=True)
+        text = tokenizer.decode(model.generate(**inputs, **settings)[0], skip_special_tokens=True)
+        # T5 begins its sentences with a small letter, and they would be read as one.
+        return re.sub(r"(?<=\w\w) ?\. (?=[a-z])", ".\n\n", text)
 
     return lambda articles: list(map(summarize, articles)), 4 * model.num_parameters()
 
