@@ -16,8 +16,8 @@ SOURCES = [example.source for example in samples.examples(5)]
 def network():
     network = samples.network(tuned=True, **samples.VARIANTS["rev"], min_dec_steps=2, beam_size=3)
     # Likelier stops, so that articles finish, and leave the batch, at different steps.
-    bias = np.where(np.arange(samples.V) == STOP, 3.5, 0.0)
-    network.assign({"forward/projection/bias": bias, "backward/projection/bias": bias})
+    stop = np.arange(samples.V) == STOP
+    network.assign({"forward/projection/bias": 2.0 * stop, "backward/projection/bias": 3.5 * stop})
     return network
 
 
