@@ -1,8 +1,9 @@
 """What ROUGE does not show: how long, how repetitive and how extractive summaries are."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from pgbidir.special import SPECIAL_WORDS, UNK
+from pgbidir.text.rouge import ngrams
 
 Tokens = Sequence[str]
 
@@ -11,7 +12,7 @@ def describe(summaries: Sequence[Tokens], articles: Sequence[Tokens]) -> dict[st
     """Returns the mean length in tokens, and shares from 0 to 1 that pool the counts of all summaries."""
     pairs = list(zip(summaries, articles, strict=True))
     words = sum(map(len, summaries))
-    trigrams = [list(_ngrams(summary, 3)) for summary in summaries]
+    trigrams = [list(ngrams(summary, 3)) for summary in summaries]
     repeated = sum(len(own) - len(set(own)) for own in trigrams)  # they came earlier in the same summary
     copied = sum(sum(map(set(article).__contains__, summary)) for summary, article in pairs)
     return {
@@ -27,14 +28,10 @@ def _novel_share(pairs: Sequence[tuple[Tokens, Tokens]], n: int) -> float:
     """Returns the share of n-grams that the article lacks. A summary's repeats count once."""
     novel = total = 0
     for summary, article in pairs:
-        ngrams = set(_ngrams(summary, n))  # a repeat invents nothing
-        novel += len(ngrams.difference(_ngrams(article, n)))
-        total += len(ngrams)
+        own = set(ngrams(summary, n))  # a repeat invents nothing
+        novel += len(own.difference(ngrams(article, n)))
+        total += len(own)
     return _ratio(novel, total)
-
-
-def _ngrams(tokens: Tokens, n: int) -> Iterator[tuple[str, ...]]:
-    return zip(*(tokens[start:] for start in range(n)), strict=False)
 
 
 def _ratio(part: int, whole: int) -> float:

@@ -23,7 +23,6 @@ from pgbidir.text.tokenizer import spell, split_pieces, split_tokens, window
 
 log = logging.getLogger(__name__)
 
-
 MAX_ARTICLES = 1000
 _FAINTEST = 0.002  # less attention than this would not show, and is left out
 _QUOTES = {"``": '``|["“„«]', "''": "''|[\"”»]", "`": "[`'‘]"}  # as they may have been typed

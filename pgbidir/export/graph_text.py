@@ -21,8 +21,6 @@ _CASED_PLANES_END = 0x1FFFF  # no letter beyond it has a case
 
 
 # AutoGraph has nothing to convert here, and would slow tracing down.
-
-
 @tf.autograph.experimental.do_not_convert
 def tokenize(articles: tf.Tensor, style: str, limit: int) -> tf.RaggedTensor:
     """Splits raw articles [B] into at most `limit` tokens each. Bytes that are not UTF-8 read as U+FFFD."""

@@ -21,7 +21,6 @@ from pgbidir.search import search_name
 
 SEARCHES = ("greedy", "beam", "backward", "bbs")
 
-
 WARMUP_FILE = "assets.extra/tf_serving_warmup_requests"
 ARTICLE = 'The harbour reopened on Monday. "Ferries (all six) will run," said its master, Ada Quillon.'
 

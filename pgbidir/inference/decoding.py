@@ -1,7 +1,6 @@
 """--mode=decode --single_pass: a data set's summaries and ROUGE, in the 2017 code's folder layout."""
 
 import json
-import logging
 import re
 import shutil
 import time
@@ -26,8 +25,6 @@ from pgbidir.terminal import ProgressBar
 from pgbidir.text.documents import as_lines, fingerprint, references_of
 from pgbidir.text.readers import Record
 from pgbidir.text.sentences import split_at_full_stops
-
-log = logging.getLogger(__name__)
 
 _LOCK_FILE = ".lock"
 # In the order of removal: once the settings are gone, what is left cannot pass for unfinished work.

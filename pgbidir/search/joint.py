@@ -13,6 +13,7 @@ from pgbidir.search.history import BeamHistory, Path
 from pgbidir.search.scoring import by_own_decoder, mix
 from pgbidir.search.seam import Direction, Hypothesis, State, mirrored
 from pgbidir.special import PAD, START, STOP
+from pgbidir.text.rouge import ngrams
 
 Lists = list[list[Hypothesis]]  # a list for each article
 
@@ -101,18 +102,13 @@ def rank_by_consensus(ranked: list[Hypothesis]) -> list[Hypothesis]:
     """Scores each summary by its mean overlap with the others, weighted by exp(J), which it comes with."""
     if len(ranked) == 1:
         return [replace(ranked[0], score=1.0)]
-    ngrams = [[_ngrams(one.ids, n) for n in (1, 2)] for one in ranked]
-    overlap = np.array([[sum(map(_f1, ours, theirs)) / 2 for theirs in ngrams] for ours in ngrams])
-    joint = np.where(
-        np.eye(len(ranked), dtype=bool), -np.inf, [one.score for one in ranked]
-    )  # [summaries, others]
+    counts = [[Counter(ngrams(one.ids, n)) for n in (1, 2)] for one in ranked]
+    overlap = np.array([[sum(map(_f1, ours, theirs)) / 2 for theirs in counts] for ours in counts])
+    itself = np.eye(len(ranked), dtype=bool)
+    joint = np.where(itself, -np.inf, [one.score for one in ranked])  # [summaries, others]
     weights = np.exp(joint - joint.max(axis=1, keepdims=True))
     agreement = (weights * overlap).sum(axis=1) / weights.sum(axis=1)
     return [replace(ranked[i], score=float(agreement[i])) for i in np.argsort(-agreement, kind="stable")]
-
-
-def _ngrams(ids: tuple[int, ...], n: int) -> Counter:
-    return Counter(ids[i : i + n] for i in range(len(ids) - n + 1))
 
 
 def _f1(ours: Counter, theirs: Counter) -> float:

@@ -102,12 +102,13 @@ def _pool(hits: Sequence[int], predicted_size: int, reference_sizes: Sequence[in
 
 
 def _ngram_score(predicted: Sentences, references: Sequence[Sentences], n: int) -> Score:
-    ours, *theirs = (_ngrams(list(chain(*text)), n) for text in (predicted, *references))
+    ours, *theirs = (Counter(ngrams(list(chain(*text)), n)) for text in (predicted, *references))
     return _pool([(ours & each).total() for each in theirs], ours.total(), [each.total() for each in theirs])
 
 
-def _ngrams(words: Sequence[str], n: int) -> Counter[tuple[str, ...]]:
-    return Counter(zip(*(words[start:] for start in range(n)), strict=False))
+def ngrams(tokens: Sequence, n: int) -> Iterator[tuple]:
+    """Yields each run of `n` words or ids, in order."""
+    return zip(*(tokens[start:] for start in range(n)), strict=False)
 
 
 def _lcs_score(lines: Sequence[Sentences], counted: Sequence[Sentences]) -> Score:

@@ -87,10 +87,8 @@ def run_score(command: Command, flags: Flags) -> Iterator[Result]:
     references: Sequence[Sequence[str]]
     if command.predictions == LEAD3:
         articles = as_articles(_records(command, flags.replace(data_path=data)), raw_tokenizer(flags))
-        predictions, references = (
-            [lead3(one.tokens) for one in articles],
-            [one.references for one in articles],
-        )
+        predictions = [lead3(one.tokens) for one in articles]
+        references = [one.references for one in articles]
     else:
         reading, field = flags.section(ReadConfig), command.prediction_field
         predictions = read_predictions(command.predictions, reading, field, command.keeps_lines)
