@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from pgbidir.special import SPECIAL_WORDS, UNK
-from pgbidir.text.rouge import ngrams
+from pgbidir.text.tokenizer import ngrams
 
 Tokens = Sequence[str]
 

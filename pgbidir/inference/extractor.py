@@ -119,7 +119,7 @@ class Extractor:
             skip_or_refuse(bad := BadRecord(_place(record), problem), config)
             record, text = replace(record, problem=str(bad)), ""
         sentences = read_sentences(text, config.tokenizer, record.tokenized)
-        length = Length.asked(config, faithful.count_words(text) if config.ratio else 0)
+        length = Length.asked(config, text)
         if faithful.is_short(sentences, length):
             return Article(record, sentences, length, [], [])
         if not faithful.is_prose(sentences):

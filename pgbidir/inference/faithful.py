@@ -16,6 +16,7 @@ import numpy as np
 from pgbidir.config.summary import SummaryConfig
 from pgbidir.inference.windows import Window
 from pgbidir.text.prose import Sentence
+from pgbidir.text.tokenizer import ngrams
 
 MAX_CHARACTERS = 10_000_000  # three times War and Peace
 SHORT = 300  # bytes of UTF-8 in a text that is its own summary
@@ -54,8 +55,8 @@ class Length(NamedTuple):
     words: int
 
     @classmethod
-    def asked(cls, config: SummaryConfig, article_words: int) -> "Length":
-        by_ratio = max(1, int(config.ratio * article_words)) if config.ratio else 0
+    def asked(cls, config: SummaryConfig, article: str) -> "Length":
+        by_ratio = max(1, int(config.ratio * count_words(article))) if config.ratio else 0
         return cls(config.sentences, config.words or by_ratio)
 
     def for_windows(self, count: int) -> "Length":
@@ -128,8 +129,7 @@ def choose(candidates: Sequence[Candidate], length: Length, barred: Collection[i
     said: set[tuple[str, ...]] = set()
     words = misses = 0
     for candidate in candidates:
-        padded = ["", *candidate.tokens, ""]
-        trigrams, size = set(zip(padded, padded[1:], padded[2:], strict=False)), count_words(candidate.text)
+        trigrams, size = set(ngrams(["", *candidate.tokens, ""], 3)), count_words(candidate.text)
         if len(trigrams & said) > REPEATED * len(trigrams):
             continue
         if length.holds(len(chosen) + 1, words + size):

@@ -148,7 +148,7 @@ class Summarizer:
 
 def _within_length(summary: Summary, record: Record, config: Config) -> Summary:
     """Cuts what a decoder wrote at the last sentence end within the asked length, or else at the first."""
-    length = Length.asked(config, count_words(record.article) if config.ratio else 0)
+    length = Length.asked(config, record.article)
     if not any(length) or not summary.tokens or summary.chosen:
         return summary
     first, *rest = split_sentences(summary.tokens)

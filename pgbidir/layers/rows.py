@@ -2,6 +2,8 @@
 
 import tensorflow as tf
 
+from pgbidir.special import START
+
 # log 0, but finite: its exp is exactly 0, and no gradient meets inf - inf.
 IMPOSSIBLE = -1e30
 
@@ -18,6 +20,11 @@ def masked_log_softmax(scores: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
 def for_each_row(by_article: tf.Tensor, rows: tf.Tensor) -> tf.Tensor:
     """Repeats each article's entry for its hypotheses: [B, ...] -> [N, ...], for `rows` [N, ...]."""
     return tf.repeat(by_article, tf.shape(rows)[0] // tf.shape(by_article)[0], axis=0)
+
+
+def after_start(targets: tf.Tensor) -> tf.Tensor:
+    """Returns what a decoder is fed to learn `targets` [..., T]: [START], and then all but the last."""
+    return tf.pad(targets[..., :-1], [[0, 0]] * (len(targets.shape) - 1) + [[1, 0]], constant_values=START)
 
 
 def places(columns: tf.Tensor) -> tf.Tensor:

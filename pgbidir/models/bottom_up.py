@@ -8,7 +8,7 @@ import tensorflow as tf
 from pgbidir.data.examples import Batch
 from pgbidir.layers.selector import Selector
 from pgbidir.models.base import Figures
-from pgbidir.models.pointer_generator import PointerGenerator
+from pgbidir.models.pointer_generator import PointerGenerator, opening
 from pgbidir.models.selector import selector_logits, selector_losses, selector_scores
 from pgbidir.search.selection import SelectorScores
 
@@ -28,7 +28,7 @@ class BottomUp(PointerGenerator):
 
     def outputs_for(self, batch: Batch, coverage: bool) -> dict[str, Any]:
         generated = (
-            {} if self.config.freeze_generator else super().outputs_for(self._opening(batch), coverage)
+            {} if self.config.freeze_generator else super().outputs_for(opening(batch, self.config), coverage)
         )
         return generated | {"selector": selector_logits(self.selector, batch)}
 
@@ -36,18 +36,9 @@ class BottomUp(PointerGenerator):
         selected = selector_losses(outputs["selector"], batch, self.config)
         if self.config.freeze_generator:
             return selected
-        generated = super().losses_for(self._opening(batch), outputs, training, coverage)
+        generated = super().losses_for(opening(batch, self.config), outputs, training, coverage)
         return selected | generated | {name: selected[name] + generated[name] for name in ("total", "loss")}
 
     def score_sentences(self, source: tf.Tensor, lengths: tf.Tensor, source_features: Any) -> SelectorScores:
         """Scores articles as `SentenceSelector.score_sentences` does."""
         return selector_scores(self.selector, source, lengths, source_features)
-
-    def _opening(self, batch: Batch) -> Batch:
-        """Cuts the articles to what the generator reads."""
-        steps = self.config.max_enc_steps
-        return batch._replace(
-            source=batch.source[:, :steps],
-            source_lengths=tf.minimum(batch.source_lengths, steps),
-            source_features=batch.source_features[:, :steps],
-        )

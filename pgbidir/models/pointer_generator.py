@@ -5,16 +5,18 @@ from typing import Any
 import keras
 import tensorflow as tf
 
+from pgbidir.config import Config
 from pgbidir.data.examples import Batch
 from pgbidir.layers.attention import Memory
 from pgbidir.layers.decoder import Decoder, DecoderState
 from pgbidir.layers.encoder import Directions, Encoder, SentenceEncoder, small_normal, wired
 from pgbidir.layers.features import Features
 from pgbidir.layers.projection import Projection, shortlists
+from pgbidir.layers.rows import after_start
 from pgbidir.models.base import Figures, Model
 from pgbidir.models.likelihood import likelihood
 from pgbidir.registry import ATTENTIONS
-from pgbidir.special import START, UNK
+from pgbidir.special import UNK
 
 Starts = list[tuple[DecoderState, Memory]]  # for each decoder
 
@@ -62,7 +64,7 @@ class PointerGenerator(Model):
         sources = batch.source, batch.source_lengths, batch.source_features
         encoded = self.encode(*sources)
         outputs: dict[str, Any] = {"forward_encoder": encoded[0], "backward_encoder": encoded[1]}
-        inputs = tf.pad(batch.targets[..., :-1], [[0, 0], [0, 0], [1, 0]], constant_values=START)
+        inputs = after_start(batch.targets)
         steps = tf.reduce_max(batch.target_lengths)
         for i, (state, memory) in enumerate(self._start_decoders(encoded, *sources)):
             decoder, embedded = self.decoders[i], self.embed(inputs[:, i])
@@ -120,6 +122,16 @@ class PointerGenerator(Model):
     def _columns(self, source_features: Any) -> dict[str, tf.Tensor]:
         names = [] if source_features is None else self.config.source_features
         return {name: source_features[..., i] for i, name in enumerate(names)}
+
+
+def opening(batch: Batch, config: Config) -> Batch:
+    """Cuts the articles to what the generator reads. A selector beside it may read further."""
+    steps = config.max_enc_steps
+    return batch._replace(
+        source=batch.source[:, :steps],
+        source_lengths=tf.minimum(batch.source_lengths, steps),
+        source_features=batch.source_features[:, :steps],
+    )
 
 
 def _mask(source: tf.Tensor, lengths: tf.Tensor) -> tf.Tensor:

@@ -12,11 +12,12 @@ from pgbidir.data.examples import Batch
 from pgbidir.layers.encoder import Encoder, new_cell, small_normal
 from pgbidir.layers.packing import packed_sum
 from pgbidir.layers.projection import Projection, Words
+from pgbidir.layers.rows import after_start
 from pgbidir.layers.selector import Groups
 from pgbidir.models.base import Figures, Model
 from pgbidir.models.selector import all_sentences, mean_over_examples, sentence_labels, trained_sentences
 from pgbidir.search.selection import SelectorScores
-from pgbidir.special import START, UNK
+from pgbidir.special import UNK
 
 SENTENCE_WORDS = 50
 POSITIONS, SEGMENTS = 100, 10  # later sentences share the last position
@@ -128,7 +129,7 @@ class AbstractiveSummaRuNNer(SummaRuNNer):
 
     def outputs_for(self, batch: Batch, coverage: bool) -> dict[str, Any]:
         outputs = super().outputs_for(batch, coverage)
-        embedded = self.embed(tf.pad(batch.targets[:, 0, :-1], [[0, 0], [1, 0]], constant_values=START))
+        embedded = self.embed(after_start(batch.targets[:, 0]))
         summary = tf.cast(outputs["summary"], embedded.dtype)[:, None] + tf.zeros_like(embedded[..., :1])
         inputs = tf.concat([embedded, summary], axis=-1)  # [B, T, E + D]
         scan = self.cell.scan_tuned if self.kernels.tuned else self.cell.scan_plain

@@ -13,7 +13,7 @@ from pgbidir.search.history import BeamHistory, Path
 from pgbidir.search.scoring import by_own_decoder, mix
 from pgbidir.search.seam import Direction, Hypothesis, State, mirrored
 from pgbidir.special import PAD, START, STOP
-from pgbidir.text.rouge import ngrams
+from pgbidir.text.tokenizer import ngrams
 
 Lists = list[list[Hypothesis]]  # a list for each article
 

@@ -14,6 +14,7 @@ from typing import NamedTuple
 import regex
 
 from pgbidir.text.stemming import stem
+from pgbidir.text.tokenizer import ngrams
 
 METRICS = ("rouge1", "rouge2", "rougeL")
 
@@ -104,11 +105,6 @@ def _pool(hits: Sequence[int], predicted_size: int, reference_sizes: Sequence[in
 def _ngram_score(predicted: Sentences, references: Sequence[Sentences], n: int) -> Score:
     ours, *theirs = (Counter(ngrams(list(chain(*text)), n)) for text in (predicted, *references))
     return _pool([(ours & each).total() for each in theirs], ours.total(), [each.total() for each in theirs])
-
-
-def ngrams(tokens: Sequence, n: int) -> Iterator[tuple]:
-    """Yields each run of `n` words or ids, in order."""
-    return zip(*(tokens[start:] for start in range(n)), strict=False)
 
 
 def _lcs_score(lines: Sequence[Sentences], counted: Sequence[Sentences]) -> Score:

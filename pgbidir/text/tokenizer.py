@@ -3,7 +3,7 @@
 import itertools
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 
 from pgbidir.special import SPECIAL_WORDS
 from pgbidir.text.rewrites import ASCII_SPACE, GLUE, lower, rewrite
@@ -31,6 +31,11 @@ def tokenize(text: str, style: str, limit: int | None = None) -> list[str]:
     """Splits raw text into tokens. A limit takes so many from the first `window(limit)` characters."""
     start = text if limit is None else text[: window(limit)]
     return split_tokens(spell(split_pieces(start, style), style), limit)
+
+
+def ngrams(tokens: Sequence, n: int) -> Iterator[tuple]:
+    """Yields each run of `n` words or ids, in order."""
+    return zip(*(tokens[start:] for start in range(n)), strict=False)
 
 
 def cased_tokens(text: str, style: str, limit: int) -> list[str]:

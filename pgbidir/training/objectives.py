@@ -6,9 +6,9 @@ import tensorflow as tf
 
 from pgbidir.config import Config
 from pgbidir.data.examples import Batch
+from pgbidir.layers.rows import after_start
 from pgbidir.models import Model
 from pgbidir.models.likelihood import decoder_shares, word_loss
-from pgbidir.special import START
 from pgbidir.training.rewards import Reward
 from pgbidir.training.rollouts import Written, sample_and_greedy, starts_of, with_own_words
 
@@ -127,7 +127,7 @@ def policy_loss(
     model: Model, batch: Batch, samples: Written, advantages: tf.Tensor, coverage: bool
 ) -> tf.Tensor:
     """Returns the mean over articles of -advantage [B, D] * log P(sample [B, D, T]), weighted by decoder."""
-    inputs = tf.pad(samples.ids[..., :-1], [[0, 0], [0, 0], [1, 0]], constant_values=START)
+    inputs = after_start(samples.ids)
     is_word = tf.sequence_mask(samples.lengths, samples.ids.shape[-1], tf.float32)
     weights = is_word * advantages[..., None] / batch.examples
     shares, losses = decoder_shares(model.config), []

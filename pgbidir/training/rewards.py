@@ -8,6 +8,7 @@ import numpy as np
 from pgbidir.data.vocab import Vocab
 from pgbidir.special import SPECIAL_WORDS, STOP
 from pgbidir.text import rouge
+from pgbidir.text.documents import as_lines
 from pgbidir.text.sentences import split_sentences
 
 
@@ -42,4 +43,4 @@ class Reward:
             for id in ids
             if id != STOP
         ]
-        return "\n".join(map(" ".join, split_sentences(tokens)))
+        return as_lines(split_sentences(tokens))

@@ -11,7 +11,7 @@ import tensorflow as tf
 from pgbidir.data.examples import Batch
 from pgbidir.layers.decoder import BaseDecoder, DecoderState
 from pgbidir.models import Model
-from pgbidir.models.pointer_generator import Starts
+from pgbidir.models.pointer_generator import Starts, opening
 from pgbidir.special import PAD, START, STOP
 
 _BLOCK = 128  # words whose probabilities are added up at once: a running sum over all V is slow
@@ -28,10 +28,8 @@ class Written(NamedTuple):
 
 def starts_of(model: Model, batch: Batch) -> Starts:
     """Encodes what the generator reads of a batch, without dropout, for a softmax over all words."""
-    read = model.config.max_enc_steps
-    starts = model.encode_for_search(
-        batch.source[:, :read], tf.minimum(batch.source_lengths, read), batch.source_features[:, :read]
-    )
+    read = opening(batch, model.config)
+    starts = model.encode_for_search(read.source, read.source_lengths, read.source_features)
     return [(state, memory._replace(shortlist=())) for state, memory in starts]
 
 

@@ -7,7 +7,7 @@ from contextlib import nullcontext
 from itertools import chain
 from typing import Any
 
-from pgbidir.checkpoint.settings import config_for_search
+from pgbidir.checkpoint.settings import config_for_search, search_that_runs
 from pgbidir.cli.command import Command, Result
 from pgbidir.cli.sources import checkpoint_or_default, names_a_model
 from pgbidir.config import Flags, ReadConfig
@@ -15,7 +15,6 @@ from pgbidir.errors import UserError
 from pgbidir.evaluation.report import Report, check_destination
 from pgbidir.inference.summarizer import Summarizer
 from pgbidir.inference.tally import Tally
-from pgbidir.registry import MODELS
 from pgbidir.summary import Summary
 from pgbidir.text.readers import Record, in_batches, read_corpus
 from pgbidir.text.writers import table_writer
@@ -49,7 +48,7 @@ def _summaries(records: Iterator[Record], command: Command, flags: Flags) -> Ite
     """Loads the model and summarizes the records. At their end it warns, and writes the report."""
     checkpoint = checkpoint_or_default(command, flags)
     config = config_for_search(checkpoint, flags)
-    if config.faithful != "free" and MODELS[config.model].selects:
+    if search_that_runs(config) is None:
         config = config.fitted(beam_size=max(config.beam_size, command.n_best))  # it bounds the alternatives
     elif command.n_best > (1 if config.search == "greedy" else config.beam_size):
         log.warning(f"--n_best={command.n_best} is more than the search keeps: use a wider --beam_size")
