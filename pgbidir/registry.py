@@ -60,6 +60,8 @@ MODELS = Registry(
     {
         "pointer_generator": Entry("pgbidir.models.pointer_generator:PointerGenerator"),
         "intra_attention": Entry("pgbidir.models.intra_attention:IntraAttention"),
+        "abs": Entry("pgbidir.models.abs:ABS"),
+        "abs_plus": Entry("pgbidir.models.abs:ABSPlus"),
         "bottom_up": Entry("pgbidir.models.bottom_up:BottomUp", reads_sentences=True, selects=True),
         "selector": Entry("pgbidir.models.selector:SentenceSelector", **_EXTRACTIVE),
         "summarunner": Entry("pgbidir.models.summarunner:SummaRuNNer", **_EXTRACTIVE),

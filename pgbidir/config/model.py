@@ -9,7 +9,9 @@ from pgbidir.special import SPECIAL_WORDS
 
 FEATURE_DIMS = {"pos": 15, "ner": 10, "tf": 15, "idf": 15}  # Nallapati et al.'s four add 55 in all
 TAG_KINDS = ("pos", "ner")
-RECURRENT = ("a recurrent model", lambda config: config.model != "selector")
+_FEED_FORWARD = ("abs", "abs_plus")
+RECURRENT = ("a recurrent model", lambda config: config.model not in ("selector", *_FEED_FORWARD))
+NOT_SELECTOR = ("a model other than --model=selector", lambda config: config.model != "selector")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,17 +43,11 @@ class IntraAttentionConfig(Section, models="generates"):
             raise UserError(
                 f"--output_vocab_size={self.output_vocab_size} leaves no room for a word: use 5 or more, or 0"
             )
-        given = vars(self)
-        if given.get("model") != "intra_attention":
-            return
-        flags = [f"--{name}" for name in ("coverage", "attend_first") if given[name]]
-        if given["attention"] not in ("global", "bilinear"):
-            flags.append(f"--attention={given['attention']}")
-        if flags:
-            raise UserError(
-                f"--model=intra_attention has attentions of its own, so not {flags[0]}: turn it off"
-            )
-        if self.output_vocab_size and given.get("new_words"):
+        if (
+            self.output_vocab_size
+            and vars(self).get("model") == "intra_attention"
+            and vars(self).get("new_words")
+        ):
             raise UserError("--new_words cannot grow a model that has --output_vocab_size: drop --new_words")
 
 
@@ -68,9 +64,18 @@ class ModelConfig(SelectorConfig, IntraAttentionConfig, models="generates"):
         models="",
     )
     emb_dim: int = setting(128, "Width of a word embedding.", least=1, models="")
-    hidden_dim: int = setting(256, "Width of a recurrent state.", least=1, needs=RECURRENT, models="")
+    hidden_dim: int = setting(256, "Width of a hidden state.", least=1, needs=NOT_SELECTOR, models="")
     cell: str = setting("lstm", "The recurrent cell.", choices=CELLS, needs=RECURRENT, models="")
-    encoder_layers: int = setting(1, "Bidirectional layers in the encoder.", least=1, most=16)
+    encoder_layers: int = setting(
+        1, "Bidirectional layers in the encoder.", least=1, most=16, needs=RECURRENT
+    )
+    context_words: int = setting(
+        5,
+        "The last words from which ABS predicts the next.",
+        least=1,
+        most=100,
+        needs=("--model=abs or abs_plus", lambda config: config.model in _FEED_FORWARD),
+    )
     attention: str = setting(
         "global",
         "What a decoder attends to: every word (by an additive or a bilinear score), a window of them, words "
@@ -102,9 +107,12 @@ class ModelConfig(SelectorConfig, IntraAttentionConfig, models="generates"):
         "The encoder directions that a decoder reads: both, through See et al.'s bridge; the opposite one "
         "(rev); or its own (norev).",
         choices=("both", "rev", "norev"),
+        needs=RECURRENT,
     )
     share_projection: bool = setting(False, "Give both decoders one output projection.")
-    tie_embedding: bool = setting(False, "Use the embedding as the output projection's matrix.")
+    tie_embedding: bool = setting(
+        False, "Use the embedding as the output projection's matrix.", needs=RECURRENT
+    )
     attend_first: bool = setting(
         False, "Start forward decoding by attending once, as the 2017 code did. Set by TF1 checkpoints."
     )
@@ -125,6 +133,15 @@ class ModelConfig(SelectorConfig, IntraAttentionConfig, models="generates"):
         self._needs_attention(f"--pointer={self.pointer_kind}", self.pointer_gen)
         self._needs_attention("--coverage", self.coverage)
         self._needs_attention("--attend_first", self.attend_first)
+        if self.model in ("intra_attention", *_FEED_FORWARD):
+            flags = [f"--{name}" for name in ("coverage", "attend_first") if getattr(self, name)]
+            flags += [f"--attention={self.attention}"] * (self.attention not in ("global", "bilinear"))
+            if flags:
+                raise UserError(
+                    f"--model={self.model} has attentions of its own, so not {flags[0]}: turn it off"
+                )
+        if self.features and self.model in _FEED_FORWARD:
+            raise UserError(f"--model={self.model} reads nothing but words: drop --features")
 
     def _needs_attention(self, flag: str, is_on: bool) -> None:
         if is_on and self.attention == "none":

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from pgbidir.config.model import RECURRENT, SharedConfig
+from pgbidir.config.model import NOT_SELECTOR, RECURRENT, SharedConfig
 from pgbidir.config.setting import DATA_MODES, MODEL_MODES, Section, setting
 from pgbidir.errors import UserError
 
@@ -118,7 +118,7 @@ class TrainConfig(SharedConfig, ObjectiveConfig, modes="train"):
         0.02, "Recurrent kernels start uniform within this.", least=0, needs=RECURRENT
     )
     trunc_norm_init_std: float = setting(
-        1e-4, "The embedding, bridge and projection start with this deviation.", least=0, needs=RECURRENT
+        1e-4, "The embedding, bridge and projection start with this deviation.", least=0, needs=NOT_SELECTOR
     )
     cov_loss_wt: float = setting(
         1.0,

@@ -11,7 +11,7 @@ from pgbidir.layers.cells import CellState
 from pgbidir.layers.encoder import EncoderOutputs, Sentences, new_cell, small_normal
 from pgbidir.layers.kernels import PLAIN, Kernels
 from pgbidir.layers.pointer import SoftPointer
-from pgbidir.layers.projection import Projection
+from pgbidir.layers.projection import Projection, shortlists
 from pgbidir.layers.rows import IMPOSSIBLE, for_each_row
 from pgbidir.registry import ATTENTIONS, POINTERS
 
@@ -84,6 +84,13 @@ class BaseDecoder(keras.layers.Layer):
             attention = tf.where(total > 0, tf.math.divide_no_nan(kept, total), attention)
         copyable = self.attention.copyable(attention, memory.source)
         return self.pointer.distribution(readout.switch, log_vocab, *copyable, tf.shape(memory.source)[1])
+
+    def with_shortlist(self, memory: Memory) -> Memory:
+        """Gives a search's memory each article's shortlist, if the config asks for one."""
+        if not self.config.uses_shortlist:
+            return memory
+        ids = shortlists(memory.source, self.config.shortlist, self.config.vocab_size)
+        return memory._replace(shortlist=(ids, self.projection.words(ids)))
 
     def new_pointer(self, kernels: Kernels) -> SoftPointer | None:
         return POINTERS.load(self.config.pointer_kind)(kernels) if self.config.pointer_gen else None

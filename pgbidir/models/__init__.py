@@ -4,6 +4,7 @@ Importing this package lets `keras.saving.load_model` open them all.
 """
 
 import pgbidir.layers  # noqa: F401 (it starts TensorFlow quietly, before any file here imports Keras)
+from pgbidir.models.abs import ABS, ABSPlus
 from pgbidir.models.base import Model
 from pgbidir.models.bottom_up import BottomUp
 from pgbidir.models.intra_attention import IntraAttention
@@ -12,6 +13,8 @@ from pgbidir.models.selector import SentenceSelector
 from pgbidir.models.summarunner import AbstractiveSummaRuNNer, SummaRuNNer
 
 __all__ = [
+    "ABS",
+    "ABSPlus",
     "AbstractiveSummaRuNNer",
     "BottomUp",
     "IntraAttention",

@@ -98,6 +98,10 @@ class Model(keras.Model):
         """Returns the weights that only `--coverage` adds. They start at zero, and so change nothing."""
         return []
 
+    def search_weights(self) -> list[keras.Variable]:
+        """Returns weights of one shape that only a search reads. Training ends by tuning them as one."""
+        return []
+
     def values(self) -> dict[str, np.ndarray]:
         return {name: weight.numpy() for name, weight in self.named_weights().items()}
 

@@ -11,7 +11,7 @@ from pgbidir.layers.attention import Memory
 from pgbidir.layers.decoder import Decoder, DecoderState
 from pgbidir.layers.encoder import Directions, Encoder, SentenceEncoder, small_normal, wired
 from pgbidir.layers.features import Features
-from pgbidir.layers.projection import Projection, shortlists
+from pgbidir.layers.projection import Projection
 from pgbidir.layers.rows import after_start
 from pgbidir.models.base import Figures, Model
 from pgbidir.models.likelihood import likelihood
@@ -102,13 +102,8 @@ class PointerGenerator(Model):
         if self.config.attend_first:
             state, memory = starts[0]
             starts[0] = self.decoders[0].attend(state, memory, coverage=False)[0], memory
-        if self.config.uses_shortlist:
-            ids = shortlists(source, self.config.shortlist, self.config.vocab_size)
-            starts = [
-                (state, memory._replace(shortlist=(ids, decoder.projection.words(ids))))
-                for decoder, (state, memory) in zip(self.decoders, starts, strict=True)
-            ]
-        return starts
+        pairs = zip(self.decoders, starts, strict=True)
+        return [(state, decoder.with_shortlist(memory)) for decoder, (state, memory) in pairs]
 
     def _start_decoders(
         self, encoded: Directions, source: tf.Tensor, lengths: tf.Tensor, source_features: Any

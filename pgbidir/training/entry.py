@@ -60,6 +60,7 @@ def train(
         from pgbidir.training.distribution import find_replicas
         from pgbidir.training.loop import Trainer
         from pgbidir.training.step import first_step
+        from pgbidir.training.tuning import tune_for_rouge
 
         replicas = find_replicas(cluster)
         job = job.split_among(replicas.count)
@@ -71,7 +72,10 @@ def train(
                 _record(job, experiment, str(replicas))
         parameters, words = step.model.count_params(), job.config.vocab_size
         log.info(f"Training {parameters:,} parameters, with {words:,} words, on {replicas}")
-        return Trainer(job, step, experiment, cluster, began).run()
+        result = Trainer(job, step, experiment, cluster, began).run()
+        if result and step.model.search_weights() and not result["stopped_by"].startswith("SIG"):
+            result |= tune_for_rouge(step.model, job, experiment)
+        return result
 
 
 def save_pairs(folder: Path, argument: str, pairs: Pairs) -> str:

@@ -3,7 +3,7 @@
 import html
 import math
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import tensorflow as tf
@@ -67,27 +67,46 @@ def _greedy_figures(model: Model, metric: str) -> Callable[[Batch, bool], Figure
     return tf.function(figures, autograph=False)
 
 
+class Writer:
+    """Searches for summaries of a data set's first `count` articles, with the model's present weights."""
+
+    def __init__(self, model: Model, dataset: Dataset, vocab: Vocab, count: int, config: Config) -> None:
+        corpus, rows = dataset.corpus, dataset.rows[:count]
+        self._vocab, self._features = vocab, [dataset.source_features(row) for row in rows]
+        # The tokens of each article and of its reference.
+        self.pairs = [
+            [[corpus.words[number] for number in text] for text in corpus.pair(row)] for row in rows
+        ]
+        self._numbered = [number_source(article, vocab.ids(article), len(vocab)) for article, _ in self.pairs]
+        self._config, positions = config, max(len(article) for article, _ in self.pairs)
+        self._stepper = Stepper(model, positions, 1 if config.search == "greedy" else config.beam_size)
+
+    def __call__(self) -> Iterator[list[str]]:
+        vocab, config = self._vocab, self._config
+        for start in range(0, len(self.pairs), config.decode_batch_size):
+            batch = slice(start, start + config.decode_batch_size)
+            sources, own_words = zip(*self._numbered[batch], strict=True)
+            forward, *backward = self._stepper.directions(sources, self._features[batch])
+            minimums = np.full(len(sources), config.min_dec_steps)
+            found = search(Problem(forward, next(iter(backward), None), minimums, vocab.full_stop), config)
+            for own, (best, *_) in zip(own_words, found, strict=True):
+                words = (*vocab.words, *own)
+                yield [words[id] for id in best.ids]
+
+
 class Sampler:
     """Writes greedy summaries of a data set's first articles, for TensorBoard."""
 
     def __init__(self, model: Model, dataset: Dataset, vocab: Vocab) -> None:
-        corpus, rows = dataset.corpus, dataset.rows[:_SAMPLES]
-        self._vocab, self._features = vocab, [dataset.source_features(row) for row in rows]
-        self._pairs = [
-            [[corpus.words[number] for number in text] for text in corpus.pair(row)] for row in rows
-        ]
-        self._config = model.config.replace(search="greedy", min_dec_steps=0, max_dec_steps=dataset.steps)
-        self._stepper = Stepper(model, max(len(article) for article, _ in self._pairs), beam_size=1)
+        config = model.config.replace(search="greedy", min_dec_steps=0, max_dec_steps=dataset.steps)
+        self._writer = Writer(model, dataset, vocab, _SAMPLES, config)
 
     def __call__(self) -> dict[str, str]:
         """Returns Markdown, by tag."""
-        vocab, texts = self._vocab, {}
-        numbered = [number_source(article, vocab.ids(article), len(vocab)) for article, _ in self._pairs]
-        forward, *_ = self._stepper.directions([ids for ids, _ in numbered], self._features)
-        found = search(Problem(forward, None, np.zeros(len(numbered), int), vocab.full_stop), self._config)
-        for i, (article, reference) in enumerate(self._pairs):
-            words = (*vocab.words, *numbered[i][1])
-            summary = [words[id] for id in found[i][0].ids]
+        texts = {}
+        for i, (summary, (article, reference)) in enumerate(
+            zip(self._writer(), self._writer.pairs, strict=True)
+        ):
             parts = {"summary": summary, "reference": reference, "article": article}
             shown = (
                 f"**{title}:** {html.escape(' '.join(part), quote=False)}" for title, part in parts.items()
