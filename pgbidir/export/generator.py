@@ -6,11 +6,13 @@ import tensorflow as tf
 
 from pgbidir.config import Config
 from pgbidir.export import graph_text
+from pgbidir.export.graph_grounding import grounded
 from pgbidir.export.graph_text import sentence_numbers
 from pgbidir.export.search.seam import Direction, Nest, Problem
 from pgbidir.export.search.searches import search
 from pgbidir.export.search.tensors import by_article, flat, nonzero, rows_of
 from pgbidir.export.words import Sources, Words
+from pgbidir.inference.grounding import free_words
 from pgbidir.layers.decoder import Decoder, Readout
 from pgbidir.models import Model
 from pgbidir.models.pointer_generator import Starts
@@ -65,7 +67,13 @@ class Generator:
         config, tokens = self.config, self.tokenize(articles) if tokens is None else tokens
         lengths = tf.cast(tokens.row_lengths(), tf.int32)
         sources, starts = self.read(tokens, tf.minimum(tf.reduce_max(lengths), config.max_enc_steps))
-        forward, *backward = map(self._direction, self.model.decoders, starts)
+        directions = list(map(self._direction, self.model.decoders, starts))
+        if config.grounded:
+            free = free_words(self.words.vocab, config)
+            directions = [
+                grounded(one, sources.ids, tokens, free, i == 1) for i, one in enumerate(directions)
+            ]
+        forward, *backward = directions
         relaxed = (lengths == sources.lengths) & config.relax_min_dec_steps
         minimums = tf.where(relaxed, tf.minimum(config.min_dec_steps, lengths // 2), config.min_dec_steps)
         paths = search(Problem(forward, next(iter(backward), None), minimums, self.words.full_stop), config)

@@ -16,7 +16,7 @@ class Sources(NamedTuple):
 
 class Words:
     def __init__(self, vocab: Vocab) -> None:
-        self._words = tf.constant(vocab.words)
+        self.vocab, self._words = vocab, tf.constant(vocab.words)
         self._size, self.full_stop = len(vocab), vocab.full_stop
         # The special words are left out, so that a "[STOP]" in an article is just an unknown word.
         first = len(SPECIAL_WORDS)

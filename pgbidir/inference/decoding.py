@@ -31,7 +31,7 @@ _LOCK_FILE = ".lock"
 _CONTENTS = (decode_folder.SETTINGS_FILE, decode_folder.RESULTS_FILE, "decoded", "reference")
 # Every other setting of the search gives a suffix, unless it is at its default.
 _NO_SUFFIX = {"max_enc_steps", "beam_size", "min_dec_steps", "max_dec_steps", "search"}  # the name has them
-_NO_SUFFIX |= {"tokenizer", "relax_min_dec_steps", "decode_batch_size", "gamma"}
+_NO_SUFFIX |= {"tokenizer", "relax_min_dec_steps", "decode_batch_size", "gamma", "novel_words"}
 
 
 def folder_name(config: Config, checkpoint: Checkpoint, limit: int, max_bytes: int = 0) -> str:

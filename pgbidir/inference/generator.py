@@ -10,6 +10,7 @@ from pgbidir.config import Config
 from pgbidir.data.examples import number_source
 from pgbidir.data.vocab import TagCheck
 from pgbidir.inference.bottom_up import CopyMasks
+from pgbidir.inference.grounding import free_words, grounded
 from pgbidir.inference.networks import Networks
 from pgbidir.inference.numpy_model import masked
 from pgbidir.search import Direction, Hypothesis, Problem, search
@@ -77,7 +78,15 @@ class Generator:
         if not batch:
             return []
         width = 1 if config.search == "greedy" else config.beam_size
-        sources, (forward, *backward) = self._encode(batch, config, width)
+        sources, directions = self._encode(batch, config, width)
+        if config.grounded:
+            read = (
+                [one.ids for one in sources],
+                [one.tokens for one in sources],
+                free_words(self._vocab, config),
+            )
+            directions = [grounded(one, *read, backward=i == 1) for i, one in enumerate(directions)]
+        forward, *backward = directions
         minimums = np.array([_minimum_length(passage, config) for _, passage in batch])
         problem = Problem(forward, next(iter(backward), None), minimums, self._vocab.full_stop)
         summaries = []
