@@ -28,7 +28,7 @@ setup(
         "lxml>=6.0",
         "markdown-it-py>=3.0",
         "mdit-py-plugins>=0.4",
-        "numpy>=1.26",
+        "numpy>=2.0",
         "protobuf>=5.28",
         "pyrouge>=0.1.3",
         "regex>=2024.4",
