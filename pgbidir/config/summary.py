@@ -25,6 +25,10 @@ class SummaryConfig(Section, modes=SEARCH_MODES):
     sentences: int = setting(0, "Sentences in a summary; 0 leaves its length to the model.", least=0)
     words: int = setting(0, "The most words in a summary, which still ends on a whole sentence.", least=0)
     ratio: float = setting(0.0, "The same limit, as a share of the article's words.", least=0, most=1)
+    # News highlights stand under a headline, and so often skip the opening, which a summary's reader needs.
+    opening_bonus: float = setting(
+        0.2, "A selector counts the opening sentence for up to this much more.", least=0, models="selects"
+    )
     selector: str = setting(
         "",
         "Bottom-up attention: a checkpoint, or default, whose selector says which words may be copied.",

@@ -43,7 +43,8 @@ class ObjectiveConfig(Section, modes="train", models="generates"):
     )
     val_metric: str = setting(
         "auto",
-        "What validation goes by: the loss, or 1 less greedy summaries' reward. auto follows --objective.",
+        "What validation goes by: the loss, or 1 less greedy summaries' reward. auto follows --objective, "
+        "and leaves out the loss of a generator that --faithful does not use.",
         choices=("auto", "loss", "reward"),
         modes="train eval",
     )

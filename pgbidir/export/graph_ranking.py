@@ -56,7 +56,7 @@ def by_selector(window: Sentences, count: tf.Tensor, model: Model, words: Words,
         & ~matches(REFERS_TO_ITSELF)
     )
     units = selection.Units(offered.sentences, tokens.with_values(ids), lengths, refers_back)
-    order, natural, gains = selection.select(units, sources.ids[0], scores, count)
+    order, natural, gains = selection.select(units, sources.ids[0], scores, count, config.opening_bonus)
     return _completed(
         rows_of(offered, order)._replace(gains=gains), window, best_first(scores.sentences)
     ), natural

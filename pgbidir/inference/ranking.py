@@ -44,7 +44,7 @@ def by_selector(requests: Sequence[Request], networks: Networks, config: Config)
             )
             for one in offered
         ]
-        order, natural, gains = select(units, ids, scores, request.wanted)
+        order, natural, gains = select(units, ids, scores, request.wanted, config.opening_bonus)
         picked = [offered[unit]._replace(gain=gain) for unit, gain in zip(order, gains, strict=True)]
         others = np.argsort(-scores.sentences, kind="stable").tolist()
         terms = {"probability": scores.sentences, **scores.terms}

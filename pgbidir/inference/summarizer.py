@@ -38,6 +38,7 @@ _READ_BY_A_SELECTOR = (
     "sentences",
     "words",
     "ratio",
+    "opening_bonus",
     "tokenizer",
     "decode_batch_size",
     "precision",

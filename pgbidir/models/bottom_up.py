@@ -37,7 +37,8 @@ class BottomUp(PointerGenerator):
         if self.config.freeze_generator:
             return selected
         generated = super().losses_for(opening(batch, self.config), outputs, training, coverage)
-        return selected | generated | {name: selected[name] + generated[name] for name in ("total", "loss")}
+        sums = {name: selected[name] + generated[name] for name in ("total", "loss")}
+        return selected | generated | sums | {"selector_loss": selected["total"]}
 
     def score_sentences(self, source: tf.Tensor, lengths: tf.Tensor, source_features: Any) -> SelectorScores:
         """Scores articles as `SentenceSelector.score_sentences` does."""

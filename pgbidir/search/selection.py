@@ -16,9 +16,6 @@ SHORTLIST = 12  # sentences that a summary of natural length is chosen from
 BEAM = 32  # sets of each size that are kept
 MOST = 5  # sentences in a summary of natural length
 REFERENCE_SHARE = 1.0  # of the reference's expected length, in F1's divisor; more gives longer summaries
-# News highlights stand under a headline, and so often skip the opening, which a summary's reader needs. The
-# earliest candidate's matches count for up to this much more. That costs about 0.2 of ROUGE.
-OPENING = 0.2
 
 USUAL = 3  # sentences in a summary of natural length, from a model that scores no words
 REPETITION = 0.8  # a unit repeats the summary if more than this share of its bigrams are there
@@ -61,7 +58,9 @@ def shortlist(scores: SelectorScores, eligible: Sequence[bool], count: int = 0) 
     return sorted(ranked[: SHORTLIST + 2 * count])
 
 
-def select(units: Sequence[Unit], source: Sequence[int], scores: SelectorScores, count: int = 0) -> Selection:
+def select(
+    units: Sequence[Unit], source: Sequence[int], scores: SelectorScores, count: int = 0, opening: float = 0.0
+) -> Selection:
     """Chooses units, at most one for each sentence and none that repeats the others.
 
     Args:
@@ -69,10 +68,11 @@ def select(units: Sequence[Unit], source: Sequence[int], scores: SelectorScores,
         source: the window's ids [S], as the selector read them.
         scores: what the selector made of them.
         count: how many units to choose, if there are so many; 0 gives just the natural summary.
+        opening: the earliest candidate's matches count for up to this much more.
     """
     if not units:
         return Selection([], 0, [])
-    table = _Table(units, np.fromiter(source, np.int64), scores)
+    table = _Table(units, np.fromiter(source, np.int64), scores, opening)
     if scores.words is None:
         order, gains = table.extend([], count or USUAL)
         return Selection(order, min(USUAL, len(order)), gains)
@@ -84,7 +84,9 @@ def select(units: Sequence[Unit], source: Sequence[int], scores: SelectorScores,
 class _Table:
     """Each unit's expected matches with the reference, word by word and bigram by bigram."""
 
-    def __init__(self, units: Sequence[Unit], source: np.ndarray, scores: SelectorScores) -> None:
+    def __init__(
+        self, units: Sequence[Unit], source: np.ndarray, scores: SelectorScores, opening: float
+    ) -> None:
         self.sentences = np.array([unit.sentence for unit in units])  # [U]
         self.lengths = np.array([unit.words for unit in units])  # [U]
         self.refers_back = np.array([unit.refers_back for unit in units])  # [U]
@@ -111,7 +113,7 @@ class _Table:
         self.left = np.concatenate([left.compress(shared, axis=1), np.ones((len(units), 1))], axis=1)
         self.matches = np.concatenate([matches.compress(shared, axis=1), matches @ ~shared[:, None]], axis=1)
         liked = scores.sentences[self.sentences] / max(scores.sentences[self.sentences].max(), 1e-9)
-        self.matches *= (1 + OPENING * liked * (self.sentences == self.sentences.min()))[:, None]
+        self.matches *= (1 + opening * liked * (self.sentences == self.sentences.min()))[:, None]
 
     def best_set(self, most: int) -> list[int]:
         """Returns the set of up to `most` units with the best expected F1 that a beam search finds."""

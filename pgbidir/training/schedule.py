@@ -7,7 +7,7 @@ import math
 from dataclasses import dataclass, replace
 
 from pgbidir.checkpoint.contents import Progress, Validation
-from pgbidir.config import DEFAULT_EPOCHS, ScheduleConfig
+from pgbidir.config import DEFAULT_EPOCHS, Config, ScheduleConfig
 from pgbidir.data.dataset import Dataset
 
 _SMOOTHING = 0.02  # the newest step's share in the running mean of the coverage loss
@@ -93,11 +93,22 @@ def with_coverage(progress: Progress) -> Progress:
     return replace(with_fresh_patience(progress), coverage_since=progress.step)
 
 
+def judged_loss(config: Config) -> str:
+    """Names the loss that picks the best checkpoint.
+
+    A selector overfits while the generator beside it still learns, so their sum picks a late, worse selector.
+    """
+    trains_both = config.model == "bottom_up" and not config.freeze_generator
+    is_open = config.val_metric == "auto" and not config.validates_by_reward
+    return "selector_loss" if trains_both and is_open and config.faithful != "free" else "total"
+
+
 def basis_of(dataset: Dataset, coverage: bool) -> str:
     """Describes all but the model that a loss on `dataset` depends on. Only losses with one basis compare."""
     config = dataset.config
     weighting = f"gamma {config.gamma:g}, coverage {f'{config.cov_loss_wt:g}' if coverage else 'off'}"
     weighting += f", greedy {config.reward}" if config.validates_by_reward else ""
+    weighting += "" if judged_loss(config) == "total" else ", the selector alone"
     # Otherwise the corpus itself is cut to that length, and its fingerprint says so.
     cut = f", cut to {config.max_dec_steps}" if config.fit_lengths else ""
     return f"{len(dataset)} of {dataset.corpus.fingerprint}{cut}, {weighting}"

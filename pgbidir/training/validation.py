@@ -20,7 +20,7 @@ from pgbidir.search import Problem, search
 from pgbidir.training.distribution import ONE_DEVICE, Replicas
 from pgbidir.training.rewards import Reward
 from pgbidir.training.rollouts import write_greedily
-from pgbidir.training.schedule import basis_of
+from pgbidir.training.schedule import basis_of, judged_loss
 
 _SAMPLES = 3
 
@@ -35,7 +35,7 @@ class Validator:
     def __init__(
         self, model: Model, dataset: Dataset, config: Config, replicas: Replicas = ONE_DEVICE
     ) -> None:
-        self.dataset, self.replicas = dataset, replicas
+        self.dataset, self.replicas, self._judged = dataset, replicas, judged_loss(config)
         compiled = model.as_graph(lambda batch, coverage: model.figures(batch, False, coverage))
         self._losses = replicas.over_rows(compiled, config.accumulate)
         self._metric = config.reward if config.validates_by_reward else ""
@@ -49,7 +49,8 @@ class Validator:
             for name, value in self.replicas.floats(figures).items():
                 totals[name] += value
         # Weights that have diverged still earn a reward.
-        loss = 1 - totals["reward"] if self._metric and math.isfinite(totals["total"]) else totals["total"]
+        judged = 1 - totals["reward"] if self._metric else totals[self._judged]
+        loss = judged if math.isfinite(totals["total"]) else totals["total"]
         return dict(totals), Validation(loss, basis_of(self.dataset, coverage))
 
 

@@ -15,6 +15,7 @@ from pgbidir.data.labels import labels_for
 from pgbidir.data.vocab import Vocab
 from pgbidir.inference.numpy_selector import NumpySelector
 from pgbidir.training.step import Step
+from pgbidir.training.validation import Validator
 
 V = 20
 SMALL = {"vocab_size": V, "emb_dim": 6, "hidden_dim": 4, "selector_dim": 8, "cell": "gru", "tuned": False}
@@ -113,6 +114,18 @@ def test_bottom_up_adds_a_selectors_loss_to_that_of_a_generator_that_reads_less(
         part.assign({name: both.values()[name] for name in part.values()})
         losses.append(float(part.figures(seen, False, False)["total"]))
     assert float(both.figures(batch, False, False)["total"]) == pytest.approx(sum(losses), rel=1e-5)
+
+
+def test_validation_goes_by_the_selector_unless_the_generator_writes(tmp_path):
+    (tmp_path / "a.jsonl").write_text(json.dumps({"article": "w1 w2 . w3 w4 .", "summary": "w3 w4"}))
+    model, vocab = model_of("bottom_up", tokenizer="ptb"), Vocab(f"w{i}" for i in range(V - 4))
+    corpus = load_corpus(str(tmp_path / "a.jsonl"), "", model.config, tmp_path / "cache")
+    (figures, free), (_, whole) = (
+        Validator(model, Dataset(corpus, vocab, config), config)(False)
+        for config in (model.config, model.config.replace(faithful="whole"))
+    )
+    assert whole.loss == pytest.approx(figures["sentence_loss"] + figures["word_loss"])
+    assert whole.loss < free.loss == figures["total"] and whole.basis != free.basis
 
 
 def test_a_frozen_generator_keeps_its_weights():

@@ -29,8 +29,7 @@ def expected_f1(units, source, scores):
 
 
 @pytest.mark.parametrize("seed", range(10))
-def test_the_natural_summary_is_the_set_with_the_best_expected_f1(seed, monkeypatch):
-    monkeypatch.setattr(selection, "OPENING", 0)
+def test_the_natural_summary_is_the_set_with_the_best_expected_f1(seed):
     random = np.random.default_rng(seed)
     sentences = [random.integers(4, 40, random.integers(5, 25)).tolist() for _ in range(7)]
     units, source, scores = window(sentences, seed=seed)
@@ -50,8 +49,9 @@ def test_a_shortening_wins_only_if_what_it_drops_is_unlikely():
 
 def test_the_opening_wins_a_close_choice_unless_the_selector_thinks_little_of_it():
     units, source, scores = window([[4, 5, 6], [7, 8, 9]], {4: 0.5, 5: 0.5, 6: 0.5, 7: 0.5, 8: 0.5, 9: 0.6})
-    for liked, wanted in ((0.5, [0]), (0.01, [1])):
-        assert select(units, source, scores._replace(sentences=np.array([liked, 0.5])), 1).order == wanted
+    for liked, bonus, wanted in ((0.5, 0.2, [0]), (0.01, 0.2, [1]), (0.5, 0, [1])):
+        own = scores._replace(sentences=np.array([liked, 0.5]))
+        assert select(units, source, own, 1, bonus).order == wanted
 
 
 def test_a_count_is_met_beyond_the_natural_summary_but_never_with_a_repeat():

@@ -24,10 +24,10 @@ def shortlist(scores: SelectorScores, eligible: tf.Tensor, count: tf.Tensor) -> 
 
 
 def select(
-    units: Units, source: tf.Tensor, scores: SelectorScores, count: tf.Tensor
+    units: Units, source: tf.Tensor, scores: SelectorScores, count: tf.Tensor, opening: float = 0.0
 ) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
     """Returns the units in order of choice [n], how many are a natural summary, and their gains [n]."""
-    table, is_natural = _Table(units, source, scores), count == 0
+    table, is_natural = _Table(units, source, scores, opening), count == 0
     if scores.words is None:
         order, gains = table.extend(table.lengths < 0, tf.where(is_natural, selection.USUAL, count))
         return order, tf.minimum(selection.USUAL, tf.size(order)), gains
@@ -37,7 +37,7 @@ def select(
 
 
 class _Table:
-    def __init__(self, units: Units, source: tf.Tensor, scores: SelectorScores) -> None:
+    def __init__(self, units: Units, source: tf.Tensor, scores: SelectorScores, opening: float) -> None:
         self.sentences, self.lengths = units.sentences, double(units.words)
         self.refers_back, self.supports = units.refers_back, units.sentences[:, None] + 1 == units.sentences
         self.fixed = tf.gather(double(scores.sentences), self.sentences) if scores.words is None else None
@@ -66,7 +66,7 @@ class _Table:
         liked = tf.gather(double(scores.sentences), self.sentences)
         liked /= tf.maximum(tf.reduce_max(liked), 1e-9)
         is_opening = double(self.sentences == tf.reduce_min(self.sentences))
-        self.matches *= (1 + selection.OPENING * liked * is_opening)[:, None]
+        self.matches *= (1 + opening * liked * is_opening)[:, None]
 
     def best_set(self, most: tf.Tensor) -> tf.Tensor:
         units = tf.size(self.lengths)
