@@ -114,6 +114,12 @@ class TrainConfig(SharedConfig, ObjectiveConfig, modes="train"):
         above=0,
         needs=("--optimizer=adagrad", lambda config: config.optimizer == "adagrad"),
     )
+    adadelta_epsilon: float = setting(
+        1e-7,
+        "Adadelta's epsilon. 0 is 1e-6 / lr^2, up to 1e-7, which keeps the steps of a high rate small.",
+        least=0,
+        needs=("--optimizer=adadelta", lambda config: config.optimizer == "adadelta"),
+    )
     max_grad_norm: float = setting(2.0, "Gradients are clipped to this global norm.", above=0)
     rand_unif_init_mag: float = setting(
         0.02, "Recurrent kernels start uniform within this.", least=0, needs=RECURRENT
@@ -132,6 +138,11 @@ class TrainConfig(SharedConfig, ObjectiveConfig, modes="train"):
     seed: int = setting(
         111, "Seeds the first weights and the order of the examples.", least=0, modes="train prepare"
     )
+
+    @property
+    def epsilon(self) -> float:
+        """The epsilon that Adadelta uses."""
+        return self.adadelta_epsilon or min(1e-7, 1e-6 / self.lr / self.lr)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -92,7 +92,7 @@ class Adam(Optimizer):
 
 class Adadelta(Optimizer):
     name = "adadelta"
-    rho, epsilon = 0.95, 1e-7
+    rho = 0.95
 
     def fresh(self) -> dict[str, tf.Tensor]:
         return self._slots("gradients", 0.0) | self._slots("deltas", 0.0)  # running means of their squares
@@ -101,7 +101,7 @@ class Adadelta(Optimizer):
         for name, gradient in gradients.items():
             squares, deltas = self.state[f"gradients/{name}"], self.state[f"deltas/{name}"]
             mean = self.rho * squares + (1 - self.rho) * gradient**2
-            delta = gradient * tf.sqrt((deltas + self.epsilon) / (mean + self.epsilon))
+            delta = gradient * tf.sqrt((deltas + self.config.epsilon) / (mean + self.config.epsilon))
             yield from ((squares, mean), (deltas, self.rho * deltas + (1 - self.rho) * delta**2))
             yield self.weights[name], self.weights[name] - rate * delta
 

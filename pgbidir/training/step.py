@@ -66,7 +66,9 @@ def first_step(initial: InitialWeights, job: Job, replicas: Replicas, cluster: C
         model = restore_model(initial.resumed, job.config) if initial.resumed else fresh_model(initial, job)
         step = Step(model, job.config, replicas)
     if initial.resumed:
-        step.optimizer.assign(initial.resumed.optimizer)
+        # Adadelta's state is on the scale of its epsilon, and under a smaller one would take huge steps.
+        if initial.resumed.config.epsilon <= job.config.epsilon:
+            step.optimizer.assign(initial.resumed.optimizer)
     elif cluster.size > 1:  # each worker has read its own --init_from and --word_vectors
         model.assign(cluster.from_chief(model.values()))
     return step

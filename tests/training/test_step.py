@@ -3,12 +3,13 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from pgbidir import Config
+from pgbidir import Config, train
 from pgbidir.data.examples import Example, make_batch
 from pgbidir.models.pointer_generator import PointerGenerator
 from pgbidir.training.optimizers import OPTIMIZERS
 from pgbidir.training.step import Step, are_finite
 from tests import toys
+from tests.training.processes import last_arrays
 
 
 @pytest.mark.parametrize(
@@ -27,6 +28,29 @@ def test_the_optimizers_follow_keras(name, reference):
         optimizer.apply({"w": gradient}, tf.constant(0.05))
         reference.apply([gradient], [theirs])
     np.testing.assert_allclose(ours.numpy(), theirs.numpy(), atol=1e-6)
+
+
+@pytest.mark.parametrize("size", [1e-4, 1.0])
+def test_the_nallapati_presets_move_a_weight_as_far_as_adam_would_whatever_its_gradient(size):
+    config, weight = Config.create(preset="words_lvt2k_2sent"), tf.Variable(tf.zeros(500))
+    optimizer = OPTIMIZERS[config.optimizer]({"w": weight}, config)
+    for gradient in np.random.default_rng(0).normal(0, size, (100, 500)).astype(np.float32):
+        before = weight.numpy()
+        optimizer.apply({"w": gradient}, config.lr)
+    assert 0.001 < np.std(weight.numpy() - before) < 0.005
+
+
+def test_a_run_from_the_rate_of_1_keeps_its_epsilon_or_else_drops_its_state(tmp_path):
+    settings = toys.TINY | {"preset": "words_lvt2k_1sent", "log_root": tmp_path, "tuned": False}
+    assert Config.create(preset="words_lvt2k_1sent", lr=1.0).epsilon == Config().epsilon
+    train(settings | {"lr": 1.0, "max_steps": 3}, toys.pairs(8))
+    _, before = last_arrays(tmp_path)
+    train(settings | {"max_steps": 4}, toys.pairs(8))
+    assert (
+        0.001
+        < np.abs(last_arrays(tmp_path)[1]["forward/output/kernel"] - before["forward/output/kernel"]).max()
+        < 0.005
+    )
 
 
 def test_the_rate_halves():
