@@ -21,11 +21,10 @@ from benchmarks.machine import describe_machine
 from benchmarks.table import HEADING, Line, ratios
 from pgbidir import Summarizer, score
 from pgbidir.config import ReadConfig
-from pgbidir.inference.decoding import decoded
-from pgbidir.inference.tally import Tally
 from pgbidir.text.documents import references_of
 from pgbidir.text.prose import read_sentences
 from pgbidir.text.readers import Record, read_corpus
+from pgbidir.text.sentences import split_at_full_stops
 
 _ROOT = Path(__file__).parent.parent
 _STYLE = "split_hyphens"
@@ -108,10 +107,11 @@ def splices(options: argparse.Namespace) -> Iterator[str]:
     yield from _heading("`--faithful`")
     for faithful in ("shortened", "whole", "free"):
         summarizer = Summarizer.load(faithful=faithful)
-        summaries = list(decoded(summarizer, records, Tally(summarizer.vocab, summarizer.config)))
-        spliced = [
-            is_spliced(one.split("\n"), r.article, True) for one, r in zip(summaries, records, strict=True)
-        ]
+        summaries, spliced = [], []
+        for record, found in summarizer.pairs(records):
+            sentences = [one.used_tokens for one in found.chosen] or split_at_full_stops(found.tokens)
+            summaries.append(found.summary)
+            spliced.append(is_spliced(list(map(" ".join, sentences)), record.article, True))
         yield _row(faithful, score(summaries, references), spliced)
 
 

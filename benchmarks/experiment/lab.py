@@ -13,13 +13,12 @@ from typing import Any
 from benchmarks.drivers.protocol import alternately
 from benchmarks.experiment.store import Job, Store
 from pgbidir import Config, Summarizer, UserError, train
-from pgbidir.cli.sources import raw_tokenizer
 from pgbidir.config import CorpusConfig, Flags
 from pgbidir.evaluation.comparison import Comparison, compare
 from pgbidir.evaluation.inputs import as_articles, read_records
 from pgbidir.inference.decoding import decoded
+from pgbidir.inference.systems import summaries_by_system
 from pgbidir.inference.tally import Tally
-from pgbidir.text.documents import lead3, style_of
 
 log = logging.getLogger("pgbidir.experiment")
 
@@ -62,8 +61,7 @@ class Lab:
             ),
             "test": read_records(replace(corpus, **test), 0),
         }
-        style = style_of(self.records["test"], raw_tokenizer(Flags(self.flags)))
-        self.articles = {split: as_articles(records, style) for split, records in self.records.items()}
+        self.articles = {split: as_articles(records) for split, records in self.records.items()}
         self.store = Store(folder / "results")
         self._require_same({**flags, "test_path": dict(test), "tuning_examples": tuning_examples})
         unstored = {name: flags[name] for name in ("tuned", "tagger") if name in flags}
@@ -106,9 +104,11 @@ class Lab:
         """Against the first."""
         found = self.store.results(self.decoding(system, split) for system in systems.values())
         summaries, articles = dict(zip(systems, found, strict=True)), self.articles[split]
-        return compare(
-            summaries | ({"Lead-3": [lead3(one.tokens) for one in articles]} if lead else {}), articles
-        )
+        if lead:
+            (summaries["Lead-3"],) = summaries_by_system(
+                "lead3", Flags({}), self.records[split], articles
+            ).values()
+        return compare(summaries, articles)
 
     def seconds_a_step(self, system: System) -> float:
         """Timed afresh, since the run itself may have shared the machine."""

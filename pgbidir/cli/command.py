@@ -21,7 +21,8 @@ class Command(Section, modes=ALL_MODES):
     plugins: str = setting("", "Python files or modules that register your own parts, joined by commas.")
     checkpoint: str = setting(
         "",
-        "An experiment folder, a checkpoint, a TF1 prefix, or default: the one that ships.",
+        "An experiment folder, a checkpoint, a TF1 prefix, or default: the one that ships. To summarize, "
+        "also a baseline: leadN (sentences), prefixN (bytes), topiary or topiaryN (bytes).",
         modes="eval decode summarize convert export",
     )
     single_pass: bool = setting(
@@ -54,8 +55,12 @@ class Command(Section, modes=ALL_MODES):
         0.0, "Set this share of the data aside as a test set.", least=0, most=0.5, modes="prepare"
     )
     chunk_size: int = setting(1000, "Examples in each .bin file.", least=1, modes="prepare")
-    predictions: str = setting("", "The summaries to score: files, a decode folder, or lead3.", modes="score")
-    prediction_field: str = setting("", "The field that holds them, if it has no usual name.", modes="score")
+    predictions: str = setting(
+        "", "The summaries to score: files, a decode folder, or a baseline such as lead3.", modes="score"
+    )
+    prediction_field: str = setting(
+        "", "The field that holds them, if it has no usual name.", modes="score compare"
+    )
     references: str = setting(
         "", "The references, if not in --data_path or the decode folder.", modes="score"
     )
@@ -64,10 +69,16 @@ class Command(Section, modes=ALL_MODES):
     )
     rouge_dir: str = setting("", "The folder that holds ROUGE-1.5.5.pl.", modes=_SCORING)
     max_bytes: int = setting(
-        0, "Score only so many bytes of each summary: 75 for DUC, 0 for all.", least=0, modes=_SCORING
+        0,
+        "Score only so many bytes of each summary: 75 for DUC, 0 for all. prefix and topiary keep to it.",
+        least=0,
+        modes=f"summarize {_SCORING}",
     )
     systems: str = setting(
-        "", "Checkpoints, decode folders, lead3 and oracle, as in A,B:search=beam,lead3.", modes="compare"
+        "",
+        "Checkpoints, decode folders, files of summaries, leadN (sentences), prefixN (bytes), topiary and "
+        "oracle, as in A,B:search=beam,theirs.txt,lead3.",
+        modes="compare",
     )
     to: str = setting(
         "auto",

@@ -226,8 +226,8 @@ class LocalConfig(Section, modes="train"):
     word_vectors: str = setting("", "Start the embedding from this GloVe or word2vec text file.")
     tagger: str = setting(
         "en_core_web_sm",
-        "The spaCy pipeline, or its folder, that tags untagged text.",
-        modes=_RUNNING_MODES,
+        "The spaCy pipeline, or its folder, that tags untagged text and parses for topiary.",
+        modes=f"{_RUNNING_MODES} score",
         needs=_TAGS,
     )
     tuned: bool = setting(

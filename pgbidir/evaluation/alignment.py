@@ -1,8 +1,6 @@
-"""Lining up a decode folder with a data set, by the references that both hold."""
+"""Lining summaries up with a data set: a decode folder by its references, and a file by its order."""
 
-import html
 import logging
-import re
 import textwrap
 import unicodedata
 from collections.abc import Sequence
@@ -11,11 +9,12 @@ from typing import NamedTuple
 
 from pgbidir.errors import UserError
 from pgbidir.evaluation import decode_folder
+from pgbidir.evaluation.measures import words_of
+from pgbidir.text.tokenizer import split_tokens
 
 log = logging.getLogger(__name__)
 
-# The Treebank's names for brackets, also as they look once hyphens have been split off.
-_BRACKET_NAME = re.compile(r"- ?[lr][rsc]b ?-")
+_STRAYS = 0.1  # the share of summaries that may fit a neighbouring article better, by chance
 _CURE = "give the --data_path that it was decoded from"
 
 
@@ -36,6 +35,27 @@ def align(name: str, folder: Path, articles: Sequence[Article]) -> list[str]:
     _warn_of_other_tokens(name, folder, theirs, ours)
     summaries = dict(zip(places, decoded, strict=True))
     return [summaries.get(place, "") for place in range(len(articles))]
+
+
+def check_order(name: str, summaries: Sequence[str], articles: Sequence[Article]) -> None:
+    """Refuses a wrong number of summaries, and warns if they seem to be those of other articles."""
+    if len(summaries) != len(articles):
+        raise UserError(
+            f"System {name} has {len(summaries):,} summaries for {len(articles):,} articles; "
+            "give one for each, in their order (an empty line is an empty summary)."
+        )
+    texts = [set(words_of(article.tokens)) for article in articles]
+    strays = []
+    for place, summary in enumerate(summaries):
+        # Short words are in every article.
+        words = {word for word in words_of(split_tokens(summary)) if len(word) > 3 or not word.isascii()}
+        own, *neighbours = (len(words & texts[(place + step) % len(texts)]) for step in (0, -1, 1))
+        strays += [place + 1] * (max(neighbours) > own)
+    if len(strays) > max(1, _STRAYS * len(summaries)):
+        log.warning(
+            f"System {name} may be out of order: {len(strays):,} of {len(summaries):,} summaries (first: "
+            f"{strays[0]}) share more words with the article before or after than with their own."
+        )
 
 
 def _check_articles(name: str, folder: Path, theirs: list[str], ours: list[str], places: list[int]) -> None:
@@ -69,8 +89,8 @@ def _warn_of_other_tokens(name: str, folder: Path, theirs: list[str], ours: list
 
 def _letters(text: str) -> str:
     """Returns the part of a text that no tokenizer changes."""
-    plain = unicodedata.normalize("NFKD", html.unescape(text)).casefold()
-    return "".join(filter(str.isalnum, _BRACKET_NAME.sub("", plain)))
+    letters = unicodedata.normalize("NFKD", "".join(words_of(split_tokens(text))))
+    return "".join(filter(str.isalnum, letters))
 
 
 def _quote(text: str) -> str:

@@ -68,14 +68,14 @@ def compare(
     perl_folder: Path | None = None,
     max_bytes: int = 0,
 ) -> Comparison:
-    """Scores each system's summaries: one per article, with spaces between tokens and a sentence a line."""
+    """Scores each system's summaries: one per article, with a sentence a line (see `inputs.as_scored`)."""
     _check_systems(systems, len(articles))
     references = [article.references for article in articles]
     sources = [article.tokens for article in articles]
     results: list[System] = []
     for name, summaries in systems.items():
         scores = score_summaries(summaries, references, perl_folder, max_bytes)
-        figures = scores.as_json() | describe([split_tokens(summary) for summary in summaries], sources)
+        figures = scores.as_json() | describe(list(map(split_tokens, summaries)), sources)
         if max_bytes:
             figures["max_bytes"] = max_bytes
         if results:
@@ -97,12 +97,14 @@ def _check_systems(systems: Mapping[str, Sequence[str]], articles: int) -> None:
 
 def _against(baseline: System, scores: Scores) -> dict[str, Any]:
     figures: dict[str, Any] = {"baseline": baseline.name}
+    suffixes = {"f1": ""} | ({"recall": "_recall"} if scores.max_bytes else {})
     for metric in METRICS:
-        differences = scores.values(metric) - baseline.scores.values(metric)
-        mean, low, high = bootstrap.estimate(differences)
-        figures[f"{metric}_difference"] = mean
-        figures[f"{metric}_difference_interval"] = [low, high]
-        figures[f"{metric}_p_value"] = bootstrap.p_value(differences)
+        for part, suffix in suffixes.items():
+            differences = scores.values(metric, part) - baseline.scores.values(metric, part)
+            mean, low, high = bootstrap.estimate(differences)
+            figures[f"{metric}{suffix}_difference"] = mean
+            figures[f"{metric}{suffix}_difference_interval"] = [low, high]
+            figures[f"{metric}{suffix}_p_value"] = bootstrap.p_value(differences)
     return figures
 
 

@@ -10,7 +10,7 @@ from pgbidir.config import CorpusConfig, ReadConfig
 from pgbidir.errors import UserError
 from pgbidir.evaluation.alignment import Article
 from pgbidir.evaluation.decode_folder import is_decode_folder, read_folder
-from pgbidir.text.documents import references_of, tokens_of
+from pgbidir.text.documents import tokens_of
 from pgbidir.text.readers import Record, find_files, read_corpus, read_summaries
 from pgbidir.text.sentences import one_sentence_a_line
 
@@ -26,19 +26,29 @@ def read_records(config: CorpusConfig, limit: int, keep_lines: bool = False) -> 
     references = [reference for record in records for reference in record.references]
     if not keep_lines and not _marks_sentences(config.target_path or config.data_path, references):
         return records
-    # `references_of` splits no reference that has a line break.
+    # `as_scored` splits no reference that has a line break.
     return [replace(one, references=tuple(f"{text}\n" for text in one.references)) for one in records]
 
 
-def as_articles(records: Sequence[Record], style: str) -> list[Article]:
-    return [
-        Article(article_tokens(record, style), references_of(record, style) or [""]) for record in records
-    ]
+def as_articles(records: Sequence[Record], style: str = "whitespace") -> list[Article]:
+    return [Article(article_tokens(record, style), scored_references(record)) for record in records]
 
 
-def article_tokens(record: Record, style: str) -> list[str]:
+def article_tokens(record: Record, style: str = "whitespace") -> list[str]:
     # Interned, a test set's ten million tokens take a pointer each.
     return list(map(sys.intern, tokens_of(record.article, record.tokenized, style)))
+
+
+def scored_references(record: Record) -> list[str]:
+    return list(map(as_scored, record.references)) or [""]
+
+
+def as_scored(summary: str, keep_lines: bool = False) -> str:
+    """Returns a summary as every mode scores it: as it is written, with a sentence a line.
+
+    Running text is split into sentences. A summary with a line break, even at its end, keeps its lines.
+    """
+    return summary.strip("\n") if keep_lines or "\n" in summary else one_sentence_a_line(summary)
 
 
 def read_predictions(pattern: str, config: ReadConfig, field: str, keep_lines: bool = False) -> list[str]:
@@ -46,10 +56,13 @@ def read_predictions(pattern: str, config: ReadConfig, field: str, keep_lines: b
         return read_folder(Path(pattern).expanduser())[0]
     predictions = list(read_summaries(pattern, config, field))
     if any(len(several) > 1 for several in predictions):
-        raise UserError(
-            f"{pattern}: holds several summaries for one article: give --predictions one system's"
-        )
+        raise UserError(f"{pattern}: holds several summaries for one article: give one system's alone")
     return [summary for (summary,) in in_sentences(predictions, pattern, keep_lines)]
+
+
+def without_spare_blanks(summaries: list[str], wanted: int) -> list[str]:
+    """Drops the empty lines at a file's end that no article is left for."""
+    return summaries if any(summaries[wanted:]) else summaries[:wanted]
 
 
 def read_references(pattern: str, config: ReadConfig, keep_lines: bool = False) -> list[list[str]]:
@@ -62,7 +75,7 @@ def in_sentences(
     summaries: Sequence[Sequence[str]], pattern: str = "-", keep_lines: bool = False
 ) -> list[list[str]]:
     marked = keep_lines or _marks_sentences(pattern, [text for own in summaries for text in own])
-    return [list(own if marked else map(one_sentence_a_line, own)) for own in summaries]
+    return [[as_scored(text, marked) for text in own] for own in summaries]
 
 
 def _marks_sentences(pattern: str, summaries: Sequence[str]) -> bool:

@@ -1,37 +1,63 @@
 """What ROUGE does not show: how long, how repetitive and how extractive summaries are."""
 
+import html
+import unicodedata
+from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
+from itertools import chain
+
+import regex
 
 from pgbidir.special import SPECIAL_WORDS, UNK
+from pgbidir.text.rouge import UNSPACED
 from pgbidir.text.tokenizer import ngrams
 
 Tokens = Sequence[str]
 
+_BRACKET_NAMES = {"lrb", "rrb", "lsb", "rsb", "lcb", "rcb"}  # the Treebank's, as in -lrb-
+# The words that tokenizers cut in two between letters.
+_TWO_WORDS = regex.compile(r"(?=n['’]t\b)|\b(?:can(?=not\b)|(?:gon|wan)(?=na\b)|got(?=ta\b))\K")
+_WORD = regex.compile(rf"{UNSPACED}\p{{M}}*|[[\p{{L}}\p{{N}}\p{{M}}]--{UNSPACED}]+", regex.VERSION1)
+
+
+def words_of(tokens: Tokens) -> list[str]:
+    """Returns a text's runs of letters and digits in small letters, however the text has been split."""
+    return list(chain.from_iterable(map(_words_in, tokens)))
+
+
+@lru_cache(maxsize=1 << 17)
+def _words_in(token: str) -> tuple[str, ...]:
+    plain = unicodedata.normalize("NFKC", html.unescape(token)).casefold()
+    return tuple(word for word in _WORD.findall(_TWO_WORDS.sub(" ", plain)) if word not in _BRACKET_NAMES)
+
 
 def describe(summaries: Sequence[Tokens], articles: Sequence[Tokens]) -> dict[str, float]:
     """Returns the mean length in tokens, and shares from 0 to 1 that pool the counts of all summaries."""
-    pairs = list(zip(summaries, articles, strict=True))
-    words = sum(map(len, summaries))
+    length = sum(map(len, summaries))
     trigrams = [list(ngrams(summary, 3)) for summary in summaries]
     repeated = sum(len(own) - len(set(own)) for own in trigrams)  # they came earlier in the same summary
-    copied = sum(sum(map(set(article).__contains__, summary)) for summary, article in pairs)
+    unknown = sum(token.count(SPECIAL_WORDS[UNK]) for token in chain.from_iterable(summaries))
     return {
-        "length": _ratio(words, len(summaries)),
+        "length": _ratio(length, len(summaries)),
         "repeated_trigrams": _ratio(repeated, sum(map(len, trigrams))),
-        "copy_rate": _ratio(copied, words),
-        **{f"novel_{n}grams": _novel_share(pairs, n) for n in (1, 2, 3)},
-        "unk_rate": _ratio(sum(summary.count(SPECIAL_WORDS[UNK]) for summary in summaries), words),
+        **_copying(summaries, articles),
+        "unk_rate": _ratio(unknown, length),
     }
 
 
-def _novel_share(pairs: Sequence[tuple[Tokens, Tokens]], n: int) -> float:
-    """Returns the share of n-grams that the article lacks. A summary's repeats count once."""
-    novel = total = 0
-    for summary, article in pairs:
-        own = set(ngrams(summary, n))  # a repeat invents nothing
-        novel += len(own.difference(ngrams(article, n)))
-        total += len(own)
-    return _ratio(novel, total)
+def _copying(summaries: Sequence[Tokens], articles: Sequence[Tokens]) -> dict[str, float]:
+    """Returns the share of `words_of` the summaries that the article has, and of n-grams that it lacks."""
+    parts: Counter[str] = Counter()
+    wholes: Counter[str] = Counter()
+    for summary, article in zip(map(words_of, summaries), map(words_of, articles), strict=True):
+        parts["copy_rate"] += sum(map(set(article).__contains__, summary))
+        wholes["copy_rate"] += len(summary)
+        for n in (1, 2, 3):
+            own = set(ngrams(summary, n))  # a repeat invents nothing
+            parts[f"novel_{n}grams"] += len(own.difference(ngrams(article, n)))
+            wholes[f"novel_{n}grams"] += len(own)
+    return {key: _ratio(parts[key], wholes[key]) for key in wholes}
 
 
 def _ratio(part: int, whole: int) -> float:

@@ -80,7 +80,7 @@ def _run(
 ) -> list[dict[str, Score]]:
     with tempfile.TemporaryDirectory(prefix="pgbidir-rouge-") as scratch:
         settings = _lay_out(predictions, references, Path(scratch))
-        result = _perl(str(folder / _SCRIPT), "-e", str(folder / "data"), *options, str(settings))
+        result = _perl(str(folder / _SCRIPT), "-e", str(folder / "data"), *options, settings, cwd=scratch)
     lines = _SCORE_LINE.findall(result.stdout)
     if result.returncode or len(lines) != len(METRICS) * len(predictions):
         cause = (result.stderr.strip() or "it did not print every score").splitlines()[-1]
@@ -91,8 +91,8 @@ def _run(
     return scores
 
 
-def _lay_out(predictions: Sequence[str], references: Sequence[Sequence[str]], scratch: Path) -> Path:
-    """Writes the summaries as the script reads them, and returns the file that lists them."""
+def _lay_out(predictions: Sequence[str], references: Sequence[Sequence[str]], scratch: Path) -> str:
+    """Writes the summaries as the script reads them, and returns the name of the file that lists them."""
     from pyrouge import Rouge155
 
     def write(name: str, summary: str) -> None:
@@ -104,10 +104,17 @@ def _lay_out(predictions: Sequence[str], references: Sequence[Sequence[str]], sc
             write(f"{index:06d}_reference{number}", reference)
     settings = scratch / "settings.xml"
     Rouge155.write_config_static(scratch, r"(\d+)_decoded", scratch, "#ID#_reference", str(settings), 1)
-    return settings
+    # pyrouge puts the folder's path into XML unescaped, so the script is run there and needs none.
+    settings.write_bytes(settings.read_bytes().replace(f"ROOT>{scratch}<".encode(), b"ROOT>.<"))
+    return settings.name
 
 
-def _perl(*arguments: str) -> subprocess.CompletedProcess[str]:
+def _perl(*arguments: str, cwd: str | None = None) -> subprocess.CompletedProcess[str]:
     return subprocess.run(
-        ["perl", *arguments], stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace"
+        ["perl", *arguments],
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        errors="replace",
+        cwd=cwd,
     )

@@ -17,6 +17,7 @@ log = logging.getLogger(__name__)
 
 LABELS = {"rouge1": "ROUGE-1", "rouge2": "ROUGE-2", "rougeL": "ROUGE-L"}
 
+_INTERVAL = "  (95% interval {:.2f} to {:.2f})"
 _ACCENTS = (
     "accented words, which ROUGE-1.5.5 breaks at each accent, so that unlike words can match; "
     "the scores are sound only for English"
@@ -34,6 +35,7 @@ class Scores:
     """Precision, recall and F1 (0 to 1) of each article, as in `per_article[7]["rougeL"].recall`."""
 
     per_article: Sequence[dict[str, rouge.Score]]
+    max_bytes: int = 0  # under a byte limit DUC ranks by recall, which then gets intervals and tests too
 
     def values(self, metric: str, part: str = "f1") -> np.ndarray:
         """Returns one value per article, from 0 to 100."""
@@ -47,6 +49,8 @@ class Scores:
     def as_json(self) -> dict[str, Any]:
         means = {metric: f1.mean for metric, f1 in self.f1.items()}
         intervals = {f"{metric}_interval": [f1.low, f1.high] for metric, f1 in self.f1.items()}
+        for metric in rouge.METRICS if self.max_bytes else ():
+            intervals[f"{metric}_recall_interval"] = [*bootstrap.estimate(self.values(metric, "recall"))[1:]]
         parts = {
             f"{metric}_{part}": float(self.values(metric, part).mean())
             for part in ("precision", "recall")
@@ -55,11 +59,16 @@ class Scores:
         return {**means, **intervals, **parts, "examples": len(self.per_article)}
 
     def as_text(self) -> str:
+        figures = self.as_json()
+
+        def shown(key: str, width: int = 0) -> str:
+            interval = figures.get(f"{key}_interval")
+            return f"{figures[key]:{width}.2f}" + (_INTERVAL.format(*interval) if interval else "")
+
         lines = [
-            f"{LABELS[metric]}  F1 {f1.mean:6.2f}  (95% interval {f1.low:.2f} to {f1.high:.2f})"
-            f"  precision {self.values(metric, 'precision').mean():.2f}"
-            f"  recall {self.values(metric, 'recall').mean():.2f}"
-            for metric, f1 in self.f1.items()
+            f"{label}  F1 {shown(key, 6)}  precision {shown(f'{key}_precision')}"
+            f"  recall {shown(f'{key}_recall')}"
+            for key, label in LABELS.items()
         ]
         return "\n".join([*lines, f"Summaries scored: {len(self.per_article):,}"])
 
@@ -82,8 +91,9 @@ def score_summaries(
     _check_pairs(predictions, references)
     _warn_of_unread_text(predictions, references, by_perl=perl_folder is not None)
     if perl_folder is not None:
-        return Scores(perl.score_with_perl(predictions, references, perl_folder, max_bytes))
-    return Scores([rouge.score(*pair, max_bytes) for pair in zip(predictions, references, strict=True)])
+        return Scores(perl.score_with_perl(predictions, references, perl_folder, max_bytes), max_bytes)
+    pairs = zip(predictions, references, strict=True)
+    return Scores([rouge.score(*pair, max_bytes) for pair in pairs], max_bytes)
 
 
 def _check_pairs(predictions: Sequence[str], references: References) -> None:

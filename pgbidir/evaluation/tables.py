@@ -34,16 +34,18 @@ class Table(NamedTuple):
 def tabulate(systems: Sequence[Figures]) -> list[Table]:
     """Lays out `Comparison.as_json()`, and leaves out the tables that would have no rows."""
     first, *others = systems
-    limited = [figures for figures in systems if "max_bytes" in figures]
     against = f"Difference from {first['system']} [95% interval], by paired bootstrap"
     tables = [
         _table(f"F1 [95% interval] on {first['examples']:,} articles", LABELS, systems, _with_interval),
         _table(against, LABELS, others, _difference),
-        _table(
-            "Recall within the byte limit", LABELS, limited, lambda one, key: f"{one[f'{key}_recall']:.2f}"
-        ),
-        _table("Length, repeats and copying", _MEASURES, systems, _measure),
     ]
+    if "max_bytes" in first:
+        recalls = {f"{metric}_recall": label for metric, label in LABELS.items()}
+        tables += [
+            _table("Recall within the byte limit", recalls, systems, _with_interval),
+            _table(f"{against}, in recall", recalls, others, _difference),
+        ]
+    tables.append(_table("Length, repeats and copying", _MEASURES, systems, _measure))
     return [table for table in tables if table.rows]
 
 

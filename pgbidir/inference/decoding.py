@@ -18,11 +18,12 @@ from pgbidir.checkpoint.settings import search_that_runs
 from pgbidir.config import Config, SearchConfig
 from pgbidir.errors import UserError
 from pgbidir.evaluation import decode_folder
+from pgbidir.evaluation.inputs import as_scored, scored_references
 from pgbidir.files import make_folder, write_text, writing_to
 from pgbidir.inference.summarizer import Summarizer
 from pgbidir.inference.tally import Tally
 from pgbidir.terminal import ProgressBar
-from pgbidir.text.documents import as_lines, fingerprint, references_of
+from pgbidir.text.documents import as_lines, fingerprint
 from pgbidir.text.readers import Record
 from pgbidir.text.sentences import split_at_full_stops
 
@@ -98,28 +99,38 @@ def _settings(checkpoint: Checkpoint, config: Config, records: Sequence[Record])
     if config.tag_kinds:
         tags = repr([record.tags for record in records]).encode()
         settings |= {"tagger": config.tagger, "tags": f"{zlib.crc32(tags):08x}"}
+    if not all(record.tokenized for record in records):
+        settings["form"] = "text"  # so that no folder of an older release's tokens is continued in text
     return settings | {"weights": f"{checksum:08x}", "data": fingerprint(records)}
 
 
 def decode_into(
-    folder: Path, summarizer: Summarizer, records: Sequence[Record], indices: Sequence[int]
+    folder: Path,
+    summarizer: Summarizer,
+    records: Sequence[Record],
+    indices: Sequence[int],
+    keep_lines: bool = False,
 ) -> dict[str, Any]:
     """Writes these articles' files, and returns what only the decoder knows of them."""
     tally, began = Tally(summarizer.vocab, summarizer.config), time.monotonic()
-    for index, text in zip(indices, decoded(summarizer, [records[i] for i in indices], tally), strict=True):
-        decode_folder.write_summary(
-            folder, index, text, references_of(records[index], summarizer.config.tokenizer)
-        )
+    summaries = decoded(summarizer, [records[index] for index in indices], tally, keep_lines)
+    for index, text in zip(indices, summaries, strict=True):
+        decode_folder.write_summary(folder, index, text, scored_references(records[index]))
     return {"p_gen": tally.mean_p_gen(), "seconds_per_article": (time.monotonic() - began) / len(indices)}
 
 
-def decoded(summarizer: Summarizer, records: Sequence[Record], tally: Tally) -> Iterator[str]:
-    """Yields each summary as ROUGE takes it: tokens, with one sentence a line."""
+def decoded(
+    summarizer: Summarizer, records: Sequence[Record], tally: Tally, keep_lines: bool = False
+) -> Iterator[str]:
+    """Yields each summary as --mode=summarize writes it, but with a sentence a line unless `keep_lines`."""
     batch_size = summarizer.config.decode_batch_size
     with closing(ProgressBar(search_that_runs(summarizer.config) or "selector", "article")) as bar:
-        for done, (_, summary) in enumerate(summarizer.pairs(records), start=1):
+        for done, (record, summary) in enumerate(summarizer.pairs(records), start=1):
             tally.add(summary)
-            yield as_lines([one.used_tokens for one in summary.chosen] or split_at_full_stops(summary.tokens))
+            if record.tokenized and "." in summary.tokens and not (summary.chosen or keep_lines):
+                yield as_lines(split_at_full_stops(summary.tokens))  # the 2017 code's files, byte for byte
+            else:
+                yield as_scored(summary.summary, keep_lines)
             if done % batch_size == 0 or done == len(records):
                 bar.show(done, len(records))
     tally.report()

@@ -1,66 +1,140 @@
-"""The systems of --mode=compare: checkpoints, decode folders, Lead-3 and the greedy oracle."""
+"""The systems of --mode=compare: checkpoints, baselines, the greedy oracle, and summaries in files."""
 
 import re
+import zipfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
+from pgbidir import bundled
+from pgbidir.checkpoint import native, tf1
 from pgbidir.checkpoint.experiment import load_checkpoint
 from pgbidir.checkpoint.settings import config_for_search
-from pgbidir.config import Flags, parse_settings
+from pgbidir.config import Flags, ReadConfig, parse_settings
 from pgbidir.data.labels import oracle
 from pgbidir.errors import UserError
-from pgbidir.evaluation.alignment import Article, align
+from pgbidir.evaluation.alignment import Article, align, check_order
 from pgbidir.evaluation.decode_folder import is_decode_folder
+from pgbidir.evaluation.inputs import as_scored, read_predictions, without_spare_blanks
+from pgbidir.inference.baselines import baseline, names_baseline
 from pgbidir.inference.decoding import decoded
 from pgbidir.inference.summarizer import Summarizer
 from pgbidir.inference.tally import Tally
-from pgbidir.text.documents import LEAD3, as_lines, lead3, warn_of_other_tokens
+from pgbidir.text.documents import LEAD3, sentences_of, style_of, warn_of_other_tokens
 from pgbidir.text.passages import check_tags
 from pgbidir.text.readers import Record
-from pgbidir.text.sentences import split_sentences
 
 _SYSTEM = re.compile(r"(.*?)((?::\w+=[^:]*)*)", re.DOTALL)
+_FILE_FLAGS = ("prediction_field", "encoding")
 
 
-def _oracle(article: Article) -> str:
-    """Returns up to three sentences, chosen greedily for their ROUGE against the first reference."""
-    sentences = split_sentences(article.tokens)
-    reference = next(iter(article.references), "").split()
-    return as_lines(sentences[number] for number in oracle(sentences, reference))
+class _Task(NamedTuple):
+    """What every system of a comparison is given."""
 
-
-_BASELINES: dict[str, Callable[[Article], str]] = {LEAD3: lambda one: lead3(one.tokens), "oracle": _oracle}
+    flags: Flags
+    records: Sequence[Record]
+    articles: Sequence[Article]
+    style: str
+    max_bytes: int
+    max_examples: int
+    prediction_field: str
 
 
 def summaries_by_system(
-    systems: str, flags: Flags, records: Sequence[Record], articles: Sequence[Article], style: str
+    systems: str,
+    flags: Flags,
+    records: Sequence[Record],
+    articles: Sequence[Article],
+    style: str = "",
+    *,
+    max_bytes: int = 0,
+    max_examples: int = 0,
+    prediction_field: str = "",
 ) -> dict[str, list[str]]:
-    """`systems` is as typed: `A,B:search=beam:beam_size=8,lead3`. All are checked before any decodes."""
+    """Returns each system's summaries, ready to be scored. All systems are checked before any decodes.
+
+    Args:
+        systems: As typed: `A,B:search=beam:beam_size=8,theirs.txt,lead3`.
+        articles: `as_articles(records)`.
+        style: The tokenizer that the records are split by, if it is known.
+        max_bytes: The limit that they will be scored under.
+        max_examples: The limit that `records` were read under, which holds for files too.
+        prediction_field: The field of a file that holds its summaries, if it has no usual name.
+    """
+    task = _Task(flags, records, articles, style, max_bytes, max_examples, prediction_field)
     names = [name.strip() for name in systems.split(",") if name.strip()]
     if repeated := [name for name in names if names.count(name) > 1]:
         raise UserError(
             f"--systems names {repeated[0]} twice: drop one, or give it other flags, as in A:search=beam"
         )
-    ready = {name: _system(name, flags, records, articles, style) for name in names}
+    ready = {name: _system(name, task) for name in names}
     return {name: run() for name, run in ready.items()}
 
 
-def _system(
-    name: str, flags: Flags, records: Sequence[Record], articles: Sequence[Article], style: str
-) -> Callable[[], list[str]]:
+def is_built_in(name: str) -> bool:
+    """Tells whether a system is a baseline or the oracle. Two names always are: a file is then `./lead3`."""
+    return name in (LEAD3, "oracle") or names_baseline(name)
+
+
+def _system(name: str, task: _Task) -> Callable[[], list[str]]:
     match = _SYSTEM.fullmatch(name)
     assert match
     path, own = Path(match[1]).expanduser(), dict(item.split("=", 1) for item in match[2].split(":")[1:])
-    if match[1] in _BASELINES or is_decode_folder(path):
-        if own:
-            raise UserError(f"{name}: only a checkpoint takes flags: give just {match[1]}")
-        summaries = (
-            list(map(_BASELINES[name], articles)) if name in _BASELINES else align(name, path, articles)
+    if own and (is_built_in(match[1]) or is_decode_folder(path)):
+        raise UserError(f"{name}: only a checkpoint or a file takes flags: give just {match[1]}")
+    if is_built_in(name):
+        summarize = _oracle if name == "oracle" else baseline(name, task.flags["tagger"], task.max_bytes)
+        return lambda: [as_scored(summarize(record), task.max_bytes > 0) for record in task.records]
+    if is_decode_folder(path):
+        summaries = align(name, path, task.articles)
+    elif _holds_summaries(path):
+        summaries = _read_summaries(name, path, own, task)
+    else:
+        return _model(name, path, own, task)
+    return lambda: summaries
+
+
+def _oracle(record: Record) -> str:
+    """Returns up to three sentences, chosen greedily for their ROUGE against the first reference."""
+    sentences, reference = sentences_of(record), next(iter(record.references), "")
+    numbers = oracle([sentence.split() for sentence in sentences], reference.split())
+    return " ".join(sentences[number] for number in numbers)
+
+
+def _holds_summaries(path: Path) -> bool:
+    """Tells another tool's output from a checkpoint, which may have any name."""
+    if path.is_dir():
+        is_run = (path / "train").is_dir() or any(path.glob(f"*{native.SUFFIX}")) or tf1.newest_in(path)
+        return not is_run and any(map(Path.is_file, path.iterdir()))
+    if path.suffix == native.SUFFIX or tf1.prefix_of(path):
+        return False
+    if not path.exists() and str(path) not in bundled.MODELS:
+        raise UserError(
+            f"{path}: no such checkpoint, folder or file of summaries: check the path, or name a baseline "
+            "such as lead3, prefix75 or topiary"
         )
-        return lambda: summaries
-    flags = flags.replace(**parse_settings(own))
+    is_archive = path.is_file() and zipfile.is_zipfile(path)  # a look into a pipe would use it up
+    return path.exists() and not (is_archive and zipfile.Path(path, "manifest.json").exists())
+
+
+def _read_summaries(name: str, path: Path, own: dict[str, str], task: _Task) -> list[str]:
+    if unread := [flag for flag in own if flag not in _FILE_FLAGS]:
+        raise UserError(f"{name}: a file takes only {' and '.join(_FILE_FLAGS)}: drop {unread[0]}")
+    field = own.pop("prediction_field", task.prediction_field)
+    reading = task.flags.replace(**own).section(ReadConfig)
+    summaries = read_predictions(str(path), reading, field, task.max_bytes > 0)
+    if len(task.records) == task.max_examples:
+        summaries = summaries[: task.max_examples]
+    summaries = without_spare_blanks(summaries, len(task.records))
+    check_order(name, summaries, task.articles)
+    return summaries
+
+
+def _model(name: str, path: Path, own: dict[str, str], task: _Task) -> Callable[[], list[str]]:
+    flags = task.flags.replace(**parse_settings(own))
     checkpoint = load_checkpoint(path, flags["vocab_path"])
     config = config_for_search(checkpoint, flags)
-    check_tags(records, config)
-    warn_of_other_tokens(name, config.tokenizer, style)
-    return lambda: list(decoded(Summarizer(checkpoint, config), records, Tally(checkpoint.vocab, config)))
+    check_tags(task.records, config)
+    warn_of_other_tokens(name, config.tokenizer, task.style or style_of(task.records, config.tokenizer))
+    tally = Tally(checkpoint.vocab, config)
+    return lambda: list(decoded(Summarizer(checkpoint, config), task.records, tally, task.max_bytes > 0))

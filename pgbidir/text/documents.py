@@ -5,13 +5,14 @@ import itertools
 import logging
 from collections.abc import Iterable, Sequence
 
+from pgbidir.text.prose import read_sentences
 from pgbidir.text.readers import Record
 from pgbidir.text.sentences import one_sentence_a_line, split_sentences
 from pgbidir.text.tokenizer import guess_style, split_tokens, tokenize
 
 log = logging.getLogger(__name__)
 
-LEAD3 = "lead3"  # the baseline's name, wherever a system is named
+LEAD3 = "lead3"  # the usual baseline's name
 _SAMPLE = 200  # articles that show a style
 
 
@@ -51,8 +52,20 @@ def as_lines(sentences: Iterable[Iterable[str]]) -> str:
 
 
 def lead3(article: Sequence[str]) -> str:
-    """Returns an article's first three sentences, which are the baseline."""
+    """Returns the first three sentences of an article's tokens, one a line."""
     return as_lines(split_sentences(article)[:3])
+
+
+def sentences_of(record: Record) -> list[str]:
+    """Returns the article's sentences as it writes them, whatever tokenizer a model may have."""
+    if record.tokenized:
+        return list(map(" ".join, split_sentences(split_tokens(record.article))))
+    return [sentence.text for sentence in read_sentences(record.article, "whitespace", tokenized=False)]
+
+
+def first_bytes(text: str, size: int) -> str:
+    """Returns as many of a text's first characters as fit in `size` bytes of UTF-8."""
+    return text[:size].encode()[:size].decode(errors="ignore").rstrip()
 
 
 def fingerprint(records: Iterable[Record]) -> str:

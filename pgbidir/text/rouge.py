@@ -22,16 +22,16 @@ Sentences = Sequence[Sequence[str]]
 
 # The Perl script's words are runs of ASCII letters and digits, so it reads "café" as "caf" and sees no
 # Russian at all. Latin letters, punctuation and symbols keep its rule; other scripts add words.
-_UNSPACED = r"[\p{L}&&[\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=Complex_Context}]]"
+UNSPACED = r"[\p{L}&&[\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=Complex_Context}]]"
 _SPACED = r"[[\p{L}\p{Nd}]--[\p{Latin}\p{Common}]]"
 _WORD = regex.compile(
     "|".join(
         [
             "[A-Za-z0-9]+",
             # No spaces mark the words, so each character is one.
-            _UNSPACED + r"\p{M}*",
+            UNSPACED + r"\p{M}*",
             # A lone Greek letter is a symbol, as in "ε-greedy".
-            r"(?!\p{Greek}(?![\p{Greek}\p{M}]))" + f"(?:[{_SPACED}--{_UNSPACED}]" + r"\p{M}*)+",
+            r"(?!\p{Greek}(?![\p{Greek}\p{M}]))" + f"(?:[{_SPACED}--{UNSPACED}]" + r"\p{M}*)+",
         ]
     ),
     regex.VERSION1,

@@ -1,4 +1,4 @@
-"""Part-of-speech and entity tags from spaCy, which is optional. It is handed our tokens, so they align."""
+"""Tags and parses from spaCy, which is optional. For tags it is handed our tokens, so that they align."""
 
 from collections.abc import Iterable, Iterator
 from functools import cache
@@ -11,7 +11,7 @@ from pgbidir.errors import UserError
 NO_ENTITY = "O"
 
 _BRACKETS = {"-lrb-": "(", "-rrb-": ")", "-lsb-": "[", "-rsb-": "]", "-lcb-": "{", "-rcb-": "}"}
-_ATTRIBUTES = {"pos": "token.tag", "ner": "token.ent_type"}
+_ATTRIBUTES = {"pos": "token.tag", "ner": "token.ent_type", "dependency": "token.dep"}
 
 
 def tag(texts: Iterable[list[str]], config: Config, place: str) -> Iterator[dict[str, list[str]]]:
@@ -33,6 +33,11 @@ def tag(texts: Iterable[list[str]], config: Config, place: str) -> Iterator[dict
         yield {kind: tags[kind] for kind in kinds}
 
 
+def load_parser(name: str) -> Any:
+    """Returns a spaCy pipeline that gives dependencies as well as both kinds of tag."""
+    return _load(name, tuple(_ATTRIBUTES))
+
+
 @cache
 def _load(name: str, kinds: tuple[str, ...]) -> Any:
     try:
@@ -43,7 +48,8 @@ def _load(name: str, kinds: tuple[str, ...]) -> Any:
         ) from None
     try:
         # The parser is the slowest part, and neither kind of tag depends on it.
-        pipeline = spacy.load(str(Path(name).expanduser()), exclude=["parser", "lemmatizer"])
+        unused = ["lemmatizer"] if "dependency" in kinds else ["parser", "lemmatizer"]
+        pipeline = spacy.load(str(Path(name).expanduser()), exclude=unused)
     except (OSError, ValueError, AttributeError):
         raise UserError(
             f"spaCy cannot load --tagger={name}: run python -m spacy download {name}, or name another"

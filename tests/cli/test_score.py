@@ -5,6 +5,7 @@ from itertools import islice
 
 import pytest
 
+from pgbidir import score
 from pgbidir.evaluation.decode_folder import write_summary
 from pgbidir.text.readers import write_bin
 
@@ -103,3 +104,62 @@ def test_the_perl_script_agrees(cli, shared, tmp_path, pytestconfig):
         scores(cli, **flags), abs=0.002
     )
     assert "ROUGE-1.5.5.pl is missing" in cli(mode="score", rouge="perl", rouge_dir=tmp_path, **flags).refusal
+
+
+def scores_of_a_pair(cli, tmp_path, prediction, reference):
+    """Returns ROUGE-1 and ROUGE-L, on which every way of scoring has to agree."""
+    row = {"article": reference, "prediction": prediction, "reference": reference}
+    path = written(tmp_path / "pair.jsonl", [json.dumps(row)])
+    fields = {"prediction_field": "prediction", "target_field": "reference"}
+    results = [
+        *cli("--json", mode="score", predictions=path, references=path, **fields).json,
+        *cli("--json", mode="compare", systems=path, data_path=path, **fields).json,
+        score(prediction, reference),
+    ]
+    (found,) = {(result["rouge1"], result["rougeL"]) for result in results}
+    return found
+
+
+# Model-written.
+@pytest.mark.parametrize(
+    ("first", "second", "gap"),
+    [
+        ("The mill reopened.", "Flour prices fell.", "<q>"),
+        ("the mill reopened", "flour prices fell", " <q> "),
+        ("The mill reopened .", "Flour prices fell .", "<n>"),
+        ("<unk> wins a contract.", "Prices < costs in <UNK> towns.", "<q>"),
+        ("<unk> wins a contract .", "<unk> prices fell .", " "),
+        ("Flour prices fell.", "<unk> wins a contract.", " "),
+        ("मिल आज खुली।", "आटा सस्ता हुआ।", " "),
+        ("मिल आज खुली ।", "आटा सस्ता हुआ ।", " "),
+        ("मिल आज खुली॥", "क्या आटा सस्ता हुआ?", " "),
+        ("কল আজ খুলেছে।", "আটা সস্তা হয়েছে।", ""),
+        ("هل فتحت المطحنة؟", "انخفض سعر الدقيق.", " "),
+        ("Ջրաղացը բացվեց։", "Ալյուրը էժանացավ։", " "),
+        ("ወፍጮው ተከፈተ።", "ዱቄት ረከሰ።", " "),
+        ("「工場が開いた。」", "小麦は安い！", ""),
+        ("«Мельница открыта».", "— Мука дешевеет.", " "),
+        ("Άνοιξε ο μύλος;", "Το αλεύρι έπεσε.", " "),
+        ("»Das Werk bleibt offen.«", "Der Preis sinkt.", " "),
+        ("»Bleibt das Werk offen?«", "›Der Preis sinkt!‹", " "),
+        ("«\xa0Le moulin rouvre\xa0!\xa0»", "«\u202fLa farine baisse.\u202f»", " "),
+        ("« Le moulin rouvre . »", "« La farine baisse . »", " "),
+        ("» das werk bleibt offen . «", "der preis sinkt .", " "),
+        ("”Kvarnen står kvar.”", "Priset sjunker…", " "),
+    ],
+)
+def test_sentences_in_another_order_score_100(cli, tmp_path, first, second, gap):
+    assert scores_of_a_pair(cli, tmp_path, first + gap + second, second + gap + first) == (100, 100)
+
+
+def test_a_word_in_angle_brackets_is_a_word(cli, tmp_path):
+    assert scores_of_a_pair(cli, tmp_path, "<unk> wins a contract", "Orrin wins a contract") == (75, 75)
+
+
+@pytest.mark.parametrize(("prediction", "reference"), [("bà có cá", "bò cũ cỏ"), ("łąka żółw", "ręka łów")])
+def test_words_that_match_only_without_their_accents_draw_a_warning(cli, tmp_path, prediction, reference):
+    files = {
+        "predictions": written(tmp_path / "p", [prediction]),
+        "references": written(tmp_path / "r", [reference]),
+    }
+    assert "accented words" in cli(mode="score", **files).err

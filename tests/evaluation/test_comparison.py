@@ -78,4 +78,4 @@ def test_bad_input(systems, message):
 
 def test_a_byte_limit_adds_a_table_of_recalls():
     text = compare({"long": ["river rose far"] * 30}, ARTICLES, max_bytes=10).as_text()
-    assert re.search(r"Recall within the byte limit\n.*\nlong +100.00 +100.00 +100.00", text)
+    assert re.search(r"Recall within the byte limit\n.*\nlong +100.00 \[100.00, 100.00\] +100.00", text)

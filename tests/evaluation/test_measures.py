@@ -1,7 +1,11 @@
+import itertools
+
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from pgbidir.evaluation.measures import describe
+from pgbidir.text.tokenizer import tokenize
 
 
 def test_a_worked_example():
@@ -25,3 +29,11 @@ def test_an_extract_is_all_copied(article, start):
     measures = describe([article[start:]], [article])
     assert measures["copy_rate"] == 1
     assert [measures[f"novel_{n}grams"] for n in (1, 2, 3)] == [0, 0, 0]
+
+
+@pytest.mark.parametrize("style", ["ptb", "split_hyphens"])
+def test_copying_is_the_same_in_any_tokens(style):
+    text = "O'Neil (a well-known baker) can't pay “£1,200” for AT&T's U.S. mill, and cannot wait."
+    for summary, article in itertools.permutations([text.split(), tokenize(text, style)]):
+        measures = describe([summary], [article])
+        assert (measures["copy_rate"], measures["novel_3grams"]) == (1, 0)

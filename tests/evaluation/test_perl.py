@@ -29,6 +29,13 @@ def test_a_run_leaves_no_files_and_no_noise(copy, tmp_path, monkeypatch, capfd):
     assert capfd.readouterr() == ("", "")
 
 
+@pytest.mark.parametrize("name", ["R&D", "a<b>", "données d'été"])
+def test_the_scratch_folder_may_have_any_name(perl_folder, tmp_path, monkeypatch, name):
+    (tmp_path / name).mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / name))
+    assert score_summaries(["salt & oats"], [["salt oats"]], perl_folder).as_json()["rouge2"] == 100
+
+
 def test_other_scripts_get_a_warning(perl_folder, caplog):
     assert score_summaries(["река"], [["река"]], perl_folder).as_json()["rouge1"] == 0
     assert "drop --rouge=perl" in caplog.text

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pgbidir.checkpoint.settings import config_for_search, search_that_runs
 from pgbidir.cli.command import Command, Result, listed
-from pgbidir.cli.sources import checkpoint_of, checkpoints_of, data_config, experiment_of, raw_tokenizer
+from pgbidir.cli.sources import checkpoint_of, checkpoints_of, data_config, experiment_of
 from pgbidir.config import Flags, ReadConfig
 from pgbidir.errors import UserError
 from pgbidir.evaluation import comparison, decode_folder
@@ -16,6 +16,7 @@ from pgbidir.evaluation.inputs import (
     read_predictions,
     read_records,
     read_references,
+    without_spare_blanks,
 )
 from pgbidir.evaluation.measures import describe
 from pgbidir.evaluation.perl import check_perl_rouge
@@ -23,9 +24,9 @@ from pgbidir.evaluation.scoring import score_summaries
 from pgbidir.files import make_folder
 from pgbidir.inference import decoding
 from pgbidir.inference.summarizer import Summarizer
-from pgbidir.inference.systems import summaries_by_system
+from pgbidir.inference.systems import is_built_in, summaries_by_system
 from pgbidir.inference.watching import watch
-from pgbidir.text.documents import LEAD3, lead3, style_of, warn_of_other_tokens
+from pgbidir.text.documents import style_of, warn_of_other_tokens
 from pgbidir.text.passages import check_tags
 from pgbidir.text.readers import Record
 from pgbidir.text.tokenizer import split_tokens
@@ -51,7 +52,10 @@ def _decode_once(command: Command, flags: Flags) -> Iterator[Result]:
 
     shard, shards = command.shard_of_shards()
     ours = [index for index in decode_folder.undecoded(folder, len(records)) if index % shards == shard]
-    figures = decoding.decode_into(folder, Summarizer(checkpoint, config), records, ours) if ours else {}
+    figures = {}
+    if ours:
+        summarizer = Summarizer(checkpoint, config)
+        figures = decoding.decode_into(folder, summarizer, records, ours, command.keeps_lines)
     figures |= {
         "search": search_that_runs(config),
         "checkpoint": str(checkpoint.path),
@@ -63,8 +67,7 @@ def _decode_once(command: Command, flags: Flags) -> Iterator[Result]:
     summaries, references = decode_folder.read_folder(folder)
     scores = score_summaries(summaries, references, perl, command.max_bytes)
     decode_folder.write_results(folder, scores)
-    articles = [article_tokens(record, config.tokenizer) for record in records]
-    figures = describe(list(map(split_tokens, summaries)), articles) | figures
+    figures = describe(list(map(split_tokens, summaries)), list(map(article_tokens, records))) | figures
     yield Result(scores.as_json() | figures, f"{scores.as_text()}\n{listed(figures)}")
 
 
@@ -79,21 +82,25 @@ def _decode_as_it_trains(command: Command, flags: Flags) -> Iterator[Result]:
 
 
 def run_score(command: Command, flags: Flags) -> Iterator[Result]:
-    """Scores existing summaries, or Lead-3."""
+    """Scores existing summaries, or a baseline."""
     perl, source = _perl_folder(command), command.path("predictions")
     data = command.references or flags["data_path"]
     if not data and not decode_folder.is_decode_folder(source):
         raise UserError("--mode=score needs --references: add it")
     references: Sequence[Sequence[str]]
-    if command.predictions == LEAD3:
-        articles = as_articles(_records(command, flags.replace(data_path=data)), raw_tokenizer(flags))
-        predictions = [lead3(one.tokens) for one in articles]
-        references = [one.references for one in articles]
+    if is_built_in(command.predictions):
+        records = _records(command, flags.replace(data_path=data))
+        articles = as_articles(records)
+        found = summaries_by_system(
+            command.predictions, flags, records, articles, max_bytes=command.max_bytes
+        )
+        predictions, references = found[command.predictions], [one.references for one in articles]
     else:
         reading, field = flags.section(ReadConfig), command.prediction_field
         predictions = read_predictions(command.predictions, reading, field, command.keeps_lines)
         named = command.references or flags["target_path"] or data
         references = read_references(named or command.predictions, reading, command.keeps_lines)
+        predictions = without_spare_blanks(predictions, len(references))
         if decode_folder.is_unfinished(source):
             log.warning("%s: its decoding has not finished: run that command again for the rest", source)
     first = slice(command.max_examples or None)
@@ -111,9 +118,9 @@ def run_compare(command: Command, flags: Flags) -> Iterator[Result]:
     if output:
         make_folder(output)
     records = _records(command, flags)
-    style = style_of(records, raw_tokenizer(flags))
-    articles = as_articles(records, style)
-    summaries = summaries_by_system(command.systems, flags, records, articles, style)
+    articles = as_articles(records)
+    options = {name: getattr(command, name) for name in ("max_bytes", "max_examples", "prediction_field")}
+    summaries = summaries_by_system(command.systems, flags, records, articles, **options)
     compared = comparison.compare(summaries, articles, perl, command.max_bytes)
     if output:
         compared.write(output)

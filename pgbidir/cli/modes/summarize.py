@@ -10,13 +10,15 @@ from typing import Any
 from pgbidir.checkpoint.settings import config_for_search, search_that_runs
 from pgbidir.cli.command import Command, Result
 from pgbidir.cli.sources import checkpoint_or_default, names_a_model
-from pgbidir.config import Flags, ReadConfig
+from pgbidir.config import Flags, ReadConfig, SearchConfig, settings_of
 from pgbidir.errors import UserError
 from pgbidir.evaluation.report import Report, check_destination
+from pgbidir.inference.baselines import baseline, names_baseline
 from pgbidir.inference.summarizer import Summarizer
 from pgbidir.inference.tally import Tally
 from pgbidir.summary import Summary
 from pgbidir.text.readers import Record, in_batches, read_corpus
+from pgbidir.text.tokenizer import split_tokens
 from pgbidir.text.writers import table_writer
 
 log = logging.getLogger(__name__)
@@ -29,6 +31,8 @@ def run_summarize(command: Command, flags: Flags) -> Iterator[Result]:
     sources = [read_corpus(pattern, reading, need_summary=False) for pattern in patterns]
     if command.output and (command.json or command.n_best > 1):
         raise UserError("--output holds one summary for each row: drop it, or drop --json and --n_best")
+    if command.max_bytes and command.checkpoint not in ("prefix", "topiary"):
+        raise UserError("--max_bytes is the length of --checkpoint=prefix or topiary: drop it, or name one")
     if command.report:
         check_destination(command.path("report"), command.overwrite)
     if "-" in patterns and sys.stdin.isatty():
@@ -36,15 +40,33 @@ def run_summarize(command: Command, flags: Flags) -> Iterator[Result]:
         if "decode_batch_size" not in flags.typed:
             flags = flags.replace(decode_batch_size=1)  # so that each line gets its answer at once
     writer = table_writer(command.path("output"), command.overwrite, patterns) if command.output else None
+    summarize = _by_baseline if names_baseline(command.checkpoint) else _by_model
     with writer or nullcontext() as table:
-        for record, summary in _summaries(chain.from_iterable(sources), command, flags):
+        for record, summary in summarize(chain.from_iterable(sources), command, flags):
             if table:
                 table.add(record, summary.summary)
             else:
                 yield _result(command, record, summary)
 
 
-def _summaries(records: Iterator[Record], command: Command, flags: Flags) -> Iterator[tuple[Record, Summary]]:
+def _by_baseline(
+    records: Iterator[Record], command: Command, flags: Flags
+) -> Iterator[tuple[Record, Summary]]:
+    name = command.checkpoint
+    if command.report or command.details or command.n_best > 1:
+        raise UserError(f"{name} has no attention and no runners-up: drop --report, --details and --n_best")
+    of_models = {field.name for field in settings_of(SearchConfig)} - {"decode_batch_size"}
+    if unread := [flag for flag in flags.typed if flag in of_models]:
+        log.warning(
+            f"--{unread[0]} has no effect on {name}: a number ends its name, as in lead2 or topiary60"
+        )
+    summarize = baseline(name, flags["tagger"], command.max_bytes)
+    for record in records:
+        text = summarize(record)
+        yield record, Summary(text, tuple(split_tokens(text)))
+
+
+def _by_model(records: Iterator[Record], command: Command, flags: Flags) -> Iterator[tuple[Record, Summary]]:
     """Loads the model and summarizes the records. At their end it warns, and writes the report."""
     checkpoint = checkpoint_or_default(command, flags)
     config = config_for_search(checkpoint, flags)
