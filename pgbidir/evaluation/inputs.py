@@ -1,10 +1,12 @@
 """The summaries and articles that are to be scored."""
 
+import re
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
+from typing import TypeVar
 
 from pgbidir.config import CorpusConfig, ReadConfig
 from pgbidir.errors import UserError
@@ -13,6 +15,8 @@ from pgbidir.evaluation.decode_folder import is_decode_folder, read_folder
 from pgbidir.text.documents import tokens_of
 from pgbidir.text.readers import Record, find_files, read_corpus, read_summaries
 from pgbidir.text.sentences import one_sentence_a_line
+
+T = TypeVar("T")
 
 
 def read_records(config: CorpusConfig, limit: int, keep_lines: bool = False) -> list[Record]:
@@ -58,6 +62,20 @@ def read_predictions(pattern: str, config: ReadConfig, field: str, keep_lines: b
     if any(len(several) > 1 for several in predictions):
         raise UserError(f"{pattern}: holds several summaries for one article: give one system's alone")
     return [summary for (summary,) in in_sentences(predictions, pattern, keep_lines)]
+
+
+def in_counting_order(texts: list[T], pattern: str, beside: str) -> list[T]:
+    """Puts the text of 2.txt before that of 10.txt, if a folder's files pair with the rows of one file."""
+
+    def is_folder(name: str) -> bool:
+        return Path(name).expanduser().is_dir()
+
+    if not is_folder(pattern) or is_decode_folder(Path(pattern).expanduser()) or is_folder(beside):
+        return texts
+    names = [re.sub(r"[0-9]+", lambda number: number[0].zfill(20), file.name) for file in find_files(pattern)]
+    if len(names) != len(texts) or (beside != "-" and len(find_files(beside)) == len(names)):
+        return texts
+    return [texts[place] for place in sorted(range(len(names)), key=names.__getitem__)]
 
 
 def without_spare_blanks(summaries: list[str], wanted: int) -> list[str]:

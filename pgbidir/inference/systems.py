@@ -15,7 +15,7 @@ from pgbidir.data.labels import oracle
 from pgbidir.errors import UserError
 from pgbidir.evaluation.alignment import Article, align, check_order
 from pgbidir.evaluation.decode_folder import is_decode_folder
-from pgbidir.evaluation.inputs import as_scored, read_predictions, without_spare_blanks
+from pgbidir.evaluation.inputs import as_scored, in_counting_order, read_predictions, without_spare_blanks
 from pgbidir.inference.baselines import baseline, names_baseline
 from pgbidir.inference.decoding import decoded
 from pgbidir.inference.summarizer import Summarizer
@@ -123,6 +123,7 @@ def _read_summaries(name: str, path: Path, own: dict[str, str], task: _Task) -> 
     field = own.pop("prediction_field", task.prediction_field)
     reading = task.flags.replace(**own).section(ReadConfig)
     summaries = read_predictions(str(path), reading, field, task.max_bytes > 0)
+    summaries = in_counting_order(summaries, str(path), task.flags["data_path"] or "-")
     if len(task.records) == task.max_examples:
         summaries = summaries[: task.max_examples]
     summaries = without_spare_blanks(summaries, len(task.records))

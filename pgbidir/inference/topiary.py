@@ -162,6 +162,12 @@ def asides(verb: "Token") -> Iterator[Cut]:
             yield Cut(_phrase(token), token.head.i)
         elif token.dep_ == "appos" and token.ent_type_ in _NAMES and token.head.pos_ == "NOUN":
             yield Cut(set(range(token.head.left_edge.i, start)), token.i)
+        elif (token.dep_, token.pos_, token.ent_type_) == (
+            "compound",
+            "NOUN",
+            "",
+        ) and token.head.ent_type_ in _NAMES:
+            yield Cut(_phrase(token), token.head.i)
 
 
 def later_conjuncts(verb: "Token") -> Iterator[Cut]:

@@ -144,7 +144,7 @@ def test_another_tools_file_is_a_system_with_the_score_that_score_gives(cli, dat
 
 def test_a_folder_with_a_file_for_each_summary_is_a_system(cli, data, tmp_path):
     (tmp_path / "theirs").mkdir()
-    for number, text in zip((1, 2, 3), THEIRS, strict=True):
+    for number, text in zip((1, 2, 10), THEIRS, strict=True):
         (tmp_path / "theirs" / f"{number}.txt").write_text(text)
     assert compared(cli, data, tmp_path / "theirs")[1][1:] == THEIRS[1:]
 

@@ -54,6 +54,15 @@ def test_every_form_gives_the_same_scores(cli, tmp_path, form):
     assert scores(cli, **files) == pytest.approx([100, 80, 100])
 
 
+@pytest.mark.parametrize("forms", [(folder, running_text), (running_text, folder), (folder, folder)])
+def test_numbered_files_pair_in_the_order_of_their_numbers(cli, tmp_path, forms):
+    summaries = [[f"boat {number} sank ."] for number in range(12)]
+    predictions, references = (
+        form(tmp_path / name, summaries) for form, name in zip(forms, "pr", strict=True)
+    )
+    assert scores(cli, predictions=predictions, references=references) == [100, 100, 100]
+
+
 def test_a_decode_folder_brings_its_references(cli, tmp_path):
     for index, (prediction, reference) in enumerate(zip(PREDICTIONS, REFERENCES, strict=True)):
         write_summary(tmp_path, index, "\n".join(prediction), ["\n".join(reference)])
@@ -150,6 +159,7 @@ def scores_of_a_pair(cli, tmp_path, prediction, reference):
 )
 def test_sentences_in_another_order_score_100(cli, tmp_path, first, second, gap):
     assert scores_of_a_pair(cli, tmp_path, first + gap + second, second + gap + first) == (100, 100)
+    assert scores_of_a_pair(cli, tmp_path, second + gap + first, first + gap + second) == (100, 100)
 
 
 def test_a_word_in_angle_brackets_is_a_word(cli, tmp_path):

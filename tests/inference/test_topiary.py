@@ -71,7 +71,8 @@ def test_what_goes_even_if_there_is_room(parse, sentence, expected):
         (topiary.leading_adjuncts, "If talks fail, workers will strike.", []),
         (topiary.asides, "Ann Lee, a retired baker, won the prize.", ["a retired baker"]),
         (topiary.asides, "The mill, which opened in Leeds, has closed.", ["which opened in Leeds"]),
-        (topiary.asides, "The German carmaker Volkswagen raised prices.", ["The German carmaker"]),
+        (topiary.asides, "Investment bank Morgan Stanley has won a seat.", ["Investment bank"]),
+        (topiary.asides, "Police questioned his brother Tom Smith.", ["his brother"]),
         (topiary.later_conjuncts, "Farmers sold wheat and barley.", ["and barley"]),
         (topiary.later_conjuncts, "Trade between France and Spain grew.", []),
         (topiary.later_conjuncts, "The Securities and Exchange Commission sued him.", []),
@@ -146,35 +147,10 @@ def test_later_sentences_give_topics(headline):
     assert headline("Two sailors were rescued. They left Madagascar.") == "Madagascar: Two sailors rescued"
 
 
-@given(
-    st.lists(
-        st.sampled_from(
-            [
-                *[
-                    "the",
-                    "a",
-                    "is",
-                    "and",
-                    "of",
-                    ",",
-                    ".",
-                    "(",
-                    ")",
-                    '"',
-                    "-",
-                    "Ann",
-                    "mill",
-                    "ran",
-                    "Monday",
-                    "é",
-                    "河",
-                ],
-                "ü" * 60,
-                "\n",
-            ]
-        )
-    )
-)
+WORDS = 'the a is and of , . ( ) " - Ann mill ran Monday é 河 \n ' + "ü" * 60
+
+
+@given(st.lists(st.sampled_from(WORDS.split(" "))))
 def test_any_text_gets_one_line_within_the_limit(headline, words):
     found = headline(" ".join(words))
     assert len(found.encode()) <= 75 and "\n" not in found

@@ -13,6 +13,7 @@ from pgbidir.evaluation import comparison, decode_folder
 from pgbidir.evaluation.inputs import (
     article_tokens,
     as_articles,
+    in_counting_order,
     read_predictions,
     read_records,
     read_references,
@@ -98,8 +99,10 @@ def run_score(command: Command, flags: Flags) -> Iterator[Result]:
     else:
         reading, field = flags.section(ReadConfig), command.prediction_field
         predictions = read_predictions(command.predictions, reading, field, command.keeps_lines)
-        named = command.references or flags["target_path"] or data
-        references = read_references(named or command.predictions, reading, command.keeps_lines)
+        named = command.references or flags["target_path"] or data or command.predictions
+        references = read_references(named, reading, command.keeps_lines)
+        predictions = in_counting_order(predictions, command.predictions, beside=named)
+        references = in_counting_order(references, named, beside=command.predictions)
         predictions = without_spare_blanks(predictions, len(references))
         if decode_folder.is_unfinished(source):
             log.warning("%s: its decoding has not finished: run that command again for the rest", source)
