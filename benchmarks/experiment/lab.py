@@ -63,14 +63,9 @@ class Lab:
         }
         self.articles = {split: as_articles(records) for split, records in self.records.items()}
         self.store = Store(folder / "results")
-        self._require_same({**flags, "test_path": dict(test), "tuning_examples": tuning_examples})
+        self.store.require_same({**flags, "test_path": dict(test), "tuning_examples": tuning_examples})
         unstored = {name: flags[name] for name in ("tuned", "tagger") if name in flags}
         self._loaded = lru_cache(maxsize=1)(lambda path: Summarizer.load(path, **unstored))
-
-    def _require_same(self, settings: dict[str, Any]) -> None:
-        first = self.store.result(Job("settings", lambda: settings))
-        if changed := sorted(name for name in first | settings if first.get(name) != settings.get(name)):
-            raise UserError(f"{self.folder}: was begun with another --{changed[0]}: use a new --output")
 
     def checkpoint(self, system: System) -> Path:
         return self.folder / system.run / ("" if system.coverage else "before_coverage.pgb")

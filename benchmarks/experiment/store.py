@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import filelock
 
+from pgbidir.errors import UserError
 from pgbidir.files import make_folder, write_text
 
 
@@ -20,6 +21,14 @@ class Store:
     def __init__(self, folder: Path) -> None:
         make_folder(folder)
         self.folder = folder
+
+    def require_same(self, settings: dict[str, Any]) -> None:
+        """Refuses to add to work that was begun with other settings."""
+        first = self.result(Job("settings", lambda: settings))
+        if changed := sorted(name for name in first | settings if first.get(name) != settings.get(name)):
+            raise UserError(
+                f"{self.folder.parent}: was begun with another --{changed[0]}: use a new --output"
+            )
 
     def start(self, jobs: Iterable[Job]) -> None:
         """Does those that no other command is doing."""

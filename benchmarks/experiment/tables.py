@@ -33,15 +33,15 @@ def as_markdown(results: Results) -> str:
     tuned = results.searches["beam"]
     penalties = " ".join(f"--{name}={value}" for name, value in tuned.settings.items() if name != "search")
     sections = {
-        "Models": _table(
+        "Models": markdown_table(
             ["model, search", *_ROUGE, "mean against the first row", "repeats", "s a step"], _models(results)
         ),
-        "Claims": _table(["claim", "with", "without", *_ROUGE], _claims(results)),
-        f"Searches on {tuned.run}, with {penalties}": _table(
+        "Claims": markdown_table(["claim", "with", "without", *_ROUGE], _claims(results)),
+        f"Searches on {tuned.run}, with {penalties}": markdown_table(
             ["search", "gamma", "val mean", *_ROUGE, "mean against `beam`", "tokens", "ms an article"],
             _searches(results),
         ),
-        "Balance": _table(
+        "Balance": markdown_table(
             ["search", "first third", "last third", "gap", "gap against `beam`"], _balance(results)
         ),
     }
@@ -67,7 +67,7 @@ def _claims(results: Results) -> Iterator[list[str]]:
     for claim, pairs in (_CLAIMS | {"another seed": noise}).items():
         for ours, theirs in pairs:
             differences = (systems[ours].values(metric) - systems[theirs].values(metric) for metric in LABELS)
-            yield [claim, ours, theirs, *map(_tested, differences)]
+            yield [claim, ours, theirs, *map(tested, differences)]
 
 
 def _searches(results: Results) -> Iterator[list[str]]:
@@ -87,8 +87,8 @@ def _balance(results: Results) -> Iterator[list[str]]:
     thirds = {one.name: precision_of_thirds(one.summaries, references).T for one in results.by_search.systems}
     gaps = {name: first - last for name, (first, last) in thirds.items()}
     for name, (first, last) in thirds.items():
-        tested = _tested(gaps[name] - gaps["beam"]) if name != "beam" else ""
-        yield [name, f"{first.mean():.1f}", f"{last.mean():.1f}", _with_interval(gaps[name]), tested]
+        against = tested(gaps[name] - gaps["beam"]) if name != "beam" else ""
+        yield [name, f"{first.mean():.1f}", f"{last.mean():.1f}", _with_interval(gaps[name]), against]
 
 
 def _scores(system: System) -> list[str]:
@@ -100,17 +100,17 @@ def _means(system: System) -> np.ndarray:
 
 
 def _against(system: System, baseline: System) -> str:
-    return "" if system is baseline else _tested(_means(system) - _means(baseline))
+    return "" if system is baseline else tested(_means(system) - _means(baseline))
 
 
 def _with_interval(values: np.ndarray) -> str:
     return "{:.1f} [{:.1f}, {:.1f}]".format(*bootstrap.estimate(values))
 
 
-def _tested(differences: np.ndarray) -> str:
+def tested(differences: np.ndarray) -> str:
     return f"{differences.mean():+.2f} (p={bootstrap.p_value(differences):.3f})"
 
 
-def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+def markdown_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     lines = [f"| {' | '.join(cells)} |" for cells in (header, *rows)]
     return "\n".join([lines[0], "|---" * len(header) + "|", *lines[1:], ""])
