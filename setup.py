@@ -23,6 +23,7 @@ setup(
     package_data={"": ["*.flags", "*.pgb", "*.html", "*.md", "*.txt"]},
     install_requires=[
         "absl-py>=2.1",
+        "chardet>=7.8",
         "filelock>=3.13",
         "keras>=3.12",
         "lxml>=6.0",
@@ -38,13 +39,14 @@ setup(
     ],
     extras_require={
         "documents": DOCUMENTS,
+        "excel": ["openpyxl>=3.1"],
         "gpu": ["tensorflow[and-cuda]>=2.22"],
         "parquet": ["pyarrow>=16"],
         "tagger": ["spacy>=3.8"],
         "dev": [
             *DOCUMENTS,
             *("build", "fpdf2", "hypothesis", "matplotlib", "mypy", "pyarrow>=16", "pytest", "pytest-xdist"),
-            *("rouge-score>=0.1.2", "ruff"),
+            *("openpyxl>=3.1", "rouge-score>=0.1.2", "ruff"),
         ],
     },
     entry_points={"console_scripts": ["pgbidir = pgbidir.cli:main"]},

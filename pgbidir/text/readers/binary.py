@@ -18,34 +18,30 @@ from pgbidir.text.readers.sources import Source
 _LENGTH = struct.Struct("<Q")
 _SENTENCE_TAG = re.compile("<(/?s)>")
 
-# tf.train.Example's wire format, as (name, type, repeated) by field number, so that reading it needs no
-# TensorFlow. A protobuf map is a list of entries on the wire.
-_SCHEMA = {
-    "BytesList": [("value", "bytes", True)],
-    "Feature": [("bytes_list", "BytesList", False), ("floats", "bytes", False), ("ints", "bytes", False)],
-    "Entry": [("key", "bytes", False), ("value", "Feature", False)],
-    "Features": [("feature", "Entry", True)],
-    "Example": [("features", "Features", False)],
+# tf.train.Example's wire format, so that reading it needs no TensorFlow. There, a map is a list of entries.
+_SCHEMA = """
+name: "example.proto"
+message_type { name: "BytesList" field { number: 1 name: "value" type: TYPE_BYTES label: LABEL_REPEATED } }
+message_type {
+  name: "Feature"
+  field { number: 1 name: "bytes_list" type_name: "BytesList" }
+  field [{ number: 2 name: "floats" type: TYPE_BYTES }, { number: 3 name: "ints" type: TYPE_BYTES }]
 }
+message_type {
+  name: "Entry"
+  field [{ number: 1 name: "key" type: TYPE_BYTES }, { number: 2 name: "value" type_name: "Feature" }]
+}
+message_type { name: "Features" field { number: 1 name: "feature" type_name: "Entry" label: LABEL_REPEATED } }
+message_type { name: "Example" field { number: 1 name: "features" type_name: "Features" } }
+"""
 
 
 @cache
 def _example_class() -> Any:
-    from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
+    from google.protobuf import descriptor_pb2, message_factory, text_format
 
-    file = descriptor_pb2.FileDescriptorProto(name="example.proto")
-    for message_name, fields in _SCHEMA.items():
-        message_type = file.message_type.add(name=message_name)
-        for number, (name, kind, repeated) in enumerate(fields, 1):
-            field = message_type.field.add(name=name, number=number)
-            field.label = field.LABEL_REPEATED if repeated else field.LABEL_OPTIONAL
-            if kind == "bytes":
-                field.type = field.TYPE_BYTES
-            else:
-                field.type, field.type_name = field.TYPE_MESSAGE, f".{kind}"
-    pool = descriptor_pool.DescriptorPool()
-    pool.Add(file)
-    return message_factory.GetMessageClass(pool.FindMessageTypeByName("Example"))
+    file = text_format.Parse(_SCHEMA, descriptor_pb2.FileDescriptorProto())
+    return message_factory.GetMessages([file])["Example"]
 
 
 def bin_rows(source: Source) -> Iterator[Row | BadRecord]:

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from pgbidir.config import ReadConfig
 from pgbidir.errors import UserError
-from pgbidir.text.readers.fields import USUAL_NAMES, asked_names, choose_fields, name_of, tags_of
+from pgbidir.text.readers.fields import choose_fields, name_of, tags_of
 from pgbidir.text.readers.files import STDIN, find_inputs, names_folders
-from pgbidir.text.readers.formats import ONE_TEXT, Format, format_of, rows_of
-from pgbidir.text.readers.records import BadRecord, Record, Row, convert_each, in_batches, settle
-from pgbidir.text.readers.sources import open_source, stem_of
+from pgbidir.text.readers.formats import ONE_TEXT, TABLES, Format, open_rows
+from pgbidir.text.readers.records import BadRecord, Record, Row, Rows, convert_each, in_batches, settle
+from pgbidir.text.readers.sources import without_gz
 from pgbidir.text.readers.summaries import (
     Summaries,
     file_summaries,
@@ -50,14 +50,13 @@ def _in_turn(files: Sequence[Path | None], config: ReadConfig, need_summary: boo
 
 
 def _file_records(path: Path | None, config: ReadConfig, need_summary: bool) -> Records:
-    names = USUAL_NAMES.union(asked_names(config.source_field), asked_names(config.target_field))
-    with open_source(path) as source:
-        form = format_of(source, config, names, by_line=config.line_per_article)
+    fields = config.source_field, config.target_field
+    with open_rows(path, config, *fields, by_line=config.line_per_article) as (form, rows):
         if form in ONE_TEXT and need_summary:
-            if not source.head:
+            if not any(isinstance(row, BadRecord) or row.fields["text"] for row in rows):
                 return  # an empty last chunk of `train_*`
             raise UserError(
-                f"{source.name}: plain text holds no summaries: give their file with --target_path "
+                f"{path or 'stdin'}: plain text holds no summaries: give their file with --target_path "
                 "(--val_target_path for validation), or use a format with fields, such as JSON Lines"
             )
         if form in (*ONE_TEXT, Format.STORY):
@@ -65,17 +64,20 @@ def _file_records(path: Path | None, config: ReadConfig, need_summary: bool) -> 
         if form is Format.BIN:
             # Every .bin record has an abstract, so one without is damaged.
             config, need_summary = replace(config, tokenized=True), True
-        rows = rows_of(source, form, config, names, by_line=config.line_per_article)
         # Whoever writes to stdin may be waiting for the first answer.
-        yield from _as_records(rows, _SAMPLE_ROWS if path else 1, config, need_summary)
+        yield from _as_records(rows, _SAMPLE_ROWS if path else 1, config, need_summary, form in TABLES)
 
 
 def _as_records(
-    rows: Iterator[Row | BadRecord], sample_size: int, config: ReadConfig, need_summary: bool
+    rows: Rows, sample_size: int, config: ReadConfig, need_summary: bool, is_table: bool
 ) -> Records:
     batches = in_batches(rows, sample_size, _longest_text)
     first = next(batches, [])
-    article, summary = choose_fields([row for row in first if isinstance(row, Row)], config)
+    sample = [row for row in first if isinstance(row, Row)]
+    article, summary = choose_fields(sample, config)
+    if is_table and sample:
+        for field in (article, summary) if need_summary else (article,):
+            field.say_choice(sample)
 
     def record(row: Row) -> Record:
         text = article.article(row)
@@ -92,8 +94,7 @@ def _as_records(
 
 
 def _longest_text(row: Row | BadRecord) -> str:
-    values = row.fields.values() if isinstance(row, Row) else ()
-    return max((value for value in values if isinstance(value, str)), key=len, default="")
+    return max((value for value in row.fields.values() if isinstance(value, str)), key=len, default="")
 
 
 def _parallel_records(pattern: str, files: list[Path | None], summaries: str, config: ReadConfig) -> Records:
@@ -130,7 +131,7 @@ def _shard_records(
 
 def _check_names(files: Sequence[Path | None], targets: Sequence[Path | None], summaries: str) -> None:
     """Refuses folders whose file names match only in part, since pairing by order would shift the pairs."""
-    articles, references = set(map(stem_of, files)), set(map(stem_of, targets))
+    articles, references = ({without_gz(file).stem for file in side} for side in (files, targets))
     if articles & references and (odd := articles ^ references):
         lacking = "summary" if min(odd) in articles else "article"
         raise UserError(f"{summaries}: {min(odd)!r} has no {lacking} file: add one, or remove the other")

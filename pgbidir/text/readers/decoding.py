@@ -2,95 +2,105 @@
 
 import codecs
 import io
-import json
 import logging
 import re
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from pgbidir.errors import UserError
 from pgbidir.text.readers.records import MAX_BLANK_LINES, MAX_RECORD, BadRecord, listed, too_large
-from pgbidir.text.readers.sources import Source, open_source
+from pgbidir.text.readers.sources import HEAD_SIZE, BlockStream, Source, open_source
 from pgbidir.text.rewrites import ASCII_SPACE
 
 SURROGATE = re.compile("[\ud800-\udfff]")
 
-# Western text has its accents and quotes in ones and twos; Cyrillic or Chinese has long runs of high bytes.
-_NOT_WESTERN = re.compile("[\udc80-\udcff]{4}|[\x80-\ud7ff\ue000-\U0010ffff]")
-_OTHER_ENCODING = "save it as UTF-8, or name its --encoding, such as cp1250, cp1251, mac_roman or gbk"
+_MARKED = ("utf-8-sig", "utf-16", "utf-32")
+# Each further code page would take some Western text for its own: "¥300" is "•300" in MacRoman.
+_DETECTED = (*_MARKED, "utf-8", "utf-16-le", "utf-16-be", "cp1252")
+_SUGGESTED = ("cp1252", "cp1250", "cp1251", "mac_roman", "gbk", "shift_jis")
 
 log = logging.getLogger(__name__)
 
 
-def _mark_bytes(error: UnicodeError) -> tuple[str, int]:
+def _mark_bytes(error: Any) -> tuple[str, int]:
     """Replaces undecodable bytes by lone surrogates. Python's `surrogateescape` fails on those of UTF-16."""
-    assert isinstance(error, UnicodeDecodeError)
     return "".join(chr(0xDC00 + byte) for byte in error.object[error.start : error.end]), error.end
 
 
-_MARK = "pgbidir.mark"
-codecs.register_error(_MARK, _mark_bytes)
+codecs.register_error("pgbidir.mark", _mark_bytes)
 
 
 def read_lines(path: Path, encoding: str = "") -> Iterator[str]:
     """Yields the lines of a text file, gzipped or not, without their ends."""
     with open_source(path) as source:
-        for number, line in Text(source, encoding).lines():
-            require_decoded(line, f"{source.name}:{number}")
-            yield line
-
-
-def require_decoded(text: str, place: str) -> None:
-    """Refuses a record's text if it holds a byte that `Text` could not decode."""
-    if not text.isascii() and (mark := SURROGATE.search(text)):
-        byte = ord(mark[0]) & 0xFF
-        raise BadRecord(place, f"byte 0x{byte:02X} is not valid in the file's encoding: {_OTHER_ENCODING}")
-
-
-def marked_encoding(head: bytes) -> str:
-    """Gives the encoding that a byte-order mark names, if there is one."""
-    encoding = json.detect_encoding(head)
-    return encoding if encoding in ("utf-8-sig", "utf-16", "utf-32") else ""
-
-
-def _unmarked_encoding(head: bytes) -> str:
-    # Latin text in UTF-16 has a zero in every other byte.
-    even, odd = head[0::2].count(0), head[1::2].count(0)
-    if max(even, odd) > len(head) / 4 and min(even, odd) < len(head) / 20:
-        return "utf-16-be" if even > odd else "utf-16-le"
-    return "utf-8"
+        text = Text(source, encoding)
+        yield from (text.checked(line, number) for number, line in text.lines())
 
 
 class Text:
-    """Decodes a source. A bad byte becomes a lone surrogate, so that only its record need be refused."""
+    """Decodes a source, once. A bad byte becomes a lone surrogate, so that only its record is refused."""
 
     def __init__(self, source: Source, encoding: str) -> None:
-        self.source, self.name = source, source.name
-        marked = marked_encoding(source.head)
-        self._encoding = marked or encoding or _unmarked_encoding(source.head)
-        self._may_be_western = self._encoding == "utf-8" and not encoding
-        self._warned = False
+        self.source, self.name, self._asked, self._found = source, source.name, encoding, ""
+        chunks = filter(None, self._chunks())
         try:
-            self.head = self._wrap(io.BytesIO(source.head), "").read()
-        except (LookupError, ValueError):
-            raise UserError(
-                f"{self.name}: cannot be read with --encoding={encoding}: give a text encoding that fits it, "
-                "such as utf-8, cp1252 or utf-16-le"
-            ) from None
+            self._use(encoding or "utf-8")
+            self.head = next(chunks, "")
+        except (LookupError, UnicodeError):
+            cure = "give a text encoding that fits it, such as utf-8, cp1252 or utf-16-le"
+            raise UserError(f"{self.name}: cannot be read with --encoding={encoding}: {cure}") from None
+        self.chunks = chain([self.head], chunks)
 
-    def chunks(self, size: int) -> Iterator[str]:
-        file = self._wrap(self.source.stream, "")
-        while chunk := file.read(size):
-            yield self._mend(chunk)
+    def _use(self, encoding: str) -> None:
+        "".encode(encoding)  # refuses codecs such as hex
+        self._decoder = codecs.getincrementaldecoder(encoding)("pgbidir.mark")
+        others = [name for name in _SUGGESTED if codecs.lookup(name).name != codecs.lookup(encoding).name]
+        self._cure = f"save it as UTF-8, or name its --encoding, such as {', '.join(others)}"
+
+    def _chunks(self) -> Iterator[str]:
+        stream = self.source.stream
+        while block := stream.read1(HEAD_SIZE):
+            # UTF-16 and UTF-32, with their NULs, cannot be cut at a byte.
+            if b"\0" not in block and not block.endswith(b"\n"):
+                block += stream.readline(HEAD_SIZE)
+            # Line by line at first, so that one damaged line does not decide for the others.
+            is_whole = self._found or b"\0" in block or block.isascii()
+            yield "".join(map(self._decode, [block] if is_whole else block.splitlines(keepends=True)))
+        yield self._decoder.decode(b"", final=True)
+
+    def _decode(self, piece: bytes) -> str:
+        """Decodes the next piece. A Unicode encoding, once found, holds for the rest of the file."""
+        before = self._found
+        if before in ("", "cp1252") and (b"\0" in piece or not piece.isascii()):
+            import chardet  # ASCII text does not wait for it
+
+            found = chardet.detect(piece, include_encodings=_DETECTED, compat_names=False)["encoding"]
+            # It names none for what looks binary, such as a short text with a NUL.
+            self._found = found if found in _MARKED else self._asked or found or before or "utf-8"
+            self._use(self._found)
+        text = self._decoder.decode(piece)
+        if self._found == "cp1252" and not (before or self._asked or SURROGATE.search(text)):
+            words = listed([word for word in text.split() if not word.isascii()][:3] or [text])
+            log.warning(f"{self.name} is read as Windows-1252; if {words} is wrong, {self._cure}")
+        return text
+
+    def checked(self, text: str, line: int) -> str:
+        """Gives back a text that starts on this line, or refuses it if it holds an undecodable byte."""
+        if not text.isascii() and (mark := SURROGATE.search(text)):
+            line += text.count("\n", 0, mark.start())
+            problem = f"byte 0x{ord(mark[0]) & 0xFF:02X} is not valid in the file's encoding"
+            raise BadRecord(f"{self.name}:{line}", f"{problem}: {self._cure}")
+        return text
 
     def whole(self) -> str:
-        chunks, size = [], 0
-        for chunk in self.chunks(1 << 20):
-            chunks.append(chunk)
-            size += len(chunk)
-            if size > MAX_RECORD:
+        content = io.StringIO()
+        for chunk in self.chunks:
+            content.write(chunk)
+            if content.tell() > MAX_RECORD:
                 raise too_large(self.name, "if each line is an article, add --line_per_article")
-        return "".join(chunks)
+        return clean(self.checked(content.getvalue(), 1))
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Yields numbered lines without their ends. A CR ends a line only in a file that has no LF."""
@@ -100,10 +110,10 @@ class Text:
 
     def ended_lines(self, newline: str) -> Iterator[tuple[int, str]]:
         """Yields numbered lines with their ends; `newline` is as for `open`."""
-        file = self._wrap(self.source.stream, newline)
-        number = last_filled = 0
-        while line := file.readline(MAX_RECORD + 1):
-            number += 1
+        stream = BlockStream(chunk.encode(errors="surrogatepass") for chunk in self.chunks)
+        file = io.TextIOWrapper(io.BufferedReader(stream), "utf-8", "surrogatepass", newline)
+        last_filled = 0
+        for number, line in enumerate(iter(lambda: file.readline(MAX_RECORD + 1), ""), 1):
             if len(line) > MAX_RECORD:
                 raise too_large(f"{self.name}:{number}")
             if line.strip(ASCII_SPACE):
@@ -112,24 +122,7 @@ class Text:
                 place = f"{self.name}:{last_filled + 1}"
                 raise UserError(f"{place}: over {MAX_BLANK_LINES:,} blank lines in a row: remove them")
             # Files joined with `cat` have byte-order marks in the middle.
-            yield number, self._mend(line.removeprefix("\ufeff"))
-
-    def _wrap(self, stream: io.BytesIO | io.BufferedReader, newline: str) -> io.TextIOWrapper:
-        return io.TextIOWrapper(stream, self._encoding, errors=_MARK, newline=newline)
-
-    def _mend(self, text: str) -> str:
-        """Reads what is not UTF-8 as Windows-1252, unless the file has shown that it is something else."""
-        if not self._may_be_western or text.isascii():
-            return text
-        if _NOT_WESTERN.search(text):
-            self._may_be_western = False
-            return text
-        text = text.encode("ascii", "surrogateescape").decode("cp1252", _MARK)
-        if not self._warned and not SURROGATE.search(text):
-            words = listed([word for word in text.split() if not word.isascii()][:3] or [text])
-            log.warning(f"{self.name} is read as Windows-1252; if {words} is wrong, {_OTHER_ENCODING}")
-            self._warned = True
-        return text
+            yield number, line.removeprefix("\ufeff")
 
 
 def clean(text: str) -> str:

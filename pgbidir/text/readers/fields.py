@@ -20,7 +20,7 @@ _TITLE_WORDS = 20
 # Best first. `source` follows `text` because beside it, it is the publisher's name.
 ARTICLE_NAMES = (
     *("article", "document", "article_text", "source_text", "text", "dialogue", "content", "body", "story"),
-    *("source", "src", "input"),
+    *("full_text", "source", "src", "input"),
 )
 SUMMARY_NAMES = (
     *("summary", "highlights", "summaries", "target", "targets", "target_text", "tgt", "references"),
@@ -40,14 +40,13 @@ _LIST_MEANINGS = ("sentences", "references")
 _TAGGED = re.compile(r"\A<([st])>|</([st])>\Z")
 # Some scripts have no spaces between their words.
 _WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u9fff]{1,2}|[^\s\u0e00-\u0e7f\u3040-\u9fff]+")
-_NOT_TEXT = {
-    dict: "an object",
-    list: "lists nested three deep",
-    bool: "true or false",
-    int: "a number",
-    float: "a number",
-    bytes: "bytes that are not UTF-8 text",
-}
+# A number, a date or a link.
+_WORDLESS = re.compile(r"[-+#$£€]?\d[\d.,:/%TZ+-]*( [\d:]+)?|(https?://|www\.)\S+")
+_NOT_TEXT = {dict: "an object", list: "lists nested three deep", bytes: "bytes that are not UTF-8 text"}
+
+
+class NoValue(str):
+    """The text of a sheet's cell that holds an error, or a formula whose value was not saved."""
 
 
 def asked_names(flag_value: str) -> list[str]:
@@ -87,18 +86,21 @@ def choose_fields(sample: Sequence[Row], config: ReadConfig) -> tuple["Field", "
     articles = [name for name in ARTICLE_NAMES if name not in asked_names(target)]
     summaries = [name for name in SUMMARY_NAMES if name not in asked_names(source)]
     # A "Reference" of numbers is the last choice.
-    summaries.sort(key=lambda name: _holds_numbers(sample, name))
+    summaries.sort(key=lambda name: is_wordless(_values(sample, name)))
     if sample and not source:
         taken = asked_names(target) or [name for name in summaries if name in sample[0].fields][:1]
         articles = _instead_of_labels(sample, articles, taken) or articles
-    cure = "add it, or name the right one with --{}_field"
-    article = Field("article", articles, source, cure.format("source"))
-    return article, Field("summary", summaries, target, cure.format("target"))
+    article = Field("article", articles, source, "--source_field")
+    return article, Field("summary", summaries, target, "--target_field")
 
 
-def _holds_numbers(sample: Sequence[Row], name: str) -> bool:
-    values = [str(row.fields[name]) for row in sample if row.fields.get(name) not in (None, "")]
-    return bool(values) and all(re.fullmatch(r"[\d.-]+", value) for value in values)
+def _values(sample: Sequence[Row], name: str) -> list[str]:
+    values = (str(row.fields[name]).strip() for row in sample if row.fields.get(name) is not None)
+    return [value[:2000] for value in values if value]
+
+
+def is_wordless(values: Sequence[str]) -> bool:
+    return bool(values) and all(map(_WORDLESS.fullmatch, values))
 
 
 def _instead_of_labels(sample: Sequence[Row], usual: Sequence[str], summaries: Sequence[str]) -> list[str]:
@@ -106,8 +108,10 @@ def _instead_of_labels(sample: Sequence[Row], usual: Sequence[str], summaries: S
     first = sample[0]
     named = next((name for name in usual if name in first.fields), "")
     values = [str(row.fields.get(named) or "").strip() for row in sample]
-    is_label = named == "source" or values[0].isdigit()  # a single row of any other kind shows too little
-    has_sentences = any(" " in value and value[-1] in ".!?" for value in values)
+    # A single row, as on stdin, shows too little unless it holds a number, a link or a code such as A-17.
+    is_label = named == "source" or is_wordless(values[:1]) or re.fullmatch(r"[^\s\d]{,9}\d[!-~]*", values[0])
+    least = PROSE_WORDS if named == "source" else 2  # "Acme Corp." is no sentence
+    has_sentences = any(count_words(value) >= least and value[-1] in ".!?" for value in values)
     if not named or has_sentences or (len(sample) == 1 and not is_label):
         return []
     words = {name: max(count_words(row.fields.get(name)) for row in sample) for name in first.fields}
@@ -133,8 +137,9 @@ class Field:
     is reported, and not read from some other field. `asked` is a flag's value, and overrules them.
     """
 
-    def __init__(self, part: str, usual: Sequence[str], asked: str, cure: str) -> None:
-        self._part, self._usual, self._cure = part, usual, cure
+    def __init__(self, part: str, usual: Sequence[str], asked: str, flag: str = "") -> None:
+        self._part, self._usual, self._flag = part, usual, flag
+        self._cure = f"add it, or name the right one with {flag}" if flag else "name the field that holds it"
         self._names = asked_names(asked)
         self._meaning = _split_meaning(asked)[1]
 
@@ -154,6 +159,23 @@ class Field:
             for value in self._each_reference(name, row.fields[name])
         )
         return tuple(filter(None, summaries))
+
+    def say_choice(self, sample: Sequence[Row]) -> None:
+        """Says which column of a table is read, unless a flag named it, and refuses one that has no words."""
+        for name in [] if self._names else self._choose(sample[0]):
+            values, column = _values(sample, name), f"{sample[0].place}: column {name!r}"
+            shown, are_short = listed(values[:1] or [""]), all(count_words(v) < PROSE_WORDS for v in values)
+            are_labels = are_short and 2 * len(set(values)) < len(values)
+            if is_wordless(values) or (are_labels and name == "source"):
+                problem = f"holds {listed(values[:3])}, which is no {self._part}"
+                raise UserError(
+                    f"{column} {problem} (the table has {listed(sample[0].fields)}): {self._cure}"
+                )
+            doubt = (
+                ", though it seems to hold labels" if are_labels or (are_short and name == "source") else ""
+            )
+            say = log.warning if doubt else log.info
+            say(f"{column} ({shown}) is read as the {self._part}{doubt}; {self._flag} names another")
 
     def _each_reference(self, name: str, value: object) -> list[object]:
         if not isinstance(value, list):
@@ -179,13 +201,13 @@ class LoneSummary(Field):
     """Reads the summary from a file that need not hold articles."""
 
     def __init__(self, asked: str) -> None:
-        super().__init__("summary", SUMMARY_NAMES, asked, "name the field that holds it")
+        super().__init__("summary", SUMMARY_NAMES, asked)
 
     def _choose(self, row: Row) -> list[str]:
         # With both a prediction and a reference, a guess could score one of them against itself.
         named = super()._choose(row) + [name for name in PREDICTION_NAMES if name in row.fields]
         texts = [
-            name for name in row.fields if isinstance(row.fields[name], str | list) and name not in ID_NAMES
+            key for key, value in row.fields.items() if isinstance(value, str | list) and key not in ID_NAMES
         ]
         if named == ["summary"] and (others := [name for name in self._usual[1:] if name in texts]):
             log.warning("%s: reading the field 'summary', not %s", row.place, listed(others))
@@ -214,9 +236,12 @@ def _sentences(value: object, place: str, field: str) -> list[str]:
 
 
 def _string(value: object, place: str, field: str) -> str:
+    if isinstance(value, NoValue):
+        cure = "mend it, or save the workbook from a spreadsheet program"
+        raise BadRecord(place, f"column {field!r} holds {value[:30]!r}, which gives no value: {cure}")
     if isinstance(value, str):
         return value
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return ""  # how pandas writes an empty cell
-    kind = _NOT_TEXT.get(type(value), type(value).__name__)
+    kind = _NOT_TEXT.get(type(value), "a number" if type(value) in (int, float) else str(value)[:30])
     raise BadRecord(place, f"field {field!r} holds {kind}: it must be text, or a list of texts")

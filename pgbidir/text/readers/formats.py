@@ -3,29 +3,32 @@
 import logging
 import re
 from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from enum import Enum
+from pathlib import Path
 
 from pgbidir.config import ReadConfig
 from pgbidir.errors import UserError
-from pgbidir.text.readers import markup
+from pgbidir.text.readers import markup, plain, tables
 from pgbidir.text.readers.binary import bin_rows
-from pgbidir.text.readers.decoding import Text, clean, marked_encoding
+from pgbidir.text.readers.decoding import Text, clean
+from pgbidir.text.readers.fields import USUAL_NAMES, asked_names
 from pgbidir.text.readers.json_files import json_rows
 from pgbidir.text.readers.parquet import parquet_rows
 from pgbidir.text.readers.pdf import pdf_prose
-from pgbidir.text.readers.plain import HIGHLIGHT, file_rows, line_rows, story_rows, whole_text
-from pgbidir.text.readers.records import BadRecord, Row
-from pgbidir.text.readers.sources import Source
-from pgbidir.text.readers.tables import looks_like_table, table_rows
+from pgbidir.text.readers.records import Rows
+from pgbidir.text.readers.sheets import sheet_rows
+from pgbidir.text.readers.sources import Source, open_source
 
 log = logging.getLogger(__name__)
 
 
-Format = Enum("Format", "BIN PARQUET JSON TABLE STORY PLAIN HTML MARKDOWN DOCX RTF PDF")
+Format = Enum("Format", "BIN PARQUET SHEETS JSON TABLE STORY PLAIN HTML MARKDOWN DOCX RTF PDF")
 
 _MARKUP = {Format.HTML: markup.html_prose, Format.MARKDOWN: markup.markdown_prose}
 _DOCUMENTS = {Format.DOCX: markup.docx_prose, Format.RTF: markup.rtf_prose, Format.PDF: pdf_prose}
 ONE_TEXT = (Format.PLAIN, *_MARKUP, *_DOCUMENTS)  # the formats that have no fields
+TABLES = (Format.TABLE, Format.SHEETS, Format.PARQUET)
 
 _SUFFIXES = {
     ".bin": Format.BIN,
@@ -45,12 +48,13 @@ _SIGNATURES = {
     rb"\s*%PDF-": Format.PDF,
     rb"\{\\rtf": Format.RTF,
     rb"(?=PK\x03\x04).*PK\x03\x04.{26}word/": Format.DOCX,
+    rb"(?=PK\x03\x04).*PK\x03\x04.{26}xl/(workbook|worksheets/\w+)\.xml": Format.SHEETS,
 }
-_OFFICE_START = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_ZIPPED = {".docx": Format.DOCX, ".xlsx": Format.SHEETS, ".xlsm": Format.SHEETS}
 _OFFICE = {
-    ".xlsx .xlsm .xlsb .xls .ods .numbers": "a spreadsheet: save it as CSV (UTF-8)",
+    ".xlsb .xls .ods .numbers": "a spreadsheet of another kind: save it as .xlsx, or as CSV (UTF-8)",
     ".doc .odt .pages .wps": "a word processor's own file: save it as .docx or text",
-    ".docx": "a Word file that is damaged or has a password: save it again without one",
+    ".docx .xlsx .xlsm": "an Office file with a password, or of an older kind: save it again as new",
     ".pptx .ppt .odp .key": "a slide deck: export its outline as text",
     ".epub": "an e-book: convert it to HTML or text, as pandoc does",
 }
@@ -60,6 +64,8 @@ _UNREADABLE = {
     rb".{257}ustar(\x0000|  \x00)": "a tar archive: unpack it first",
     rb"version https://git-lfs": "a Git LFS pointer, not the data: run git lfs pull",
 }
+# Two NULs in the first eight bytes, and no byte-order mark: a .bin file whose reader will report the damage.
+_DAMAGED_BIN = re.compile(rb"(?s)(?!\xff\xfe|\xfe\xff|\0\0\xfe\xff).{0,6}\0\0")
 _JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:', re.ASCII)
 HTML_START = re.compile(
     r"\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)*+"
@@ -68,74 +74,87 @@ HTML_START = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 _MARKDOWN_START = re.compile(rf"{markup.FRONT_MATTER.pattern}|\s*#{{1,6}} [^\W\d].*\n\s*\n")
-_HIGHLIGHT_LINE = re.compile(rf"^{HIGHLIGHT}[ \t\r]*$", re.MULTILINE)
+_HIGHLIGHT_LINE = re.compile(rf"^{plain.HIGHLIGHT}[ \t\r]*$", re.MULTILINE)
 _CONTROL = re.compile("[\x01-\x08\x0e-\x1a]")
 
 
-def format_of(source: Source, config: ReadConfig, names: Collection[str], *, by_line: bool) -> Format:
-    """Tells the format by its signature, else by the suffix, else by how the text starts.
+@contextmanager
+def open_rows(
+    path: Path | None, config: ReadConfig, *fields: str, by_line: bool
+) -> Iterator[tuple[Format, Rows]]:
+    """Gives a file's format and its rows. None is stdin.
 
-    `names` are the fields to look for. With `by_line`, each line is a text, so that none is markup.
+    `fields` are the values of flags that name fields, the main one first. With `by_line`, each line of plain
+    text is a row, so that none is markup.
     """
+    names, asked = USUAL_NAMES.union(*map(asked_names, fields)), asked_names(fields[0])
+    with open_source(path) as source:
+        form = _declared_format(source, config, by_line)
+        if form is Format.BIN:
+            yield form, bin_rows(source)
+        elif form is Format.PARQUET:
+            yield form, parquet_rows(source)
+        elif form is Format.SHEETS:
+            yield form, sheet_rows(source, names, asked)
+        elif form in _DOCUMENTS:
+            to_prose = _DOCUMENTS[form]
+            yield form, plain.file_rows(source, lambda: clean(markup.read_document(source, to_prose)))
+        else:
+            text = Text(source, config.encoding)
+            form = form or _format_by_content(text, names, asked, not (by_line or config.tokenized))
+            yield form, _text_rows(text, form, names, config.tokenized, by_line)
+
+
+def _declared_format(source: Source, config: ReadConfig, by_line: bool) -> Format | None:
+    """Tells the format by the file's signature, or else by its suffix."""
+    head, suffix = source.head, source.suffix
     for signature, form in _SIGNATURES.items():
-        if re.match(signature, source.head, re.DOTALL):
+        if re.match(signature, head, re.DOTALL):
             return form
-    if source.head.startswith(_OFFICE_START):
-        if source.suffix == ".docx" and source.head.startswith(b"PK"):
-            return Format.DOCX
-        known = (problem for suffixes, problem in _OFFICE.items() if source.suffix in suffixes.split())
+    if head.startswith(b"PK\x03\x04") and suffix in _ZIPPED:
+        return _ZIPPED[suffix]
+    if head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        known = (problem for suffixes, problem in _OFFICE.items() if suffix in suffixes.split())
         problem = next(known, "a zip archive or an Office file: unpack it, or save it as CSV, .docx or text")
         raise UserError(f"{source.name}: this is {problem}")
     for signature, problem in _UNREADABLE.items():
-        if re.match(signature, source.head, re.DOTALL):
+        if re.match(signature, head, re.DOTALL):
             raise UserError(f"{source.name}: this is {problem}")
-    if source.suffix in _MARKUP_SUFFIXES and not by_line:
-        return _MARKUP_SUFFIXES[source.suffix]
-    if source.suffix in (".pdf", ".docx") and source.head:
-        raise UserError(f"{source.name}: this is no {source.suffix} file inside: copy it again, or rename it")
-    return _SUFFIXES.get(source.suffix) or _format_by_content(source, config, names, by_line)
+    if suffix in (".pdf", ".docx") and head:
+        raise UserError(f"{source.name}: this is no {suffix} file inside: copy it again, or rename it")
+    if suffix in _SUFFIXES or (suffix in _MARKUP_SUFFIXES and not by_line):
+        return (_SUFFIXES | _MARKUP_SUFFIXES)[suffix]
+    return Format.BIN if _DAMAGED_BIN.match(head) and suffix != ".txt" and not config.encoding else None
 
 
-def _format_by_content(source: Source, config: ReadConfig, names: Collection[str], by_line: bool) -> Format:
-    text = Text(source, config.encoding)
-    if _JSON_START.match(text.head):
+def _format_by_content(text: Text, names: Collection[str], asked: list[str], may_be_markup: bool) -> Format:
+    head, suffix = text.head, text.source.suffix
+    if _JSON_START.match(head):
         return Format.JSON
-    may_be_markup = not (by_line or config.tokenized)
-    if may_be_markup and HTML_START.match(text.head):
+    if may_be_markup and HTML_START.match(head):
         return Format.HTML
-    if may_be_markup and not source.suffix and _MARKDOWN_START.match(text.head):
+    if may_be_markup and not suffix and _MARKDOWN_START.match(head):
         return Format.MARKDOWN
-    if source.suffix != ".txt":
-        if b"\0\0" in source.head[:8] and not (marked_encoding(source.head) or config.encoding):
-            return Format.BIN  # with a damaged start, which its reader will report
-        if _HIGHLIGHT_LINE.search(text.head):
-            return Format.STORY
-    if looks_like_table(text, names):
+    if suffix != ".txt" and _HIGHLIGHT_LINE.search(head):
+        return Format.STORY
+    if tables.looks_like_table(text, names, asked):
         return Format.TABLE
-    if len(_CONTROL.findall(text.head)) > 2 + len(text.head) / 25:
-        raise UserError(f"{source.name}: this is not text, nor a known format: save it as text or JSON Lines")
-    if source.suffix in _OTHER_MARKUP:
-        log.warning("%s is read with its markup: convert it to Markdown or text, as pandoc does", source.name)
+    if len(_CONTROL.findall(head)) > 2 + len(head) / 25:
+        raise UserError(f"{text.name}: this is not text, nor a known format: save it as text or JSON Lines")
+    if suffix in _OTHER_MARKUP:
+        log.warning("%s is read with its markup: convert it to Markdown or text, as pandoc does", text.name)
     return Format.PLAIN
 
 
-def rows_of(
-    source: Source, form: Format, config: ReadConfig, names: Collection[str], *, by_line: bool
-) -> Iterator[Row | BadRecord]:
-    """Starts the reader of a format. With `by_line`, each line of plain text is a row."""
-    if form is Format.BIN:
-        return bin_rows(source)
-    if form is Format.PARQUET:
-        return parquet_rows(source)
-    if form in _DOCUMENTS:
-        return file_rows(source, lambda: clean(markup.read_document(source, _DOCUMENTS[form])))
-    text = Text(source, config.encoding)
+def _text_rows(text: Text, form: Format, names: Collection[str], tokenized: bool, by_line: bool) -> Rows:
     if form in _MARKUP:
-        return file_rows(source, lambda: markup.read_markup(whole_text(text), source.name, _MARKUP[form]))
+        return plain.file_rows(
+            text.source, lambda: markup.read_markup(text.whole(), text.name, _MARKUP[form])
+        )
     if form is Format.JSON:
         return json_rows(text, names)
     if form is Format.TABLE:
-        return table_rows(text, names)
+        return tables.table_rows(text, names)
     if form is Format.STORY:
-        return story_rows(text, config.tokenized)
-    return line_rows(text) if by_line else file_rows(source, lambda: whole_text(text))
+        return plain.story_rows(text, tokenized)
+    return plain.line_rows(text) if by_line else plain.file_rows(text.source, text.whole)

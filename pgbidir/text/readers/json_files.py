@@ -2,195 +2,128 @@
 
 import json
 import re
-from collections.abc import Collection, Iterator
-from itertools import islice
+from collections.abc import Collection
+from itertools import chain, islice
 
 from pgbidir.errors import UserError
-from pgbidir.text.readers.decoding import Text, require_decoded
-from pgbidir.text.readers.records import MAX_NESTING, MAX_RECORD, BadRecord, Row, field_key, too_large
+from pgbidir.text.readers.decoding import Text
+from pgbidir.text.readers.records import MAX_NESTING, MAX_RECORD, BadRecord, Row, Rows, too_large
 from pgbidir.text.rewrites import ASCII_SPACE
 
-_DECODER = json.JSONDecoder(strict=False)  # lets a raw tab stand in a string
-_NOT_BLANK = re.compile(r"[^ \t\r\n\ufeff]")
+# Streaming parsers refuse the NaN that Python writes, and the raw tab that this lets stand in a string.
+_DECODER = json.JSONDecoder(strict=False)
+_NOT_BETWEEN_RECORDS = re.compile(r"[^ \t\r\n\ufeff,]")
 _TOO_DEEP = f"the JSON is nested more than {MAX_NESTING} levels deep: flatten the record"
-_CHUNK = 1 << 16
-_LINE_SUFFIXES = (".jsonl", ".ndjson")
-
-Values = Iterator[tuple[str, object] | BadRecord]  # each with its place
 
 
-def json_rows(text: Text, names: Collection[str]) -> Iterator[Row | BadRecord]:
+def json_rows(text: Text, names: Collection[str]) -> Rows:
     """Yields the rows of JSON Lines or of one JSON document, whichever suffix the file has."""
     first_line = re.split("[\r\n]", text.head.lstrip(ASCII_SPACE), maxsplit=1)[0].rstrip(ASCII_SPACE)
-    one_a_line = text.source.suffix in _LINE_SUFFIXES or first_line.endswith("}")
-    is_document = first_line == "{" or first_line.startswith("[") or not one_a_line
-    items = _Document(text).values() if is_document else _line_values(text)
-    if text.source.suffix not in _LINE_SUFFIXES and not first_line.startswith("["):
-        items = _unless_by_column(items, names)
-    for item in items:
-        if isinstance(item, BadRecord):
-            yield item
-        else:
-            yield from _rows_in(*item, names)
+    named_lines, is_array = text.source.suffix in (".jsonl", ".ndjson"), first_line.startswith("[")
+    by_line = (named_lines or first_line.endswith("}")) and first_line != "{" and not is_array
+    rows = _line_rows(text) if by_line else _document_rows(text)
+    for number, row in enumerate(rows):
+        # A lone {"article": [a, b], "summary": [c, d]} could be two records, or one record's sentences.
+        following: list[Row | BadRecord] = []
+        if number == 0 and not (named_lines or is_array) and _holds_columns(row, names):
+            following += islice(rows, 1)
+            if not following:
+                raise UserError(
+                    f"{row.place}: the JSON seems to hold columns, not records: write one object for each "
+                    'record (orient="records" in pandas), or, if this is a single record, put it in [ ]'
+                )
+        for item in (row, *following):
+            yield from _unwrapped(item, names)
 
 
-def _unless_by_column(items: Values, names: Collection[str]) -> Values:
-    """Refuses a lone {"article": [a, b], "summary": [c, d]}: it could be two records, or one's sentences."""
-    start = list(islice(items, 1))
-    if start and not isinstance(start[0], BadRecord) and _is_by_column(start[0][1], names):
-        place = start[0][0]
-        start += islice(items, 1)
-        if len(start) == 1:
-            raise UserError(
-                f"{place}: the JSON seems to hold columns, not records: write one object for each record "
-                '(orient="records" in pandas), or, if this is a single record, put it in [ ]'
-            )
-    yield from start
-    yield from items
+def _holds_columns(row: Row | BadRecord, names: Collection[str]) -> bool:
+    lengths = {len(value) if isinstance(value, list | dict) else 0 for value in row.fields.values()}
+    return any(name in names for name in row.fields) and len(lengths) == 1 and min(lengths) > 1
 
 
-def _is_by_column(value: object, names: Collection[str]) -> bool:
-    if not isinstance(value, dict):
-        return False
-    known = [column for name, column in value.items() if field_key(name) in names]
-    lengths = {len(column) if isinstance(column, list | dict) else 0 for column in value.values()}
-    return bool(known) and len(lengths) == 1 and min(lengths) > 1
+def _unwrapped(row: Row | BadRecord, names: Collection[str]) -> Rows:
+    """Yields the rows inside a wrapper such as {"data": [{...}, {...}]}, or else the row itself."""
+    lists = [v for v in row.fields.values() if isinstance(v, list) and v and isinstance(v[0], dict)]
+    if len(lists) == 1 and not any(name in names for name in row.fields):
+        yield from (_row(f"{row.place}: record {n}", item) for n, item in enumerate(lists[0], 1))
+    else:
+        yield row
 
 
-def _line_values(text: Text) -> Values:
+def _line_rows(text: Text) -> Rows:
     for number, line in text.lines():
-        place = f"{text.name}:{number}"
         try:
             if line.strip(ASCII_SPACE):
-                yield _checked(_DECODER.decode(line), line, place)
+                yield _checked_row(_DECODER.decode(line), text, line, number)
         except (ValueError, RecursionError) as error:
-            yield BadRecord(place, _explain(error))
+            yield BadRecord(f"{text.name}:{number}", _explain(error))
+
+
+def _document_rows(text: Text) -> Rows:
+    """Parses an array of records, or records one after another, holding only the current ones in memory.
+
+    A syntax error ends the file, since nothing marks where the next record starts.
+    """
+    unread, line, wanted = "", 1, 0
+    brackets = ""  # those of the outer array that have been passed
+    for chunk in chain(text.chunks, [""]):
+        unread += chunk
+        if chunk and len(unread) < wanted:
+            continue
+        at = 0
+        while found := _NOT_BETWEEN_RECORDS.search(unread, at):
+            line, at = line + unread.count("\n", at, found.start()), found.start()
+            if brackets == "[]":
+                cure = "give one array, or an object a line"
+                raise UserError(f"{text.name}:{line}: more follows the JSON array: {cure}")
+            if brackets + found[0] in ("[", "[]"):
+                brackets, at = brackets + found[0], at + 1
+                continue
+            try:
+                value, end = _DECODER.raw_decode(unread, at)
+            except (ValueError, RecursionError) as error:
+                fault = getattr(error, "pos", at)
+                # Within a \uXXXX pair's length of the end, the fault may only be where the chunk stops.
+                if chunk and (str(error).startswith("Unterminated") or fault > len(unread) - 16):
+                    break
+                line += unread.count("\n", at, fault)
+                raise UserError(f"{text.name}:{line}: {_explain(error)}") from None
+            yield _checked_row(value, text, unread[at:end], line)
+            line, at = line + unread.count("\n", at, end), end
+        unread = unread[at:]
+        if len(unread) > MAX_RECORD:
+            raise too_large(
+                f"{text.name}:{line}", "give the records as JSON Lines, or as one top-level array"
+            )
+        wanted = min(2 * len(unread), MAX_RECORD)  # so that a long record is parsed few times
+    if brackets == "[":
+        line += unread.count("\n")
+        raise UserError(f"{text.name}:{line}: not valid JSON (expected ']'): is the file cut off?")
 
 
 def _explain(error: Exception) -> str:
-    if isinstance(error, RecursionError):
-        return _TOO_DEEP
     if not isinstance(error, json.JSONDecodeError):
-        return "a number has too many digits: put it in quotes"
+        return _TOO_DEEP if isinstance(error, RecursionError) else "a number has too many digits: quote it"
     found = error.doc[error.pos : error.pos + 20]
     where = repr(found) if found else "the end"
     return f"not valid JSON ({error.msg.removesuffix(' at')} at {where}): mend the record"
 
 
-def _checked(value: object, spelled: str, place: str) -> tuple[str, object] | BadRecord:
+def _checked_row(value: object, text: Text, spelled: str, line: int) -> Row | BadRecord:
     try:
-        require_decoded(spelled, place)
+        text.checked(spelled, line)
     except BadRecord as bad:
         return bad
     level = [value]
     for _ in range(MAX_NESTING + 1):
         boxes = [item for item in level if isinstance(item, dict | list)]
         if not boxes:
-            return place, value
+            return _row(f"{text.name}:{line}", value)
         level = [item for box in boxes for item in (box.values() if isinstance(box, dict) else box)]
-    return BadRecord(place, _TOO_DEEP)
-
-
-def _rows_in(place: str, value: object, names: Collection[str]) -> Iterator[Row | BadRecord]:
-    """Yields the value as a row, or the rows inside a wrapper such as {"data": [{...}, {...}]}."""
-    row = _row(place, value)
-    if isinstance(row, Row) and not any(name in names for name in row.fields):
-        lists = [v for v in row.fields.values() if isinstance(v, list) and v and isinstance(v[0], dict)]
-        if len(lists) == 1:
-            yield from (_row(f"{place}: record {n}", item) for n, item in enumerate(lists[0], 1))
-            return
-    yield row
+    return BadRecord(f"{text.name}:{line}", _TOO_DEEP)
 
 
 def _row(place: str, value: object) -> Row | BadRecord:
-    if isinstance(value, dict):
-        return Row(place, value.items())
-    if isinstance(value, str):
-        return Row(place, [("text", value)])
+    if isinstance(value, dict | str):
+        return Row(place, value.items() if isinstance(value, dict) else [("text", value)])
     return BadRecord(place, 'not a JSON object: a record looks like {"article": "...", "summary": "..."}')
-
-
-class _Document:
-    """Parses an array of records, or records one after another, holding only the current one in memory.
-
-    A syntax error ends the file, since nothing marks where the next record starts.
-    """
-
-    def __init__(self, text: Text) -> None:
-        self._name, self._chunks = text.name, text.chunks(_CHUNK)
-        self._buffer, self._at, self._line = "", 0, 1
-
-    def values(self) -> Values:
-        if not self._take("["):
-            while self._peek():
-                yield self._value()
-            return
-        while not self._take("]"):
-            yield self._value()
-            if not self._take(",") and self._peek() != "]":
-                raise UserError(f"{self._place}: not valid JSON (expected ',' or ']'): is the file cut off?")
-        if self._peek():
-            raise UserError(
-                f"{self._place}: more follows the JSON array: give one array, or an object a line"
-            )
-
-    @property
-    def _place(self) -> str:
-        return f"{self._name}:{self._line}"
-
-    def _value(self) -> tuple[str, object] | BadRecord:
-        self._peek()
-        place = self._place
-        value, end = self._decode()
-        spelled = self._buffer[self._at : end]
-        self._move_to(end)
-        return _checked(value, spelled, place)
-
-    def _decode(self) -> tuple[object, int]:
-        while True:
-            try:
-                return _DECODER.raw_decode(self._buffer, self._at)
-            except json.JSONDecodeError as error:
-                line = self._line + self._buffer.count("\n", self._at, error.pos)
-                # Within a \uXXXX pair's length of the end, the fault may only be where the buffer stops.
-                cut_short = error.msg.startswith("Unterminated") or error.pos > len(self._buffer) - 16
-                if not (cut_short and self._grow()):
-                    raise UserError(f"{self._name}:{line}: {_explain(error)}") from None
-            except (ValueError, RecursionError) as error:
-                raise UserError(f"{self._place}: {_explain(error)}") from None
-
-    def _grow(self) -> bool:
-        """Doubles the unread text, so that a long record is parsed few times. Gives False at the end."""
-        pieces = [self._buffer[self._at :]]
-        size = held = len(pieces[0])
-        if held > MAX_RECORD:
-            raise too_large(self._place, "give the records as JSON Lines, or as one top-level array")
-        for chunk in self._chunks:
-            pieces.append(chunk)
-            size += len(chunk)
-            if size > min(2 * held, MAX_RECORD):
-                break
-        self._buffer, self._at = "".join(pieces), 0
-        return size > held
-
-    def _peek(self) -> str:
-        """Gives the next character that is not blank, or "" at the end."""
-        blanks = 0
-        while not (found := _NOT_BLANK.search(self._buffer, self._at)):
-            blanks += len(self._buffer) - self._at
-            if blanks > MAX_RECORD:
-                raise too_large(self._name, "remove the blank space between records")
-            self._move_to(len(self._buffer))
-            if not self._grow():
-                return ""
-        self._move_to(found.start())
-        return found[0]
-
-    def _take(self, character: str) -> bool:
-        found = self._peek() == character
-        self._at += found
-        return found
-
-    def _move_to(self, end: int) -> None:
-        self._line += self._buffer.count("\n", self._at, end)
-        self._at = end

@@ -8,19 +8,16 @@ Each library is imported on first use, so that plain text does not wait for it.
 
 import io
 import re
-import zipfile
 from collections.abc import Callable, Sequence
 from html import escape
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, AnyStr
 
 from pgbidir.errors import UserError
-from pgbidir.text.readers.records import MAX_RECORD, BadRecord, too_large
-from pgbidir.text.readers.sources import Source
+from pgbidir.text.readers.records import MAX_DOCUMENT, MAX_RECORD, BadRecord, too_large
+from pgbidir.text.readers.sources import Source, library_errors, unpacked_size
 
 if TYPE_CHECKING:
     from lxml.html import HtmlElement
-
-MAX_DOCUMENT = 256_000_000  # bytes of a .docx, PDF or RTF file, pictures included
 
 FRONT_MATTER = re.compile(
     r"\A(?:---|\+\+\+)[ \t]*\r?\n\s*(?:#.*\n)*[\w\"-]+ *[:=](?s:.*?)\n(?:---|\+\+\+|\.\.\.)\s"
@@ -53,39 +50,28 @@ p[style-name='HTML Preformatted'] => pre:fresh
 """
 
 
-def read_markup(text: str, name: str, to_prose: Callable[[str], str]) -> str:
-    """Applies `to_prose` to a text, and reports a text that is too deeply nested or has no prose."""
+def read_markup(content: AnyStr, name: str, to_prose: Callable[[AnyStr], str]) -> str:
+    """Applies `to_prose`, and reports a document that is too large, too deeply nested or without prose."""
     try:
-        return text and _require_prose(to_prose(text), name)
+        prose = to_prose(content) if content else ""
     except RecursionError:
         raise BadRecord(name, "its markup is nested too deeply: save it as plain text") from None
+    except OverflowError:
+        raise too_large(name, "split the document") from None
+    if content and not prose.strip():
+        cure = "give the text as a .txt file (a scan needs OCR first)"
+        raise BadRecord(name, f"no prose is left without its pictures, tables, code and navigation: {cure}")
+    return prose
 
 
 def read_document(source: Source, to_prose: Callable[[bytes], str]) -> str:
-    """Applies `to_prose`, which needs the `documents` extra, to a file's bytes, and words its failures."""
+    """Applies `to_prose`, which needs the `documents` extra, to a file's bytes."""
     data = source.stream.read(MAX_DOCUMENT + 1)
     if len(data) > MAX_DOCUMENT:
         raise UserError(f"{source.name}: over the limit of {MAX_DOCUMENT:,} bytes: save it without pictures")
-    try:
-        prose = to_prose(data)
-    except ImportError:
-        raise UserError(f"{source.name}: .docx, PDF and RTF need: pip install 'pgbidir[documents]'") from None
-    except OverflowError:
-        raise too_large(source.name, "split the document") from None
-    except Exception as error:  # these libraries raise all kinds on a damaged file
-        cure = "save it again without a password, or as text"
-        raise BadRecord(source.name, f"damaged or locked ({repr(error)[:80]}): {cure}") from None
-    return _require_prose(prose, source.name)
-
-
-def _require_prose(prose: str, name: str) -> str:
-    if not prose.strip():
-        raise BadRecord(
-            name,
-            "no prose is left without its pictures, tables, code and navigation: give the text as a .txt "
-            "file (a scan needs OCR first)",
-        )
-    return prose
+    cure = "save it again without a password, or as text"
+    with library_errors(source.name, "'pgbidir[documents]'", "damaged or locked", cure):
+        return read_markup(data, source.name, to_prose)
 
 
 def markdown_prose(text: str) -> str:
@@ -116,9 +102,7 @@ def _render_tag(_renderer: object, tokens: Sequence[Any], index: int, *_: object
 def docx_prose(data: bytes) -> str:
     import mammoth
 
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        parts = [part for part in archive.infolist() if "/media/" not in part.filename]
-    if sum(part.file_size for part in parts) > MAX_RECORD:
+    if unpacked_size(io.BytesIO(data)) > MAX_RECORD:
         raise OverflowError
     html = mammoth.convert_to_html(io.BytesIO(data), style_map=_WORD_STYLES, convert_image=lambda _: []).value
     return html_prose(html)

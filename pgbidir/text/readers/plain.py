@@ -1,10 +1,10 @@
 """Reads text with no fields: one text a file, one text a line, and CNN/Daily Mail's `.story` files."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
-from pgbidir.text.readers.decoding import SURROGATE, Text, clean, require_decoded
-from pgbidir.text.readers.records import BadRecord, Row, convert_each
-from pgbidir.text.readers.sources import Source
+from pgbidir.text.readers.decoding import Text
+from pgbidir.text.readers.records import Row, Rows, convert_each
+from pgbidir.text.readers.sources import Source, without_gz
 from pgbidir.text.rewrites import ASCII_SPACE
 
 HIGHLIGHT = "@highlight"
@@ -16,47 +16,32 @@ _TOKENIZED_ENDS = ".!?'`\"’”)"
 _RAW_ENDS = ".!?'`\"‘’“”«»…。！？"
 
 
-def line_rows(text: Text) -> Iterator[Row | BadRecord]:
+def line_rows(text: Text) -> Rows:
     def row(numbered: tuple[int, str]) -> Row:
         place = f"{text.name}:{numbered[0]}"
-        require_decoded(numbered[1], place)
-        return Row(place, [("name", place), ("text", numbered[1])])
+        return Row(place, [("name", place), ("text", text.checked(numbered[1], numbered[0]))])
 
     return convert_each(row, text.lines())
 
 
-def file_rows(source: Source, read: Callable[[], str]) -> Iterator[Row | BadRecord]:
+def file_rows(source: Source, read: Callable[[], str]) -> Rows:
     """Gives the one row of a file that holds one text, which `read` returns."""
-    return convert_each(
-        lambda name: Row(name, [("name", name), ("text", read())], source.stem), [source.name]
-    )
+    stem = without_gz(source.path).stem
+    return convert_each(lambda name: Row(name, [("name", name), ("text", read())], stem), [source.name])
 
 
-def story_rows(text: Text, tokenized: bool) -> Iterator[Row | BadRecord]:
-    def row(text: Text) -> Row:
-        article, highlights = _split_story(whole_text(text), tokenized)
-        return Row(text.name, [("id", text.source.stem), ("article", article), ("highlights", highlights)])
-
-    return convert_each(row, [text])
+def story_rows(text: Text, tokenized: bool) -> Rows:
+    return convert_each(lambda text: _story(text, tokenized), [text])
 
 
-def whole_text(text: Text) -> str:
-    content = text.whole()
-    if not content.isascii() and (mark := SURROGATE.search(content)):
-        line = content.count("\n", 0, mark.start()) + 1
-        require_decoded(mark[0], f"{text.name}:{line}")
-    return clean(content)
-
-
-def _split_story(content: str, tokenized: bool) -> tuple[str, str]:
-    article: list[str] = []
-    highlights: list[str] = []
-    part = article
+def _story(text: Text, tokenized: bool) -> Row:
+    parts: dict[str, list[str]] = {"id": [without_gz(text.source.path).stem], "article": [], "highlights": []}
+    part = parts["article"]
     # A no-break space that ends a raw line is in no token.
     ends, blanks = (_TOKENIZED_ENDS, ASCII_SPACE) if tokenized else (_RAW_ENDS, ASCII_SPACE + "\xa0")
-    for line in (line.strip(blanks) for line in content.split("\n")):
+    for line in (line.strip(blanks) for line in text.whole().split("\n")):
         if line.lower().startswith(HIGHLIGHT):
-            part = highlights
+            part = parts["highlights"]
         elif line:
             part.append(line if line[-1] in ends else line + " .")
-    return "\n".join(article), "\n".join(highlights)
+    return Row(text.name, [(name, "\n".join(lines)) for name, lines in parts.items()])

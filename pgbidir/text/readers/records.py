@@ -13,6 +13,7 @@ T = TypeVar("T")
 U = TypeVar("U")
 
 MAX_RECORD = 32_000_000  # characters of text, or bytes of a .bin record
+MAX_DOCUMENT = 256_000_000  # bytes of a .docx, PDF or RTF file, or of an .xlsx file's XML
 MAX_NESTING = 64
 MAX_BLANK_LINES = 100_000
 _FULL_BATCH = 4_000_000  # characters, so that a run of huge articles is not held all at once
@@ -52,9 +53,13 @@ class BadRecord(UserError):
     def __init__(self, place: str, problem: str, row: Columns = ()) -> None:
         super().__init__(place, problem)
         self.place, self.row = place, row
+        self.fields: dict[str, object] = {}  # as a Row has
 
     def __str__(self) -> str:
         return ": ".join(self.args)
+
+
+Rows = Iterator[Row | BadRecord]
 
 
 def field_key(name: str) -> str:

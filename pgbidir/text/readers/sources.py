@@ -1,16 +1,21 @@
-"""Opens a file or stdin as a gunzipped stream of bytes, whose start can be looked at beforehand."""
+"""Opens a file or stdin as gunzipped bytes, whose start can be looked at, and words what fails in reading."""
 
 import gzip
 import io
+import shutil
 import sys
+import tempfile
+import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
-from typing import Any, cast
+from typing import IO, Any
 
 from pgbidir.errors import UserError
+from pgbidir.text.readers.records import BadRecord
 
 HEAD_SIZE = 1 << 16
 
@@ -24,73 +29,89 @@ class Source:
     gzipped: bool
 
     @property
-    def stem(self) -> str:
-        return stem_of(self.path)
-
-    @property
     def suffix(self) -> str:
-        return _without_gz(self.path).suffix.lower() if self.path else ""
+        return without_gz(self.path).suffix.lower()
+
+    @contextmanager
+    def seekable(self) -> Iterator[IO[bytes]]:
+        """Gives the file, for a format whose index is at its end. A pipe or gzip is copied to disk."""
+        path = self.path if self.path and self.path.is_file() and not self.gzipped else None
+        with path.open("rb") if path else tempfile.TemporaryFile() as file:
+            if not path:
+                shutil.copyfileobj(self.stream, file)
+            yield file
 
 
-def stem_of(path: Path | None) -> str:
-    return _without_gz(path).stem if path else ""
-
-
-def _without_gz(path: Path) -> Path:
-    return path.with_suffix("") if path.suffix.lower() == ".gz" else path
+def without_gz(path: Path | None) -> Path:
+    return path.with_suffix("") if path and path.suffix.lower() == ".gz" else path or Path()
 
 
 @contextmanager
 def open_source(path: Path | None) -> Iterator[Source]:
     name = str(path) if path else "stdin"
     with ExitStack() as stack:
-        file = stack.enter_context(_open(path)) if path else cast(io.BufferedIOBase, sys.stdin.buffer)
-        raw = _Rewound(file, name, live=path is None)
+        try:
+            file = stack.enter_context(path.open("rb")) if path else sys.stdin.buffer
+        except OSError as error:
+            raise UserError(f"{name}: cannot be opened ({error.strerror}): check the path") from None
+        head, stream = _look_ahead(_blocks(file, name), live=path is None)
         # A .bin's first length can spell gzip's signature, but only a .bin has 0x0A as its ninth byte.
-        gzipped = raw.head.startswith(b"\x1f\x8b\x08") and raw.head[8:9] != b"\n"
+        gzipped = head.startswith(b"\x1f\x8b\x08") and head[8:9] != b"\n"
         if gzipped:
-            unzipped = stack.enter_context(gzip.GzipFile(fileobj=io.BufferedReader(raw)))
-            raw = _Rewound(unzipped, name, live=False)
-        yield Source(name, path, raw.head, io.BufferedReader(raw, HEAD_SIZE), gzipped)
+            head, stream = _look_ahead(_blocks(gzip.GzipFile(fileobj=stream), name), live=False)
+        yield Source(name, path, head, stream, gzipped)
 
 
-def _open(path: Path) -> io.BufferedReader:
+def unpacked_size(file: IO[bytes]) -> int:
+    """Gives the bytes that an Office file unpacks to, without its pictures."""
+    with zipfile.ZipFile(file) as archive:
+        return sum(part.file_size for part in archive.infolist() if "/media/" not in part.filename)
+
+
+@contextmanager
+def library_errors(name: str, package: str, damage: str, cure: str) -> Iterator[None]:
+    """Words the failures of a format's optional library, which `package` installs."""
     try:
-        return path.open("rb")
+        yield
+    except UserError:
+        raise
+    except ImportError:
+        raise UserError(f"{name}: its format needs: pip install {package}") from None
+    except Exception as error:  # these libraries raise all kinds on a damaged file
+        raise BadRecord(name, f"{damage} ({repr(error)[:100]}): {cure}") from None
+
+
+def _blocks(file: Any, name: str) -> Iterator[bytes]:
+    try:
+        yield from iter(lambda: file.read1(HEAD_SIZE), b"")
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise UserError(f"{name}: the gzip data is cut off or damaged ({error}): copy it again") from None
     except OSError as error:
-        raise UserError(f"{path}: cannot be opened ({error.strerror}): check the path") from None
+        raise UserError(f"{name}: cannot be read ({error.strerror}): check the disk") from None
 
 
-class _Rewound(io.RawIOBase):
-    """Reads a stream's head, then serves the stream from its start. Pipes cannot seek back."""
+def _look_ahead(blocks: Iterator[bytes], *, live: bool) -> tuple[bytes, io.BufferedReader]:
+    """Gives the first bytes, and a stream that starts with them again, since a pipe cannot seek back."""
+    head = b""
+    for block in blocks:
+        head += block
+        # Whoever writes to stdin may be waiting for our answer to this line.
+        if len(head) >= HEAD_SIZE or (live and len(head) >= 16 and head.endswith(b"\n")):
+            break
+    return head[:HEAD_SIZE], io.BufferedReader(BlockStream(chain([head], blocks)), HEAD_SIZE)
 
-    def __init__(self, stream: io.BufferedIOBase, name: str, *, live: bool) -> None:
-        self._stream, self._name, self._ended = stream, name, False
-        self.head = b""
-        while not self._ended and len(self.head) < HEAD_SIZE:
-            self.head += self._read(HEAD_SIZE - len(self.head))
-            if live and len(self.head) >= 16 and self.head.endswith(b"\n"):
-                break  # the writer may be waiting for our answer to this line
-        self._unserved = self.head
+
+class BlockStream(io.RawIOBase):
+    """Serves blocks of bytes as a file."""
+
+    def __init__(self, blocks: Iterable[bytes]) -> None:
+        self._blocks, self._unread = filter(None, blocks), memoryview(b"")
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        data, self._unserved = self._unserved[: len(buffer)], self._unserved[len(buffer) :]
-        data = data or self._read(len(buffer))
-        buffer[: len(data)] = data
-        return len(data)
-
-    def _read(self, size: int) -> bytes:
-        try:
-            # A terminal would wait for a second Ctrl-D if it were read again after the first.
-            data = b"" if self._ended else self._stream.read1(size)
-        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-            raise UserError(
-                f"{self._name}: the gzip data is cut off or damaged ({error}): copy the file again"
-            ) from None
-        except OSError as error:
-            raise UserError(f"{self._name}: cannot be read ({error.strerror}): check the disk") from None
-        self._ended = not data
-        return data
+        block = self._unread or memoryview(next(self._blocks, b""))
+        size = min(len(buffer), len(block))
+        buffer[:size], self._unread = block[:size], block[size:]
+        return size

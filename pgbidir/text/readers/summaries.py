@@ -8,11 +8,11 @@ from typing import Any
 
 from pgbidir.config import ReadConfig
 from pgbidir.errors import UserError
-from pgbidir.text.readers.fields import USUAL_NAMES, LoneSummary, asked_names
+from pgbidir.text.readers.fields import LoneSummary
 from pgbidir.text.readers.files import find_inputs, names_folders, split_pattern
-from pgbidir.text.readers.formats import ONE_TEXT, Format, format_of, rows_of
+from pgbidir.text.readers.formats import ONE_TEXT, Format, open_rows
 from pgbidir.text.readers.records import BadRecord, convert_each, settle
-from pgbidir.text.readers.sources import open_source, stem_of
+from pgbidir.text.readers.sources import without_gz
 
 Summaries = Iterator[tuple[str, ...] | BadRecord]
 
@@ -40,22 +40,20 @@ def summaries_in(pattern: str, config: ReadConfig, field: str) -> Summaries:
 
 
 def has_file_per_summary(pattern: str, files: Sequence[Path | None]) -> bool:
-    return names_folders(pattern) or all(_DECODE_FILE.fullmatch(stem_of(file)) for file in files)
+    return names_folders(pattern) or all(_DECODE_FILE.fullmatch(without_gz(file).stem) for file in files)
 
 
 def file_summaries(path: Path | None, config: ReadConfig, field: str, *, by_line: bool) -> Summaries:
-    names = USUAL_NAMES.union(asked_names(field))
-    with open_source(path) as source:
-        form = format_of(source, config, names, by_line=by_line)
+    with open_rows(path, config, field, by_line=by_line) as (form, rows):
         summary = LoneSummary("text" if form in ONE_TEXT else "" if form is Format.STORY else field)
-        yield from convert_each(summary.references, rows_of(source, form, config, names, by_line=by_line))
+        yield from convert_each(summary.references, rows)
 
 
 def _is_plain(path: Path | None, config: ReadConfig) -> bool:
     if path is None or not path.is_file():
         return True  # a look into a pipe would use it up
-    with open_source(path) as source:
-        return format_of(source, config, USUAL_NAMES, by_line=True) is Format.PLAIN
+    with open_rows(path, config, "", by_line=True) as (form, _):
+        return form is Format.PLAIN
 
 
 def _in_turn(files: Sequence[Path | None], config: ReadConfig, field: str, *, by_line: bool) -> Summaries:

@@ -5,190 +5,171 @@ import io
 import logging
 import re
 from collections import deque
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from functools import partial
-from itertools import chain, islice, repeat
-from typing import Self
+from itertools import filterfalse, islice, pairwise, product
+from typing import Any
 
 from pgbidir.errors import UserError
-from pgbidir.text.readers.decoding import Text, require_decoded
-from pgbidir.text.readers.fields import PROSE_WORDS, count_words
-from pgbidir.text.readers.records import MAX_RECORD, BadRecord, Row, convert_each, field_key, too_large
+from pgbidir.text.readers.decoding import Text
+from pgbidir.text.readers.fields import ARTICLE_NAMES, PROSE_WORDS, count_words
+from pgbidir.text.readers.headers import HEADER_LINES, NAME_THE_COLUMNS, NO_HEADER, Header, likeliest
+from pgbidir.text.readers.records import MAX_RECORD, BadRecord, Rows, convert_each, too_large
 from pgbidir.text.rewrites import ASCII_SPACE
 
-HEADER_LINES = 20  # how far down a header may stand
-
-_LONE_QUOTE = re.compile(r'[^\t\r\n"]"[^\t\r\n"]')  # inside a cell, where quoting would have doubled it
-_DOUBLED_QUOTE = re.compile(r'[^\t\r\n]""|""[^\t\r\n]')
+_SINGLE_QUOTED = re.compile(r"'[^']*'[,;|\t\r\n]")
 _OPEN_QUOTE = re.compile(r'^"[^"\n]*$', re.MULTILINE)
+# A line with no quote at its start and no tab, whose commas end words or stand in numbers.
+_PROSE_COMMAS = re.compile(r"""(?!")(?:[^,\t]++|,["'”’]?\s|(?<=\d),\d)*+""")
+
+_split = partial(csv.reader, skipinitialspace=True)
 
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Header:
-    line: int
-    delimiter: str
-    titles: list[str]  # as they are written
-    columns: list[str]  # by `field_key`
-    known: int  # how many of the columns have a name that we look for
-    rows: list[list[str]]  # the first few below it
+def _find_header(text: Text, names: Collection[str]) -> Header | None:
+    # The csv module has only this process-wide limit, of 128 KB by default.
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD))
+    lines = ["", *io.StringIO(text.head, newline="")]
+
+    def rows_from(line: int, delimiter: str) -> Any:
+        quote = "'" if _SINGLE_QUOTED.match(lines[line]) else '"'
+        return _split(islice(lines, line, None), delimiter=delimiter, quotechar=quote)
+
+    def candidates(numbers: Iterable[int]) -> Iterator[Header]:
+        for line, delimiter in product(numbers, "\t,;|" if text.source.suffix == ".tsv" else ",\t;|"):
+            set_off = not lines[line - 1].strip(",;|" + ASCII_SPACE)
+            yield Header(line, rows_from(line, delimiter), names, set_off, delimiter)
+
+    top = range(1, len(lines))[:HEADER_LINES]
+    if not (first := next((header for header in candidates(top) if header.known), None)):
+        return None
+    # A line inside a quoted text is no header, however much it looks like one.
+    rows = rows_from(first.line, first.delimiter)
+    starts = [first.line, *(first.line + rows.line_num for _ in islice(rows, HEADER_LINES))]
+    return likeliest(candidates(line for line in starts if line in top))
 
 
-def find_header(text: Text, names: Collection[str]) -> Header | None:
-    """Finds the line that names the columns, below any title or note such as "Source,Reuters"."""
-    lines = list(io.StringIO(text.head, newline=""))
-    headers: list[Header] = []
-    for number, line in enumerate(lines[:HEADER_LINES], 1):
-        for delimiter in "\t,;|" if text.source.suffix == ".tsv" else ",\t;|":
-            titles = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-            columns = list(map(field_key, titles))
-            known = sum(column in names for column in columns)
-            if known or (headers and len(columns) > 1 and not lines[number - 2].strip(",;|" + ASCII_SPACE)):
-                below = csv.reader(lines[number:], delimiter=delimiter, skipinitialspace=True)
-                rows = list(islice(filter(any, below), 3))
-                headers.append(Header(number, delimiter, titles, columns, known, rows))
+def looks_like_table(text: Text, names: Collection[str], asked: Collection[str]) -> bool:
+    """Tells whether a file with no table's suffix starts like one, as Excel's "Unicode Text" does.
 
-    def likelihood(header: Header) -> tuple[bool, ...]:
-        only_names = not any(title.isdigit() or count_words(title) >= PROSE_WORDS for title in header.titles)
-        below = zip(header.columns, header.rows[0], strict=False) if header.rows else ()
-        above_text = any(
-            count_words(cell) >= PROSE_WORDS for name, cell in below if name in names or not header.known
-        )
-        stands_out = header.line == 1 or len(header.columns) > 1 or not lines[header.line - 2].strip()
-        return only_names and header.known > 1, only_names and above_text and stands_out, header.known > 1
-
-    return max(headers, key=likelihood, default=None)
-
-
-def looks_like_table(text: Text, names: Collection[str]) -> bool:
-    """Tells whether a file with no table's suffix starts like one, as Excel's "Unicode Text" does."""
+    `asked` are those of the `names` that the user gave.
+    """
     lines = text.head.splitlines()[:HEADER_LINES]
-    header = find_header(text, names)
-    if header and header.line == 1 and header.known > 1:
-        return True
-    if header and len(header.columns) > 1 and len(header.rows) > (header.delimiter != "\t"):
+    tabbed = (pair for pair in pairwise(lines) if all("\t" in line.strip() for line in pair))
+    in_doubt = any(count_words(above) < 2 * PROSE_WORDS <= count_words(line) for above, line in tabbed)
+    if header := _find_header(text, names):
+        width = len(header.columns)
+        is_named = header.above_text and any(name in asked for name in header.known)
         below_titles = all(count_words(line) < 2 * PROSE_WORDS for line in lines[: header.line])
-        if below_titles and all(len(row) == len(header.columns) for row in header.rows):
+        # Commas stand in prose too, so one row of them shows nothing.
+        has_rows = len(header.below) > (header.delimiter != "\t") and {*map(len, header.below)} == {width}
+        if is_named or (header.line == 1 < len(header.known)) or (width > 1 and below_titles and has_rows):
             return True
-    if len(lines) > 2 and all("\t" in line.strip() for line in lines[:3]):
-        log.warning(
-            "%s is read as plain text: if it is a table, name its column with --source_field", text.name
-        )
+        in_doubt |= below_titles and header.above_text and header.columns[0] in ARTICLE_NAMES
+    if in_doubt:
+        log.warning(f"{text.name} is read as plain text: if it is a table, name a column with --source_field")
     return False
 
 
-def table_rows(text: Text, names: Collection[str]) -> Iterator[Row | BadRecord]:
-    if not text.head.strip(ASCII_SPACE):
-        return iter(())
-    header = find_header(text, names)
-    if header is None:
-        first = text.head.lstrip(ASCII_SPACE)[:80].partition("\n")[0].rstrip("\r")
-        raise UserError(
-            f"{text.name}:1: no header with a known column name (the file starts {first!r}): add a line such "
-            "as article,summary, or name the columns with --source_field and --target_field"
-        )
-    if twice := [name for name in header.columns if name in names and header.columns.count(name) > 1]:
-        raise UserError(f"{text.name}:{header.line}: two columns are called {twice[0]!r}: rename one")
-    return _rows(text, header)
+def table_rows(text: Text, names: Collection[str]) -> Rows:
+    if header := _find_header(text, names):
+        yield from header.read(f"{text.name}:{header.line}", _Splitter(text, header).rows())
+    elif start := text.head.lstrip(ASCII_SPACE)[:80].splitlines():
+        raise UserError(f"{text.name}:1: {NO_HEADER} (the file starts {start[0]!r}): {NAME_THE_COLUMNS}")
 
 
-def _rows(text: Text, header: Header) -> Iterator[Row | BadRecord]:
-    # The csv module has only this process-wide limit, of 128 KB by default.
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD))
-    lines = _Lines(text, skip=header.line)
-    reader = csv.reader(lines, delimiter=header.delimiter, skipinitialspace=True, strict=True)
-    quoted = _uses_quoting(text.head, header)
-    while True:
-        lines.start_record()
+def _dialect(start: list[str], header: Header) -> tuple[dict[str, Any], bool]:
+    """Tells how a table is quoted from its first lines, and whether they show that its quotes are just text.
+
+    Excel's way stands unless backslashes or single quotes are in use as quoting, and split more rows well.
+    """
+    head, edges = "".join(start), re.escape(header.delimiter + "\r\n")
+    usual = {"delimiter": header.delimiter, "quotechar": '"', "strict": True}
+    escaped, single = usual | {"escapechar": "\\"}, usual | {"quotechar": "'"}
+
+    def has_lone_quote(dialect: dict[str, Any]) -> bool:
+        """Looks for a quote inside a cell, where quoting would have doubled or escaped it."""
+        quote, escape = dialect["quotechar"], re.escape(dialect.get("escapechar", ""))
+        return bool(re.search(f"[^{edges}{quote}{escape} ] *{quote}[^{edges}{quote}]", head))
+
+    def fit(dialect: dict[str, Any]) -> tuple[int, bool]:
+        reader, sound = _split(start, **dialect), False
+        with suppress(csv.Error):
+            sound = all(len(row) in (0, len(header.columns)) for row in reader)
+        return reader.line_num + sound, not has_lone_quote(dialect)
+
+    only_escapes = {*re.findall(r"(?s)\\(.)", head)} <= {*'"\\\r\n', header.delimiter}
+    others = [escaped] * only_escapes + [single] * bool(re.search(f"[{edges}]'", head))
+    fitting = [usual, *filterfalse(has_lone_quote, others)]
+    dialect = single if _SINGLE_QUOTED.match(head) else max(fitting, key=fit)
+    return dialect, has_lone_quote(dialect)
+
+
+class _Splitter:
+    """Splits the lines below a header into rows. In many TSV files quotes are text, and must join no rows."""
+
+    def __init__(self, text: Text, header: Header) -> None:
+        self._text, self._width, self._delimiter = text, len(header.columns), header.delimiter
+        start = list(io.StringIO(text.head, newline=""))[header.line - 1 :]
+        self._dialect, self._unquoted = _dialect(start, header)
+        self._ending = start[0][len(start[0].rstrip("\r\n")) :]
+        self._quoted = start[0].startswith(('"', "'")) or re.search(r'[^\t\r\n]""|""[^\t\r\n]', text.head)
+        self._lines = islice(text.ended_lines(""), header.line, None)
+        self._returned: deque[tuple[int, str]] = deque()  # lines to be read again
+        self._warned = False
+
+    def rows(self) -> Iterator[tuple[str, list[str]] | BadRecord]:
+        return convert_each(self._row, iter(self._next_line, None))
+
+    def _next_line(self) -> tuple[int, str] | None:
+        return self._returned.popleft() if self._returned else next(self._lines, None)
+
+    def _row(self, first: tuple[int, str]) -> tuple[str, list[str]]:
+        place, taken = f"{self._text.name}:{first[0]}", [first]
+
+        def lines() -> Iterator[str]:
+            yield first[1]
+            size = len(first[1])
+            for numbered in iter(self._next_line, None):
+                taken.append(numbered)
+                size += max(len(numbered[1]), 32)  # short lines cost more memory than their characters
+                if size > MAX_RECORD:
+                    raise too_large(place, "look for a quote that is never closed")
+                yield numbered[1]
+
         try:
-            cells = next(reader)
-        except StopIteration:
-            return
+            cells = next(_split(lines(), **self._dialect))
+            are_text = self._quotes_are_text([line for _, line in taken], place)
         except csv.Error as error:
-            if header.delimiter != "\t":
+            if not (are_text := self._delimiter == "\t"):
                 cure = 'close each quoted text, and write a quote inside one as ""'
-                yield BadRecord(lines.place, f"the quotes do not pair up ({error}): {cure}")
-                continue
-            cells = lines.split_first()
-        else:
-            if not quoted and _are_unquoted_rows(lines, len(header.columns), surely=quoted is False):
-                cells = lines.split_first()
-        if _is_data(cells, header):
-            yield from convert_each(partial(_row, lines.place, header), [cells])
+                raise BadRecord(place, f"the quotes do not pair up ({error}): {cure}") from None
+        if are_text:
+            cells = first[1].rstrip("\r\n").split("\t")
+            self._returned.extendleft(reversed(taken[1:]))
+        elif self._width == len(taken) == 1 < len(cells) and _PROSE_COMMAS.fullmatch(first[1]):
+            cells = [first[1].rstrip("\r\n")]  # where ";" parts cells, a comma needs no quotes
+        self._text.checked("".join(cells), first[0])
+        return place, cells if first[1].strip(ASCII_SPACE) else []
 
-
-def _uses_quoting(head: str, header: Header) -> bool | None:
-    """Tells whether quotes enclose cells, if the file's start shows it. In many TSV files they are text."""
-    if header.delimiter != "\t":
-        return True
-    if _LONE_QUOTE.search(head):
-        return False
-    has_long_cells = len(header.columns) == 1 and len(_OPEN_QUOTE.findall(head)) > 1
-    return True if head.startswith('"') or _DOUBLED_QUOTE.search(head) or has_long_cells else None
-
-
-def _are_unquoted_rows(lines: "_Lines", width: int, surely: bool) -> bool:
-    """Tells whether each line that quotes would join into one record is a whole row by itself."""
-    taken = [line for _, line in lines.taken]
-    if not all(line.strip() and line.count("\t") == width - 1 and '""' not in line for line in taken):
-        return False
-    if len(taken) > 1 and width == 1 and not surely:
-        cure = "if they are one text, use CSV"
-        log.warning(f"{lines.place}: a quote spans {len(taken)} lines, each read as a row: {cure}")
-    return surely or len(taken) > 1
-
-
-def _is_data(cells: list[str], header: Header) -> bool:
-    if not any(cell.strip(ASCII_SPACE) for cell in cells):
-        return len(cells) == len(header.columns) == 1  # "" is how one column spells an empty text
-    # Files joined with `cat` repeat their header.
-    return field_key(cells[0][:100]) != header.columns[0] or list(map(field_key, cells)) != header.columns
-
-
-def _row(place: str, header: Header, cells: list[str]) -> Row:
-    columns = header.columns
-    require_decoded("".join(cells), place)
-    if any(columns[len(cells) :]) or any(cell.strip(ASCII_SPACE) for cell in cells[len(columns) :]):
-        raise BadRecord(
-            place,
-            f"{len(cells)} cells where the header has {len(columns)}: put double quotes around a text that "
-            f"holds {header.delimiter!r} or a line break",
-            tuple(zip(chain(header.titles, repeat("")), cells, strict=False)),
-        )
-    return Row(place, zip(header.titles, cells, strict=False))
-
-
-class _Lines:
-    """Feeds csv.reader, and remembers the lines of the record that it is on."""
-
-    def __init__(self, text: Text, skip: int) -> None:
-        self._name = text.name
-        self._lines = islice(text.ended_lines(""), skip, None)
-        self._returned: deque[tuple[int, str]] = deque()
-        self.start_record()
-
-    def start_record(self) -> None:
-        self.taken: list[tuple[int, str]] = []
-        self._size = 0
-
-    @property
-    def place(self) -> str:
-        return f"{self._name}:{self.taken[0][0]}"
-
-    def split_first(self) -> list[str]:
-        """Splits the record's first line at its tabs, and puts the other lines back to be read again."""
-        self._returned.extendleft(reversed(self.taken[1:]))
-        return self.taken[0][1].rstrip("\r\n").split("\t")
-
-    def __iter__(self) -> Self:
-        return self
-
-    def __next__(self) -> str:
-        number, line = self._returned.popleft() if self._returned else next(self._lines)
-        self.taken.append((number, line))
-        self._size += max(len(line), 32)  # short lines cost more memory than their characters
-        if self._size > MAX_RECORD:
-            raise too_large(self.place, "look for a quote that is never closed")
-        return line
+    def _quotes_are_text(self, lines: list[str], place: str) -> bool:
+        """Tells whether the lines that quotes would make one row are each a row of a TSV file."""
+        is_tsv = self._delimiter == "\t"
+        if any(line.strip() and line.count(self._delimiter) != self._width - 1 for line in lines):
+            return False
+        if is_tsv and self._unquoted:
+            return bool(lines[0].strip())
+        # Spreadsheets and the csv module end a row with CR LF, and a line inside a cell with LF.
+        ends_differ = any(line[len(line.rstrip("\r\n")) :] != self._ending for line in lines[:-1])
+        has_paragraphs = self._width == 1 and not all(map(str.strip, lines))
+        if len(lines) == 1 or self._quoted or ends_differ or has_paragraphs or '""' in "".join(lines):
+            return False
+        are_rows = is_tsv and (self._width > 1 or len(_OPEN_QUOTE.findall(self._text.head)) < 2)
+        if not self._warned:
+            as_rows = "each read as a row: if they are one text, use CSV"
+            as_one = "read as one row: if each is a row, remove the quote or quote each cell"
+            log.warning(f"{place}: a quote spans {len(lines)} lines, {as_rows if are_rows else as_one}")
+        self._warned = True
+        return are_rows

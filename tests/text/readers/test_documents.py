@@ -181,7 +181,6 @@ def test_escaped_text_comes_back(read, tmp_path_factory, paragraphs):
         ("a.docx", docx(" " * 33_000_000), "over the limit"),
         ("a.html", "<div>" * 5000 + "Deep.", "nested too deeply"),
         ("a.md", ">" * 5000 + " Deep.", "nested too deeply"),
-        ("a.xlsx", b"PK\x03\x04\x14\0\0\0", "a spreadsheet: save it as CSV"),
         ("a.odt", b"PK\x03\x04\x14\0\0\0", "save it as .docx"),
         ("a.doc", b"\xd0\xcf\x11\xe0\xa1\xb1", "save it as .docx"),
     ],
@@ -213,4 +212,5 @@ def test_importing_loads_no_library_of_a_format():
     program = "import sys, pgbidir.text.writers, pgbidir.text.rouge; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     heavy = {"tensorflow", "google.protobuf", "nltk", "lxml", "markdown_it", "mammoth", "pdfminer", "pyarrow"}
+    heavy |= {"chardet", "openpyxl"}
     assert not heavy & set(modules)

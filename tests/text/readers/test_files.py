@@ -1,4 +1,4 @@
-"""Finding files, and decoding their lines."""
+"""Finding files, and reading their lines."""
 
 from pathlib import Path
 
@@ -41,34 +41,6 @@ def test_missing_parallel_summaries_are_an_error_at_the_call(write):
 def test_only_line_feeds_end_lines(write):
     lines = ["a\xa0b 1", "c\x85d\u2028e\x0cf\x1cg\rh 2", "", " i "]
     assert list(read_lines(Path(write("vocab", "\r\n".join(lines))))) == lines
-
-
-def test_windows_1252_is_read_with_one_warning(write, caplog):
-    path = Path(write("a.txt", "café\n“hi”\n".encode("cp1252")))
-    assert list(read_lines(path)) == ["café", "“hi”"]
-    assert len(caplog.messages) == 1 and "Windows-1252; if 'café' is wrong" in caplog.text
-
-
-def test_the_advice_names_an_encoding_that_can_work(write, caplog):
-    path = Path(write("a.txt", "garçon".encode("mac_roman")))
-    with pytest.raises(UserError, match="mac_roman") as error:
-        list(read_lines(path))
-    assert "1252" not in str(error.value) + caplog.text
-    assert list(read_lines(path, "mac_roman")) == ["garçon"]
-
-
-@pytest.mark.parametrize(("text", "encoding"), [("Привет", "cp1251"), ("今天下雨", "gbk")])
-def test_other_encodings_are_not_guessed(write, text, encoding):
-    path = Path(write("a.txt", f"a\n{text}\n".encode(encoding)))
-    with pytest.raises(UserError, match=r"a.txt:2: .*--encoding"):
-        list(read_lines(path))
-    assert list(read_lines(path, encoding)) == ["a", text]
-
-
-@pytest.mark.parametrize("encoding", ["klingon", "hex", "utf-16"])
-def test_an_unfit_encoding_is_named(write, encoding):
-    with pytest.raises(UserError, match=f"--encoding={encoding}"):
-        list(read_lines(Path(write("a.txt", "abcd")), encoding))
 
 
 def test_the_original_vocabulary(shared):

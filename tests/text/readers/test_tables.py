@@ -2,12 +2,15 @@
 
 import csv
 import io
+import logging
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from pgbidir.config import ReadConfig
 from pgbidir.errors import UserError
+from pgbidir.text.readers import read_corpus
 
 A = "The mill at Harby opened again on Friday after ten years of standing idle by the river"
 B = "Twelve bakers were hired in the spring and all of them will start before the harvest"
@@ -48,6 +51,73 @@ def test_a_column_of_numbers_is_not_the_summary(read, write):
     assert read(write("a.csv", f"Reference,Text,Headline\n1041,{A},Mill opens")) == [(A, "Mill opens")]
 
 
+@pytest.mark.parametrize(
+    "values", [("17", "18"), ("2024-01-05", "5/1/2024 10:30"), ("https://example.org", "")]
+)
+@pytest.mark.parametrize(
+    ("row", "flag"), [("{},Mill opens", "--source_field"), (A + ",{}", "--target_field")]
+)
+def test_a_column_without_words_is_refused_unless_it_is_named(read, write, values, row, flag):
+    path = write("a.csv", "\n".join(["Article,Target", *map(row.format, values)]))
+    with pytest.raises(
+        UserError, match=f"a.csv:2: column .* holds '{values[0]}'.*'article', 'target'.*{flag}"
+    ):
+        read(path)
+    assert values[0] in read(path, source_field="article", target_field="target")[0]
+
+
+def test_a_publisher_with_a_full_stop_is_no_article(articles):
+    assert articles("a.csv", f"Source,Report\nHarby Press Ltd.,{A}\nAcme Corp.,{B}") == [A, B]
+
+
+def test_publishers_are_not_read_for_want_of_a_text(articles, caplog):
+    with pytest.raises(UserError, match=r"holds 'AP', .*'source', 'headline'.*--source_field"):
+        articles("a.csv", "Source,Headline\n" + "AP,Mill opens\n" * 3)
+    assert articles("a.csv", "Source,Headline\nAP,Mill opens\nPA,Bakers hired") == ["AP", "PA"]
+    assert "seems to hold labels" in caplog.text
+
+
+def test_one_column_from_a_semicolon_locale_keeps_its_commas(articles):
+    texts = [A, "On Friday, 1,400 came", "Well; they said 'no,' and left", 'One "word", two']
+    file = io.StringIO()
+    csv.writer(file, delimiter=";").writerows([text] for text in ["text", *texts])
+    assert articles("a.csv", file.getvalue()) == texts
+    for row in (f"{A},1", f'17,"{A}"', f'"{A}", {B}'):
+        with pytest.raises(UserError, match="2 cells where the header has 1"):
+            articles("a.csv", f"text\n{B}\n{row}")
+
+
+@pytest.mark.parametrize("frame", ["text\n{}\n  \n{}\n", "```csv\nn,text\n1,{}\n2,{}\n```\n"])
+def test_a_line_of_spaces_or_a_fence_is_no_row(articles, frame):
+    assert articles("a.csv", frame.format(A, B)) == [A, B]
+
+
+def test_a_column_of_classes_draws_a_warning(read, write, caplog):
+    assert read(write("a.csv", "text,target\n" + f"{A},good\n" * 3)) == [(A, "good")] * 3
+    [warning] = caplog.messages
+    assert "'target' ('good') is read as the summary, though it seems to hold labels" in warning
+
+
+def test_what_is_guessed_is_said_and_what_is_named_is_not(read, write, caplog):
+    caplog.set_level(logging.INFO, "pgbidir")
+    path = write("a.csv", f"Mill news\nSource,Headline,Full Text\nAP,Mill opens,{A}")
+    assert read(path) == [(A, "Mill opens")]
+    header, article, summary = caplog.messages
+    assert "a.csv:2: read as the header ('Source', 'Headline', 'Full Text')" in header
+    assert "column 'full_text' ('The mill at Harby opened again') is read as the article" in article
+    assert "column 'headline' ('Mill opens') is read as the summary" in summary
+    caplog.clear()
+    read(path, source_field="full text", target_field="headline")
+    assert caplog.messages == [header]
+
+
+def test_prepare_says_what_it_guessed(cli, write, tmp_path):
+    path = write("a.csv", f"Source,AP\n\nBody,Headline\n{A},Mill opens")
+    outcome = cli(mode="prepare", data_path=path, output=tmp_path / "out")
+    assert outcome.status == 0
+    assert all(f"read as the {part}" in outcome.err for part in ("header", "article", "summary"))
+
+
 @pytest.mark.parametrize("above", ["Source,AP\n\n", "Content,News\nPages,2\n", "Summary\n"])
 def test_a_note_above_the_header_is_not_the_header(articles, above):
     assert articles("a.csv", f"{above}Day,Body\nMonday,{A}\nFriday,{B}") == [A, B]
@@ -60,9 +130,17 @@ def test_a_row_with_a_usual_name_is_not_the_header(articles, content):
     assert articles("a.csv", content) == ["story", A]
 
 
-def test_a_note_above_unknown_columns_is_not_the_header(articles):
+@pytest.mark.parametrize(
+    "below", [f"\nDay,Report\nMonday,{A}", f"Day,Report\n2024-01-05,{A}\n2024-01-06,{B}"]
+)
+def test_a_note_above_unknown_columns_is_not_the_header(articles, below):
     with pytest.raises(UserError, match=r"'day', 'report'.*--source_field"):
-        articles("a.csv", f"Source,AP\n\nDay,Report\nMonday,{A}")
+        articles("a.csv", f"Source,AP\n{below}")
+
+
+@pytest.mark.parametrize("label", ["17", "A-1023", "https://example.org/mill", "2024-01-05"])
+def test_one_row_shows_that_a_code_is_no_article(articles, label):
+    assert articles("a.csv", f"Article,Body\n{label},{A}") == [A]
 
 
 @pytest.mark.parametrize("above", ["", "Mill news\t\r\n"])
@@ -71,10 +149,17 @@ def test_excels_unicode_text_is_a_table(articles, above):
     assert articles("a.txt", content.encode("utf-16")) == [A, B]
 
 
-def test_a_text_file_with_unknown_columns_says_how_to_read_them(articles, caplog):
-    content = f"Day\tReport\nMonday\t{A}\nFriday\t{B}"
+@pytest.mark.parametrize(
+    ("content", "column"),
+    [
+        (f"Day\tReport\nMonday\t{A}\nFriday\t{B}", "report"),
+        (f"Mill news\t\nDay\tReport\nMonday\t{A}\nFriday\t{B}", "report"),
+        (f"Article\n{A}\n{B}", "article"),
+    ],
+)
+def test_a_text_file_that_may_be_a_table_says_how_to_read_it(articles, caplog, content, column):
     assert articles("a.txt", content) == [content] and "--source_field" in caplog.text
-    assert articles("a.txt", content, source_field="report") == [A, B]
+    assert articles("a.txt", content, source_field=column) == [A, B]
 
 
 @pytest.mark.parametrize(
@@ -107,3 +192,98 @@ def test_an_unquoted_tsv_has_a_record_for_each_line(read, tmp_path_factory, text
     assert [text.strip('"') for (text,) in read(path, need_summary=False)] == [
         text.strip('"') for text in texts
     ]
+
+
+@pytest.mark.parametrize("frame", ["{text}", "{n}\t{text}"])
+def test_a_stray_quote_joins_no_rows_across_blank_lines(articles, frame):
+    texts = ['"We grind', 'a "fine" flour, ""they"" say', 'all day"']
+    lines = [frame.format(n=n or "n", text=text) for n, text in enumerate(["text", *texts])]
+    assert articles("a.tsv", "\n\n".join(lines)) == texts
+
+
+@pytest.mark.parametrize("delimiter", ",;|")
+def test_a_quote_that_may_join_rows_of_a_csv_draws_a_warning(articles, caplog, delimiter):
+    content = 'n,text\n1,"We grind\n2,all day"'.replace(",", delimiter)
+    assert articles("a.csv", content) == [f"We grind\n2{delimiter}all day"]
+    assert "a.csv:2: a quote spans 2 lines, read as one row" in caplog.text
+
+
+def test_real_sentences_without_quoting_are_a_record_each(shared, read, articles):
+    texts = [text for text, _ in read(shared / "cnndm/raw-val.csv")[:200]]
+    lines = [" ".join(part.split()) + "." for text in texts for part in text.split(". ") if part.strip()]
+    assert len(lines) > 3000
+    assert (
+        articles("a.tsv", "id\ttext\n" + "".join(f"{n}\t{line}\n" for n, line in enumerate(lines))) == lines
+    )
+
+
+def tables(alphabet):
+    """Draws rows of one to three cells, none of which is blank."""
+    cell = st.text(alphabet, max_size=6).filter(str.strip)
+    return st.integers(1, 3).flatmap(
+        lambda width: st.lists(st.tuples(*[cell] * width), min_size=1, max_size=5)
+    )
+
+
+def read_back(folder, rows, **dialect):
+    path = folder / "written.csv"
+    with path.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file, **dialect).writerows([("text", "note", "more")[: len(rows[0])], *rows])
+    records = read_corpus(str(path), ReadConfig(source_field="text"), need_summary=False)
+    return [tuple(cell.strip() for _, cell in record.row) for record in records]
+
+
+def stripped(rows):
+    return [tuple(map(str.strip, row)) for row in rows]
+
+
+@settings(max_examples=300)
+@given(
+    tables('a é"""\'\\,;|\t\r\n'),
+    st.sampled_from(sorted(csv.list_dialects())),
+    st.sampled_from(",;|\t"),
+    st.sampled_from([{}, {"quoting": csv.QUOTE_ALL}, {"quoting": csv.QUOTE_NONNUMERIC}]),
+)
+def test_what_the_csv_module_writes_reads_back(tmp_path_factory, rows, dialect, delimiter, quoting):
+    # With one column the header shows no delimiter, so that the suffix's must be meant.
+    delimiter = delimiter if len(rows[0]) > 1 else ","
+    found = read_back(tmp_path_factory.getbasetemp(), rows, dialect=dialect, delimiter=delimiter, **quoting)
+    assert found == stripped(rows)
+
+
+PIECES = [A, '"Go,"', '5"', '"', "it's", "\\", "a;b", "a|b", "\t", "\n", "\n\n", "\n\nText,Summary\n"]
+PROSE = st.lists(st.sampled_from(PIECES), min_size=1, max_size=4).map(" ".join).filter(str.strip)
+
+
+@settings(max_examples=150)
+@given(
+    st.lists(st.tuples(PROSE, PROSE), min_size=1, max_size=4),
+    st.sampled_from(",;|\t"),
+    st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+)
+def test_paragraphs_that_the_csv_module_writes_read_back(tmp_path_factory, rows, delimiter, quoting):
+    found = read_back(tmp_path_factory.getbasetemp(), rows, delimiter=delimiter, quoting=quoting)
+    assert found == stripped(rows)
+
+
+def test_a_line_inside_a_quoted_text_is_not_the_header(articles):
+    text = f"Notes\n\nSource,Summary\n{A}"
+    assert articles("a.csv", f'n,text\n1,"{text}"\n2,{B}') == [text, B]
+
+
+@pytest.mark.parametrize(
+    "dialect",
+    [
+        {"escapechar": "\\", "doublequote": False},
+        {"escapechar": "\\", "quoting": csv.QUOTE_NONE},
+        {"escapechar": "\\", "doublequote": False, "quoting": csv.QUOTE_ALL},
+        {"quotechar": "'"},
+        {"quotechar": "'", "quoting": csv.QUOTE_ALL},
+    ],
+)
+@given(rows=tables("a \"\"''\\,;|\t\n"), delimiter=st.sampled_from(",;|\t"))
+def test_backslashes_and_single_quotes_read_back_once_a_cell_shows_them(
+    tmp_path_factory, dialect, rows, delimiter
+):
+    rows = [("n", *row[:2]) for row in [(f'It\'s "on"{delimiter} he said',) * len(rows[0]), *rows]]
+    assert read_back(tmp_path_factory.getbasetemp(), rows, delimiter=delimiter, **dialect) == stripped(rows)

@@ -1,0 +1,80 @@
+"""Reads Excel workbooks, through the optional openpyxl. Each cell becomes text, as it does in a CSV file."""
+
+import logging
+import re
+import warnings
+from collections.abc import Collection, Iterator
+from functools import partial
+from itertools import islice
+from typing import IO, Any
+
+from pgbidir.errors import UserError
+from pgbidir.text.readers.fields import ARTICLE_NAMES, NoValue
+from pgbidir.text.readers.headers import HEADER_LINES, NAME_THE_COLUMNS, NO_HEADER, Header, likeliest
+from pgbidir.text.readers.records import MAX_DOCUMENT, Rows, listed
+from pgbidir.text.readers.sources import Source, library_errors, unpacked_size
+
+log = logging.getLogger(__name__)
+
+
+def sheet_rows(source: Source, names: Collection[str], asked: Collection[str]) -> Rows:
+    """Yields the rows of each visible sheet that has the likeliest sheet's column of articles."""
+    cure = "save it again as .xlsx or CSV"
+    with source.seekable() as file, library_errors(source.name, "'pgbidir[excel]'", "damaged", cure):
+        if unpacked_size(file) > MAX_DOCUMENT:
+            raise UserError(f"{source.name}: unpacks to over {MAX_DOCUMENT:,} bytes: save it as CSV")
+        sheets = {values.title: (values, formulas) for values, formulas in _load(file)}
+        visible = {title: pair for title, pair in sheets.items() if pair[0].sheet_state == "visible"}
+        headers = {title: header for title in visible if (header := _header(_cells(*visible[title]), names))}
+        if not headers:
+            raise UserError(f"{source.name}: {NO_HEADER} in {listed(sheets)}: {NAME_THE_COLUMNS}")
+        chosen = _choose(headers, [*asked, *ARTICLE_NAMES])
+        if len(sheets) > 1:
+            left_out = [title for title in sheets if title not in chosen]
+            others = f", not {listed(left_out)}: save one on its own to read it" if left_out else ""
+            log.warning("%s: reading the sheet(s) %s%s", source.name, listed(chosen), others)
+        for title in chosen:
+            place, header = f"{source.name}: sheet {title!r}, row", headers[title]
+            rows = ((f"{place} {number}", cells) for number, cells in enumerate(_cells(*sheets[title]), 1))
+            padding = [""] * len(header.columns)
+            below = islice(rows, header.line, None)
+            padded = ((at, cells + padding[len(cells) :]) for at, cells in below if any(cells))
+            yield from header.read(f"{place} {header.line}", padded)
+
+
+def _load(file: IO[bytes]) -> Iterator[tuple[Any, Any]]:
+    """Gives each sheet twice, since openpyxl shows either a formula or the value that was saved with it."""
+    from openpyxl import load_workbook
+
+    warnings.filterwarnings("ignore", module="openpyxl")  # of styles and the like, which it would not save
+    load = partial(load_workbook, file, read_only=True, keep_links=False)
+    return zip(load(data_only=True).worksheets, load().worksheets, strict=True)
+
+
+def _cells(values: Any, formulas: Any) -> Iterator[list[str]]:
+    for sheet in (values, formulas):
+        sheet.reset_dimensions()  # some programs state too small a size, which would cut rows off
+    for row in zip(values.rows, formulas.values, strict=True):
+        yield list(map(_text, *row))
+
+
+def _text(cell: Any, formula: object) -> str:
+    if cell.data_type == "e" or (cell.value is None and cell.data_type == "n" and formula):
+        return NoValue(cell.value or formula)
+    if not isinstance(cell.value, str):
+        return "" if cell.value is None else str(cell.value).removesuffix(" 00:00:00")
+    # Excel spells a control character, such as CR, as _x000D_.
+    return re.sub("_x(00[01][0-9A-F])_", lambda match: chr(int(match[1], 16)), cell.value)
+
+
+def _header(rows: Iterator[list[str]], names: Collection[str]) -> Header | None:
+    start = [[], *islice(rows, 2 * HEADER_LINES)]
+    lines = range(1, len(start))[:HEADER_LINES]
+    return likeliest(Header(line, iter(start[line:]), names, not any(start[line - 1])) for line in lines)
+
+
+def _choose(headers: dict[str, Header], articles: list[str]) -> list[str]:
+    """Lists the sheets that have the best-named column of articles, among the sheets that hold text."""
+    titles = [title for title in headers if headers[title].above_text] or list(headers)
+    column = next((name for name in articles if any(name in headers[title].known for title in titles)), "")
+    return [title for title in headers if column in headers[title].known] or titles[:1]
