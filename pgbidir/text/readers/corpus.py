@@ -10,7 +10,7 @@ from pgbidir.errors import UserError
 from pgbidir.text.readers.fields import choose_fields, name_of, tags_of
 from pgbidir.text.readers.files import STDIN, find_inputs, names_folders
 from pgbidir.text.readers.formats import ONE_TEXT, TABLES, Format, open_rows
-from pgbidir.text.readers.records import BadRecord, Record, Row, Rows, convert_each, in_batches, settle
+from pgbidir.text.readers.records import BadRecord, Record, Row, Rows, convert_each, sampled, settle
 from pgbidir.text.readers.sources import without_gz
 from pgbidir.text.readers.summaries import (
     Summaries,
@@ -21,8 +21,6 @@ from pgbidir.text.readers.summaries import (
 )
 
 Records = Iterator[Record | BadRecord]
-
-_SAMPLE_ROWS = 20  # that show which field holds the text
 
 
 def read_corpus(
@@ -64,18 +62,14 @@ def _file_records(path: Path | None, config: ReadConfig, need_summary: bool) -> 
         if form is Format.BIN:
             # Every .bin record has an abstract, so one without is damaged.
             config, need_summary = replace(config, tokenized=True), True
-        # Whoever writes to stdin may be waiting for the first answer.
-        yield from _as_records(rows, _SAMPLE_ROWS if path else 1, config, need_summary, form in TABLES)
+        yield from _as_records(*sampled(rows, path), config, need_summary, form in TABLES)
 
 
 def _as_records(
-    rows: Rows, sample_size: int, config: ReadConfig, need_summary: bool, is_table: bool
+    sample: list[Row], rows: Rows, config: ReadConfig, need_summary: bool, is_table: bool
 ) -> Records:
-    batches = in_batches(rows, sample_size, _longest_text)
-    first = next(batches, [])
-    sample = [row for row in first if isinstance(row, Row)]
     article, summary = choose_fields(sample, config)
-    if is_table and sample:
+    if is_table:
         for field in (article, summary) if need_summary else (article,):
             field.say_choice(sample)
 
@@ -90,11 +84,7 @@ def _as_records(
         tags = tags_of(row, config)
         return Record(text, references, row.place, config.tokenized, name_of(row), tags, row.columns)
 
-    return convert_each(record, chain(first, chain.from_iterable(batches)))
-
-
-def _longest_text(row: Row | BadRecord) -> str:
-    return max((value for value in row.fields.values() if isinstance(value, str)), key=len, default="")
+    return convert_each(record, rows)
 
 
 def _parallel_records(pattern: str, files: list[Path | None], summaries: str, config: ReadConfig) -> Records:

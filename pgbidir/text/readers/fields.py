@@ -42,7 +42,11 @@ _TAGGED = re.compile(r"\A<([st])>|</([st])>\Z")
 _WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u9fff]{1,2}|[^\s\u0e00-\u0e7f\u3040-\u9fff]+")
 # A number, a date or a link.
 _WORDLESS = re.compile(r"[-+#$£€]?\d[\d.,:/%TZ+-]*( [\d:]+)?|(https?://|www\.)\S+")
-_NOT_TEXT = {dict: "an object", list: "lists nested three deep", bytes: "bytes that are not UTF-8 text"}
+_NOT_TEXT: dict[type, str] = {
+    dict: "an object",
+    list: "lists nested three deep",
+    bytes: "bytes that are not UTF-8 text",
+}
 
 
 class NoValue(str):
@@ -137,9 +141,9 @@ class Field:
     is reported, and not read from some other field. `asked` is a flag's value, and overrules them.
     """
 
-    def __init__(self, part: str, usual: Sequence[str], asked: str, flag: str = "") -> None:
+    def __init__(self, part: str, usual: Sequence[str], asked: str, flag: str) -> None:
         self._part, self._usual, self._flag = part, usual, flag
-        self._cure = f"add it, or name the right one with {flag}" if flag else "name the field that holds it"
+        self._cure = f"add it, or name the right one with {flag}"
         self._names = asked_names(asked)
         self._meaning = _split_meaning(asked)[1]
 
@@ -162,7 +166,10 @@ class Field:
 
     def say_choice(self, sample: Sequence[Row]) -> None:
         """Says which column of a table is read, unless a flag named it, and refuses one that has no words."""
-        for name in [] if self._names else self._choose(sample[0]):
+        if self._names or not sample:
+            return
+        self._names = self._choose(sample[0])
+        for name in self._names:
             values, column = _values(sample, name), f"{sample[0].place}: column {name!r}"
             shown, are_short = listed(values[:1] or [""]), all(count_words(v) < PROSE_WORDS for v in values)
             are_labels = are_short and 2 * len(set(values)) < len(values)
@@ -201,7 +208,8 @@ class LoneSummary(Field):
     """Reads the summary from a file that need not hold articles."""
 
     def __init__(self, asked: str) -> None:
-        super().__init__("summary", SUMMARY_NAMES, asked)
+        super().__init__("summary", SUMMARY_NAMES, asked, "a field flag")
+        self._cure = "name the field that holds it"
 
     def _choose(self, row: Row) -> list[str]:
         # With both a prediction and a reference, a guess could score one of them against itself.

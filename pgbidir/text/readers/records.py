@@ -3,7 +3,9 @@
 import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import chain
 from operator import attrgetter
+from pathlib import Path
 from typing import TypeVar
 
 from pgbidir.config import ReadConfig
@@ -16,6 +18,7 @@ MAX_RECORD = 32_000_000  # characters of text, or bytes of a .bin record
 MAX_DOCUMENT = 256_000_000  # bytes of a .docx, PDF or RTF file, or of an .xlsx file's XML
 MAX_NESTING = 64
 MAX_BLANK_LINES = 100_000
+_SAMPLE_ROWS = 20
 _FULL_BATCH = 4_000_000  # characters, so that a run of huge articles is not held all at once
 
 Columns = tuple[tuple[str, object], ...]  # names and values as the file has them; a table may repeat a name
@@ -132,3 +135,15 @@ def in_batches(
         raise
     if batch:
         yield batch
+
+
+def sampled(rows: Rows, path: Path | None) -> tuple[list[Row], Rows]:
+    """Gives a file's first sound rows, which show what its fields hold, and all of its rows again."""
+
+    def longest_text(row: Row | BadRecord) -> str:
+        return max((value for value in row.fields.values() if isinstance(value, str)), key=len, default="")
+
+    # Whoever writes to stdin may be waiting for the first answer.
+    batches = in_batches(rows, _SAMPLE_ROWS if path else 1, longest_text)
+    first = next(batches, [])
+    return [row for row in first if isinstance(row, Row)], chain(first, chain.from_iterable(batches))

@@ -10,8 +10,8 @@ from pgbidir.config import ReadConfig
 from pgbidir.errors import UserError
 from pgbidir.text.readers.fields import LoneSummary
 from pgbidir.text.readers.files import find_inputs, names_folders, split_pattern
-from pgbidir.text.readers.formats import ONE_TEXT, Format, open_rows
-from pgbidir.text.readers.records import BadRecord, convert_each, settle
+from pgbidir.text.readers.formats import ONE_TEXT, TABLES, Format, open_rows
+from pgbidir.text.readers.records import BadRecord, convert_each, sampled, settle
 from pgbidir.text.readers.sources import without_gz
 
 Summaries = Iterator[tuple[str, ...] | BadRecord]
@@ -46,6 +46,9 @@ def has_file_per_summary(pattern: str, files: Sequence[Path | None]) -> bool:
 def file_summaries(path: Path | None, config: ReadConfig, field: str, *, by_line: bool) -> Summaries:
     with open_rows(path, config, field, by_line=by_line) as (form, rows):
         summary = LoneSummary("text" if form in ONE_TEXT else "" if form is Format.STORY else field)
+        if form in TABLES:
+            sample, rows = sampled(rows, path)
+            summary.say_choice(sample)
         yield from convert_each(summary.references, rows)
 
 

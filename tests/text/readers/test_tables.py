@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from pgbidir.config import ReadConfig
 from pgbidir.errors import UserError
-from pgbidir.text.readers import read_corpus
+from pgbidir.text.readers import read_corpus, read_summaries
 
 A = "The mill at Harby opened again on Friday after ten years of standing idle by the river"
 B = "Twelve bakers were hired in the spring and all of them will start before the harvest"
@@ -109,6 +109,16 @@ def test_what_is_guessed_is_said_and_what_is_named_is_not(read, write, caplog):
     caplog.clear()
     read(path, source_field="full text", target_field="headline")
     assert caplog.messages == [header]
+
+
+def test_the_column_that_is_scored_is_said_and_holds_words(write, caplog):
+    caplog.set_level(logging.INFO, "pgbidir")
+    assert list(read_summaries(write("a.csv", "n,Prediction\n1,Mill opens"), ReadConfig())) == [
+        ("Mill opens",)
+    ]
+    assert "column 'prediction' ('Mill opens') is read as the summary" in caplog.text
+    with pytest.raises(UserError, match="holds '1041', which is no summary"):
+        list(read_summaries(write("a.csv", "Reference,Gold\n1041,Mill opens"), ReadConfig()))
 
 
 def test_prepare_says_what_it_guessed(cli, write, tmp_path):
