@@ -34,7 +34,7 @@ CHARACTERS: Table = (
     Rewrite("\r\n", "\n"),
     Rewrite("[\r\f\v\x85\u2028]", "\n"),
     Rewrite("\u2029", "\n\n"),
-    Rewrite("\xad\n", ""),
+    Rewrite("\xad\n([^\n])", r"\1"),  # a blank line stays, as the text's last break must
     Rewrite(r"\n[^\n\t ][^\n\t]{0,80}\t[^\n\t]{0,80}\t[^\n]*", f"\n{WHOLE_MATCH}\n"),  # a table's row
     *CLEAN,
     Rewrite(SEPARATOR, " "),

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pgbidir.text.documents import tokens_of
+from pgbidir.text.layout import unwrap
 from pgbidir.text.prose import LONGEST, read_sentences
 from pgbidir.text.styles import STYLES
 
@@ -217,3 +218,8 @@ def test_no_character_of_prose_is_lost(text, tokenized):
 def test_a_quote_that_never_closes_does_not_take_the_rest_of_the_text():
     sentences = read_sentences('Hale said "no. ' + "The vote is in May. " * 30, STYLE, False)
     assert [sentence.eligible for sentence in sentences] == [False] * 10 + [True] * 21
+
+
+def test_a_soft_hyphen_does_not_take_the_break_after_its_paragraph():
+    assert unwrap(STORY[3] + "\xad") == unwrap(STORY[3])
+    assert shown(f"Caf\xad\ne to close\xad\n\n{STORY[3]}\xad") == f"~Cafe to close|{STORY[3]}"
