@@ -8,7 +8,18 @@ import itertools
 import unicodedata
 
 from pgbidir.text import english
-from pgbidir.text.rewrites import CLEAN, LETTER, WHOLE_MATCH, Rewrite, Table, any_of, compiled, rewrite
+from pgbidir.text.rewrites import (
+    CLEAN,
+    LETTER,
+    SEPARATOR,
+    WHOLE_MATCH,
+    Cued,
+    Rewrite,
+    Table,
+    any_of,
+    compiled,
+    rewrite,
+)
 
 PARAGRAPH = "\x05"  # a paragraph, a heading or a row ends here
 ITEM = "\x06"  # a list item starts here
@@ -16,8 +27,6 @@ ASIDE = "\x07"  # the rest of this paragraph is not the writer's prose
 HYPHEN = "\x08"  # a hyphen at a line's end, which may or may not belong to its word
 FENCE = "\x12"  # a block of code starts or ends here
 _WRAP = "\x0e"  # this line goes on from the one before
-# Parts sentences while they are tokenized together. It has to be visible, or the tokenizer would drop it.
-SEPARATOR = "\u241e"
 
 
 def one_of(words: str) -> str:
@@ -32,10 +41,10 @@ _BASE64_LINE = "\n[A-Za-z0-9+/]{60,}=*"
 
 CHARACTERS: Table = (
     Rewrite("\r\n", "\n"),
-    Rewrite("[\r\f\v\x85\u2028]", "\n"),
+    Cued("[\r\f\v\x85\u2028]", "\n", *"\r\f\v\x85\u2028"),
     Rewrite("\u2029", "\n\n"),
     Rewrite("\xad\n([^\n])", r"\1"),  # a blank line stays, as the text's last break must
-    Rewrite(r"\n[^\n\t ][^\n\t]{0,80}\t[^\n\t]{0,80}\t[^\n]*", f"\n{WHOLE_MATCH}\n"),  # a table's row
+    Cued(r"\n[^\n\t ][^\n\t]{0,80}\t[^\n\t]{0,80}\t[^\n]*", f"\n{WHOLE_MATCH}\n", "\t"),  # a table's row
     *CLEAN,
     Rewrite(SEPARATOR, " "),
     *(Rewrite(ligature, letters) for ligature, letters in _LIGATURES.items()),
@@ -44,11 +53,11 @@ CHARACTERS: Table = (
     Rewrite(" \n", "\n"),
     Rewrite("\n ", "\n"),
     Rewrite(f"{_BASE64_LINE}(?:{_BASE64_LINE})+(?:\n[A-Za-z0-9+/]*=+)?", "\n"),
-    Rewrite("[-‐]\n((?:and|or) )", r"- \1"),  # pre- and post-war
-    Rewrite("([0-9][-–])\n([0-9])", r"\1\2"),
-    Rewrite(f"[-‐]\n({LETTER})", rf"{HYPHEN}\1"),
-    Rewrite(f"([ \n]){HYPHEN}", "\\1-\n"),
-    Rewrite(f"{HYPHEN}({one_of(english.WORD_ENDINGS)}[^A-Za-z])", r"\1"),
+    Cued("[-‐]\n((?:and|or) )", r"- \1", "\n(?:and|or) "),  # pre- and post-war
+    Cued("([0-9][-–])\n([0-9])", r"\1\2", "\n[0-9]"),
+    Cued(f"[-‐]\n({LETTER})", rf"{HYPHEN}\1", "-\n", "‐\n"),
+    Cued(f"([ \n]){HYPHEN}", "\\1-\n", HYPHEN),
+    Cued(f"{HYPHEN}({one_of(english.WORD_ENDINGS)}[^A-Za-z])", r"\1", HYPHEN),
 )
 # These tell whether a `HYPHEN` stays, from the word before it, the hyphen, and the word after it.
 WORD_BEFORE = "[A-Za-z0-9-]{0,40}"
@@ -92,7 +101,8 @@ _WIDTHS = ((45, 62), (55, 72), (69, 90), (100, 130))
 LINES: Table = (
     Rewrite("(?s)\n--+ ?Original Message ?--+(.*)", f"\n\n{FENCE}\n\\1\n\n{FENCE}\n\n"),  # a quoted e-mail
     Rewrite("\n(>[^\n]{300,})", f"\n\n{ASIDE}\\1\n"),
-    Rewrite(f"( {any_of(english.DANGLING.split())})\n\n+([a-z]|[0-9]+ )", r"\1\n\2"),  # as at a page's end
+    # A break in mid-sentence, as at a page's end.
+    Cued(f"( {any_of(english.DANGLING.split())})\n\n+([a-z]|[0-9]+ )", r"\1\n\2", "\n\n[a-z0-9]"),
     Rewrite("\n[-=_*~#+|: ]{3,}\n", "\n\n"),  # a rule, or a heading's underline
     Rewrite(f"\n({_ALONE}[^\n]{{0,300}})\n", f"\n\n{ASIDE}\\1\n\n"),
     Rewrite(f"\n({_ALONE}[^\n]{{0,300}})\n", f"\n\n{ASIDE}\\1\n\n"),  # the lines that the first pass skipped
@@ -101,29 +111,35 @@ LINES: Table = (
     Rewrite("\n```[^\n`]*", f"\n\n{FENCE}\n"),
     Rewrite("\n\n+", PARAGRAPH),
     # A number or a dash that a wrap has put first in its line is no bullet.
-    Rewrite(f"({_BREAK}[A-Za-z]{_IN_LINE}{{55,}}[a-z]\n)([0-9–-])", rf"\1{_WRAP}\2"),
-    Rewrite(f"{_BREAK}{_BULLET}", ITEM),
+    Cued(f"({_BREAK}[A-Za-z]{_IN_LINE}{{55,}}[a-z]\n)([0-9–-])", rf"\1{_WRAP}\2", "\n"),
+    Cued(f"{_BREAK}{_BULLET}", ITEM, *(f"{start}{_BULLET}" for start in ("\n", PARAGRAPH, ITEM))),
     # Lines that are surely wrapped. After a full stop, the rules for sentences decide.
     Rewrite("\n([a-zà-öø-ÿа-я])", f"\n{_WRAP}\\1"),
-    Rewrite(f"( {any_of(english.DANGLING.split())}\n)({_UNDECIDED})", rf"\1{_WRAP}\2"),
-    Rewrite(f"([.!?][\"'’”)]?\n)({_UNDECIDED})", rf"\1{_WRAP}\2"),
+    Cued(f"( {any_of(english.DANGLING.split())}\n)({_UNDECIDED})", rf"\1{_WRAP}\2", "\n"),
+    Cued(f"([.!?][\"'’”)]?\n)({_UNDECIDED})", rf"\1{_WRAP}\2", "\n"),
     # Lines that surely are not.
-    Rewrite(f"\n([\"“‘']?{OPENING_WORD}[ ,])", rf"{PARAGRAPH}\1"),
-    Rewrite(f"({PARAGRAPH}{_TITLE_CASE})\n([A-Z])", rf"\1{PARAGRAPH}\2"),
+    Cued(f"\n([\"“‘']?{OPENING_WORD}[ ,])", rf"{PARAGRAPH}\1", "\n"),
+    Cued(f"({PARAGRAPH}{_TITLE_CASE})\n([A-Z])", rf"\1{PARAGRAPH}\2", "\n"),
     *(
-        Rewrite(f"({_BREAK}{_IN_LINE}{{1,{short}}})\n({_UNDECIDED}{_IN_LINE}{{{long}}})", rf"\1{PARAGRAPH}\2")
+        Cued(
+            f"({_BREAK}{_IN_LINE}{{1,{short}}})\n({_UNDECIDED}{_IN_LINE}{{{long}}})",
+            rf"\1{PARAGRAPH}\2",
+            "\n",
+        )
         for short, long in _WIDTHS
     ),
     Rewrite(f"\n({_UNDECIDED}{_IN_LINE}{{200}})", rf"{PARAGRAPH}\1"),
     # A headline above lines that are each a sentence.
-    Rewrite(
-        f"({PARAGRAPH}[^\n{PARAGRAPH}.,]+)\n([A-Z]{_IN_LINE}{{40,}}[.]\n{_WRAP}[A-Z])", rf"\1{PARAGRAPH}\2"
+    Cued(
+        f"({PARAGRAPH}[^\n{PARAGRAPH}.,]+)\n([A-Z]{_IN_LINE}{{40,}}[.]\n{_WRAP}[A-Z])",
+        rf"\1{PARAGRAPH}\2",
+        "\n",
     ),
     # Of the rest, a line is wrapped if it is full, or stands in a narrow column, or ends in mid-clause.
     Rewrite(f"({_BREAK}{_IN_LINE}{{45,}})", rf"\1{_WRAP}"),
-    Rewrite(f"({_BREAK}{_IN_LINE}{{20,44}})(\n{_IN_LINE}{{1,44}}\n{_WRAP}[a-z])", rf"\1{_WRAP}\2"),
+    Cued(f"({_BREAK}{_IN_LINE}{{20,44}})(\n{_IN_LINE}{{1,44}}\n{_WRAP}[a-z])", rf"\1{_WRAP}\2", "\n"),
     Rewrite(f"(\n{_WRAP}[a-z]{_IN_LINE}{{20,}})", rf"\1{_WRAP}"),
-    Rewrite(f",\n|{_WRAP}{_WRAP}*\n{_WRAP}?|\n{_WRAP}", f"{WHOLE_MATCH}{HYPHEN}"),
+    Cued(f",\n|{_WRAP}{_WRAP}*\n{_WRAP}?|\n{_WRAP}", f"{WHOLE_MATCH}{HYPHEN}", "\n"),
     Rewrite(_WRAP, ""),
     Rewrite(f"\n{HYPHEN}", " "),
     Rewrite("\n", PARAGRAPH),

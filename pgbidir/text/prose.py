@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from pgbidir.text import english
-from pgbidir.text.layout import ASIDE, FENCE, ITEM, OPENING_WORD, PARAGRAPH, SEPARATOR, one_of, unwrap
+from pgbidir.text.layout import ASIDE, FENCE, ITEM, OPENING_WORD, PARAGRAPH, one_of, unwrap
 from pgbidir.text.quotations import (
     CLOSE,
     CLOSE_SINGLE,
@@ -19,7 +19,7 @@ from pgbidir.text.quotations import (
     SPEECH_VERB,
     TOKENIZED_QUOTES,
 )
-from pgbidir.text.rewrites import DOT, WHOLE_MATCH, Rewrite, Table, any_of, compiled, rewrite
+from pgbidir.text.rewrites import DOT, SEPARATOR, WHOLE_MATCH, Cued, Rewrite, Table, any_of, compiled, rewrite
 from pgbidir.text.tokenizer import spell, split_pieces, split_tokens
 
 
@@ -60,7 +60,7 @@ RAW_STOPS: Table = (
     *RAW_QUOTES,
     # Short words before a full stop are noted first, so that the long lists are tried only there.
     Rewrite(f"({_WORD_START})([A-Za-z][A-Za-z.]{{0,10}}\\.)\\B", rf"\1{_KEEP}\2"),
-    Rewrite(f"([A-Za-z]'){_KEEP}", r"\1"),
+    Cued(f"([A-Za-z]'){_KEEP}", r"\1", f"'{_KEEP}"),
     Rewrite(f"{_KEEP}({one_of(f'{_TITLES} {english.LINKS}')})\\. ", rf"\1{DOT} "),
     Rewrite(
         f"{_KEEP}({one_of(f'{english.BEFORE_NUMBERS} {english.REFERENCES}')})\\.( [(\\[]?[A-Z]?[0-9])",
@@ -72,17 +72,20 @@ RAW_STOPS: Table = (
     Rewrite(_KEEP, ""),
     Rewrite(r"\. \. \. ", f"{DOT} {DOT} {DOT} "),
     Rewrite(r"\.\.\. ", f"..{DOT} "),
-    Rewrite("(Yahoo|Jeopardy)! ", WHOLE_MATCH + _KEEP),
-    Rewrite(
-        f"([!?][\"'’”][{CLOSE}{CLOSE_SINGLE}] )((?:[A-Z][^ ]* ){{1,3}}{SPEECH_VERB}[ .,])", rf"\1{_KEEP}\2"
+    Cued("(Yahoo|Jeopardy)! ", WHOLE_MATCH + _KEEP, "!"),
+    Cued(
+        f"([!?][\"'’”][{CLOSE}{CLOSE_SINGLE}] )((?:[A-Z][^ ]* ){{1,3}}{SPEECH_VERB}[ .,])",
+        rf"\1{_KEEP}\2",
+        "!",
+        r"\?",
     ),
     Rewrite(f"([.!?]{_CLOSERS}) ([^a-zà-öø-ÿа-я,;:»”{_KEEP}]|[a-z][A-Z])", rf"\1{_STOP} \2"),
-    Rewrite(f"[{_OTHER_STOPS}]+{_CLOSERS}", WHOLE_MATCH + _STOP),
+    Cued(f"[{_OTHER_STOPS}]+{_CLOSERS}", WHOLE_MATCH + _STOP, *_OTHER_STOPS),
     Rewrite(_KEEP, ""),
     # The items under "Do not:" or "Call a doctor if:" say something else without it.
-    Rewrite(f"([{_BREAKS}])([^{_BREAKS}]*:){ITEM}", rf"\1{_KEEP} \2{ITEM}"),
-    Rewrite(f"([{_STOP}{PARAGRAPH}])([^{_BREAKS}{_KEEP}]*){ITEM}", rf"\1{_KEEP} \2{ITEM}"),
-    Rewrite(f"{_KEEP} ([^{_BREAKS}]*(?:\\b{_GOVERNS}|n['’]ts?)\\b)", rf"\1{ASIDE}"),
+    Cued(f"([{_BREAKS}])([^{_BREAKS}]*:){ITEM}", rf"\1{_KEEP} \2{ITEM}", ITEM),
+    Cued(f"([{_STOP}{PARAGRAPH}])([^{_BREAKS}{_KEEP}]*){ITEM}", rf"\1{_KEEP} \2{ITEM}", ITEM),
+    Cued(f"{_KEEP} ([^{_BREAKS}]*(?:\\b{_GOVERNS}|n['’]ts?)\\b)", rf"\1{ASIDE}", _KEEP),
     Rewrite(f"{_KEEP} ", ""),
 )
 # Where sentences start with capitals, a full stop before a small letter is an unknown abbreviation's.
@@ -90,12 +93,14 @@ HAS_CAPITALS = f"[{_BREAKS}]{_OPENERS}[A-ZА-Я]"
 UNCASED: Table = (Rewrite(r"[.!?] ", WHOLE_MATCH + _STOP),)
 CASED: Table = (
     # What starts with a small letter after a bullet or an unfinished line is the rest of a sentence.
-    Rewrite(
+    Cued(
         f"((?:{ITEM}|[,;:]{PARAGRAPH}|{PARAGRAPH}[^{_BREAKS}]{{45,}}[a-z]{PARAGRAPH})[a-z])",
         rf"\1{INELIGIBLE}",
+        ITEM,
+        f"{PARAGRAPH}[a-z]",
     ),
     # A stop with a space before it was added to a caption or a heading by whoever flattened the page.
-    Rewrite(f"([A-Za-z] \\.)([{_BREAKS}])", rf"\1{INELIGIBLE}\2"),
+    Cued(f"([A-Za-z] \\.)([{_BREAKS}])", rf"\1{INELIGIBLE}\2", f"\\.(?<= \\.)[{_BREAKS}]"),
 )
 
 _TOKENIZED_LAYOUT: Table = (
@@ -146,6 +151,7 @@ _UNBROKEN = any_of(
 )
 
 # From notes on where sentences may end, to a line for each sentence or quotation.
+# The text must end in a break, or the first takes exponential time to fail.
 LINES: Table = (
     Rewrite(f"({_UNBROKEN}*)[{_BREAKS}][{_BREAKS} ]*", "\\1\n"),
     Rewrite(" \n", "\n"),
@@ -176,7 +182,7 @@ NO_SENTENCE = any_of(
         f"{OPEN_SINGLE}[^{CLOSE_SINGLE}]*{CLOSE_SINGLE}[ .]*",
         r"[(\[][^()\[\]]*[)\]][ .]*",
         r"[^()]*\([^()]*",
-        r".*(?:\.\.|: \.)",
+        r".*\.\.|.*: \.",
         "(?:[^ A-Za-z]+ )*[A-Za-z]+(?: [^ A-Za-z]+)+",  # a date or a score
         "[A-Z][^ ]*(?: (?:[A-Z][^ ]*|of|and|the|for|to|in|on)){1,7} [A-Z][a-z]+\\.",  # a heading
         "[a-z ]{1,20} : [a-z0-9 .,]{1,25}",  # a label and its value
@@ -193,7 +199,7 @@ NO_SENTENCE = any_of(
                 "(?i:scroll down|click here|all rights reserved|copyright (?:©|\\(c\\)|[0-9]))",
                 ".*(?:contributed to this (?:report|story|article))",
                 r".*\( ?(?:[Ff]ile|[Ss]tock) (?:photo|picture|image)",
-                r".*(?:\| [^|]*\| |\.\.\.\.\.\.|\) \{| == )",
+                r".*\| [^|]*\| |.*\.\.\.\.\.\.|.*\) \{|.* == ",
             ]
         )
         + ".*",
@@ -230,11 +236,16 @@ def read_sentences(text: str, style: str, tokenized: bool) -> list[Sentence]:
         [('News', False), ('Dr. Lee has left.', True)]
     """
     pieces, eligible = [], []
+    short, own, closed, ends, no_sentence = (
+        compiled(pattern).fullmatch for pattern in (*IS_WHOLE, ENDS_WITH_STOP, NO_SENTENCE)
+    )
     for line in rewrite(_mark_tokenized(text) if tokenized else _mark_raw(text), LINES).split("\n"):
-        whole = all(compiled(pattern).fullmatch(line) for pattern in IS_WHOLE)
-        fit = whole and compiled(ENDS_WITH_STOP).fullmatch(line) and not compiled(NO_SENTENCE).fullmatch(line)
-        pieces.append(line if whole else rewrite(line, PIECES))
-        eligible += [bool(fit)] * (pieces[-1].count("\n") + 1)
+        if short(line) and own(line) and closed(line):
+            pieces.append(line)
+            eligible.append(bool(ends(line)) and not no_sentence(line))
+        else:
+            pieces.append(rewrite(line, PIECES))
+            eligible += [False] * (pieces[-1].count("\n") + 1)
     texts = [piece.strip(" ") for piece in rewrite("\n".join(pieces), PLAIN_TEXT).split("\n")]
     sentences = map(Sentence, texts, tokens_of_each(texts, style, tokenized), eligible)
     return [sentence for sentence in sentences if sentence.tokens]

@@ -5,7 +5,7 @@ A note stands before an opening mark and after a closing one. An apostrophe gets
 
 from pgbidir.text import english
 from pgbidir.text.layout import ITEM, PARAGRAPH, one_of
-from pgbidir.text.rewrites import ALNUM, LETTER, WHOLE_MATCH, Rewrite, Table, any_of
+from pgbidir.text.rewrites import ALNUM, LETTER, WHOLE_MATCH, Cued, Rewrite, Table, any_of
 
 OPEN, CLOSE = "\x01", "\x02"  # double quotes
 OPEN_SINGLE, CLOSE_SINGLE = "\x03", "\x04"
@@ -21,19 +21,20 @@ _IN_SINGLE = f"[^{OPEN_SINGLE}{CLOSE_SINGLE}{PARAGRAPH}{ITEM}]"
 RAW_QUOTES: Table = (
     Rewrite(_DOUBLE, WHOLE_MATCH + CLOSE),
     Rewrite(f"([{_SPACE}(\\[])({_DOUBLE}){CLOSE}([^{_SPACE}])", rf"\1{OPEN}\2\3"),
-    Rewrite(f"([{_SPACE}])([“«]){CLOSE} ", rf"\1{OPEN}\2 "),
-    Rewrite(f'([,:)—–-])"{CLOSE}({ALNUM})', rf'\1{OPEN}"\2'),
-    Rewrite(f"([“„«「『]){CLOSE}({ALNUM})", rf"{OPEN}\1\2"),
-    Rewrite(f"([{_SPACE}(\\[—\"“])(['‘`]{LETTER}|‘[0-9$£])", rf"\1{OPEN_SINGLE}\2"),
+    Cued(f"([{_SPACE}])([“«]){CLOSE} ", rf"\1{OPEN}\2 ", *"“«"),
+    Cued(f'([,:)—–-])"{CLOSE}({ALNUM})', rf'\1{OPEN}"\2', '"(?<=[,:)—–-].)'),
+    Cued(f"([“„«「『]){CLOSE}({ALNUM})", rf"{OPEN}\1\2", *"“„«「『"),
+    Cued(f"([{_SPACE}(\\[—\"“])(['‘`]{LETTER}|‘[0-9$£])", rf"\1{OPEN_SINGLE}\2", "'(?<![A-Za-z].)", "‘", "`"),
     Rewrite(f"{OPEN_SINGLE}(['‘](?:em|til|tis|Tis|twas|cause|n)\\b|`[^`'’]{{1,80}}`)", r"\1"),
     Rewrite(
         f"({OPEN_SINGLE}{_IN_SINGLE}*?[^s{_SPACE}{OPEN_SINGLE}]['’])([^A-Za-z0-9])", rf"\1{CLOSE_SINGLE}\2"
     ),
     # After an s, the mark closes only a phrase that nothing else does: it may be a possessive's.
     Rewrite(f"({OPEN_SINGLE}{_IN_SINGLE}*){CLOSE_SINGLE}", f"{CLOSE_SINGLE}{WHOLE_MATCH}"),
-    Rewrite(
+    Cued(
         f"([^{CLOSE_SINGLE}]{OPEN_SINGLE}[^{OPEN_SINGLE}{CLOSE_SINGLE}{PARAGRAPH}.]*?s['’])([^A-Za-z0-9])",
         rf"\1{CLOSE_SINGLE}\2",
+        OPEN_SINGLE,
     ),
     Rewrite(CLOSE_SINGLE + OPEN_SINGLE, OPEN_SINGLE),
 )

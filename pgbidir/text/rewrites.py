@@ -7,14 +7,17 @@ bound, so that no table takes quadratic time.
 
 import functools
 import re
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
+from operator import methodcaller
+from typing import NamedTuple, Self
 
 # Rewrites leave notes for later ones as control characters, which `CLEAN` first takes out of the text.
 GLUE = "\x1f"  # no space stood before this token
 OPENER = "\x1e"  # this word opens a sentence
 DOT = "\x1d"  # a full stop that belongs to its word
 DASH = "\x1c"  # a hyphen with a space on each side
+# Parts sentences while they are tokenized together. It has to be visible, or the tokenizer would drop it.
+SEPARATOR = "\u241e"
 
 # In a replacement. RE2 is much faster when it need not find where a group matched.
 WHOLE_MATCH = r"\g<0>"
@@ -38,6 +41,21 @@ class Rewrite(NamedTuple):
     replacement: str
 
 
+class Cued(Rewrite):
+    """A rewrite that is skipped unless the text has one of its cues: patterns, of which each match holds one.
+
+    Most rewrites have nothing to do in most texts, and Python finds a pattern that starts with a fixed
+    character many times faster than any other. The export ignores cues, so they may look around.
+    """
+
+    cues: tuple[str, ...]
+
+    def __new__(cls, pattern: str, replacement: str, *cues: str) -> Self:
+        rule = super().__new__(cls, pattern, replacement)
+        rule.cues = cues
+        return rule
+
+
 Table = tuple[Rewrite, ...]
 
 # Noncharacters are here because TensorFlow cannot encode them.
@@ -49,7 +67,7 @@ _BLANKS = (
 
 # Leaves visible text, spaces and line feeds.
 CLEAN: Table = (
-    Rewrite("[\xad\ufe0e\ufe0f]", ""),
+    Cued("[\xad\ufe0e\ufe0f]", "", *"\xad\ufe0e\ufe0f"),
     Rewrite(f"[{_BLANKS}{_UNUSED}]", " "),
     # RE2 may let the long s and the Kelvin sign match [sS] and [kK], which Python never does.
     Rewrite("\u017f", "s"),
@@ -59,9 +77,31 @@ CLEAN: Table = (
 
 def rewrite(text: str, table: Table) -> str:
     """Applies each of the table's rewrites in turn, wherever it matches."""
-    for pattern, replacement in table:
-        text = compiled(pattern).sub(replacement, text)
+    for rule in table:
+        if not isinstance(rule, Cued) or _has_any(text, rule.cues):
+            text = _substitution(*rule)(text)
     return text
+
+
+def _has_any(text: str, cues: tuple[str, ...]) -> bool:
+    return any(cue in text if _is_literal(cue) else compiled(cue).search(text) for cue in cues)
+
+
+@functools.cache
+def _substitution(pattern: str, replacement: str) -> Callable[[str], str]:
+    """Returns the quickest equal of `re.sub`, whose own filling in of groups is slow in Python 3.11."""
+    if _is_literal(pattern) and _is_literal(replacement):
+        return methodcaller("replace", pattern, replacement)
+    template, groups = re.subn(r"\\g<(0)>|\\([1-9])(?![0-9])", r"{\1\2}", replacement)
+    if not groups or "\\" in template or {*replacement} & {*"{}"}:
+        return functools.partial(compiled(pattern).sub, replacement)
+    fill = template.format
+    return functools.partial(compiled(pattern).sub, lambda match: fill(match[0], *match.groups("")))
+
+
+@functools.cache
+def _is_literal(pattern: str) -> bool:
+    return not {*pattern} & {*r"\.^$*+?{}[]|()"}
 
 
 @functools.cache
@@ -82,6 +122,13 @@ def any_case(words: str) -> str:
 def capitalised(words: str) -> str:
     """Returns a pattern for these words with a capital first letter."""
     return _tree([word.capitalize() for word in words.split()])
+
+
+def stop_after(words: str) -> str:
+    """Returns a cue for the full stop after one of these words. Each look-behind needs a fixed width."""
+    listed = words.split()
+    widths = (any_of(word for word in listed if len(word) == width) for width in {*map(len, listed)})
+    return r"\." + any_of(rf"(?<= (?i:{alike})\.)" for alike in widths)
 
 
 def _tree(words: list[str]) -> str:

@@ -16,12 +16,15 @@ from pgbidir.text.rewrites import (
     GLUE,
     LETTER,
     NO_BREAK_SPACE,
+    SEPARATOR,
     WHOLE_MATCH,
+    Cued,
     Rewrite,
     Table,
     any_case,
     any_of,
     capitalised,
+    stop_after,
 )
 
 
@@ -113,20 +116,32 @@ _SPLIT_WORD = f"{_PART}(?:_{_PART})*"
 _PREPARE: Table = (
     *CLEAN,
     Rewrite("&amp;", "&"),
-    Rewrite("&nbsp;|\n", " "),
+    Cued("&nbsp;|\n", " ", "&nbsp;", "\n"),
     Rewrite("  +", " "),
     Rewrite(r"\. \. \.(?: \.){0,2}", "..."),
     Rewrite(_CLITIC, GLUE + WHOLE_MATCH),
-    Rewrite(r"\b([Cc]an|CAN)(not|NOT)\b", rf"\1{GLUE}\2"),
-    Rewrite(r"\b(?:([Gg]on|[Ww]an)(na)|([Gg]ot)(ta)|([Gg]im|[Ll]em)(me))\b", rf"\1\3\5{GLUE}\2\4\6"),
-    Rewrite(r"( [A-Za-z0-9]+)\.([,;:])", rf"\1{DOT}\2"),
-    Rewrite(rf"\b({any_case(english.BEFORE_NUMBERS)})\.( ?[0-9])", rf"\1{DOT}\2"),
+    Cued(r"\b([Cc]an|CAN)(not|NOT)\b", rf"\1{GLUE}\2", "nnot", "NNOT", "nNOT", "Nnot"),
+    Cued(
+        r"\b(?:([Gg]on|[Ww]an)(na)|([Gg]ot)(ta)|([Gg]im|[Ll]em)(me))\b",
+        rf"\1\3\5{GLUE}\2\4\6",
+        "onna",
+        "anna",
+        "otta",
+        "imme",
+        "emme",
+    ),
+    Cued(r"( [A-Za-z0-9]+)\.([,;:])", rf"\1{DOT}\2", r"\.[,;:]"),
+    Cued(rf"\b({any_case(english.BEFORE_NUMBERS)})\.( ?[0-9])", rf"\1{DOT}\2", r"\. ?[0-9]"),
     # An abbreviation that ends a sentence is followed by a second full stop; a lone letter gives its own up.
-    Rewrite(rf"( {_ENDING}\.)( [A-Z])", rf"\1{GLUE}.\2"),
+    Cued(
+        rf"( {_ENDING}\.)( [A-Z])",
+        rf"\1{GLUE}.\2",
+        stop_after(f"{english.ENDINGS} {english.ENDINGS_IF_CAPITAL}"),
+    ),
     Rewrite(rf"(\.[A-Za-z]\.)( {_SENTENCE_START} )", rf"\1{GLUE}.\2"),
-    Rewrite(rf"( [A-Za-z])(\. {_SENTENCE_START} )", rf"\1{GLUE}\2"),
+    Cued(rf"( [A-Za-z])(\. {_SENTENCE_START} )", rf"\1{GLUE}\2", r"\.(?<= .\.)"),
     # Mixed fractions and telephone numbers are one token.
-    Rewrite(r"( [0-9]{1,4}) ([0-9]{1,4}/[0-9]{1,4})\b", rf"\1{NO_BREAK_SPACE}\2"),
+    Cued(r"( [0-9]{1,4}) ([0-9]{1,4}/[0-9]{1,4})\b", rf"\1{NO_BREAK_SPACE}\2", "/[0-9]"),
     Rewrite(r"( [0-9]{2,4}) ([0-9]{3,4}) ([0-9]{3,5})\b", rf"\1{NO_BREAK_SPACE}\2{NO_BREAK_SPACE}\3"),
     Rewrite(r"( [0-9]{2,4}| \([0-9]{2,3}\)) ([0-9]{3,4}-?[0-9]{3,5})\b", rf"\1{NO_BREAK_SPACE}\2"),
 )
@@ -138,6 +153,10 @@ _SEPARATE: Table = (
     Rewrite(f" [ {GLUE}]+", " "),
     Rewrite(GLUE, f" {GLUE}"),
 )
+
+# These two only save time: most of a text is plain words, and is passed over in few matches.
+_BEFORE_COMMA = Rewrite(", ", f"{GLUE}, ")  # no longer token ends in a comma
+_PLAIN_WORDS = f"(?:[,.] (?:{SEPARATOR} )?)?(?:[A-Za-z ]+{GLUE}, ){{0,8}}(?:[A-Za-z ]+ )?"
 
 
 def _split_english(compound: str, word: str) -> Table:
@@ -158,10 +177,10 @@ def _split_english(compound: str, word: str) -> Table:
         word,
         _PUNCTUATION,
     ]
-    plain_words = "(?:[A-Za-z]+ ){0,50}"  # most of a text, passed over in few matches
     return (
         *_PREPARE,
-        Rewrite(plain_words + any_of(kinds), WHOLE_MATCH + GLUE),
+        _BEFORE_COMMA,
+        Rewrite(_PLAIN_WORDS + any_of(kinds), WHOLE_MATCH + GLUE),
         Rewrite(DOT, "."),
         *_SEPARATE,
     )
@@ -179,7 +198,7 @@ _PTB_QUOTES: Table = (
 
 _UNGLUE = Rewrite(GLUE, "")
 # A capital sigma that ends a word has a small form of its own.
-_FINAL_SIGMA = Rewrite("([Ά-ώ])Σ ", r"\1ς ")
+_FINAL_SIGMA = Cued("([Ά-ώ])Σ ", r"\1ς ", "Σ")
 
 _PTB_SPELLING: Table = (
     Rewrite(r"\(", "-lrb-"),
