@@ -26,41 +26,66 @@ class NumpySelector:
 
     def score(self, ids: Sequence[int], sentence_numbers: ArrayLike) -> SelectorScores:
         """Scores a window's ids [S], temporary ones included. Sentence numbers [S] rise by ones from 0."""
-        source, numbers, dense = np.asarray(ids), np.asarray(sentence_numbers), self._dense
+        source, numbers, dense = np.fromiter(ids, np.int64), np.asarray(sentence_numbers), self._dense
         sizes = np.bincount(numbers)
         starts = np.cumsum(sizes) - sizes
         mentions = _Groups(source)
         features = _word_features(source, numbers, sizes, mentions, self._vocab_size)
-        known = np.where(source < self._vocab_size, source, UNK)
-        embedded = self._weights["selector/embedding/embeddings"].take(known, axis=0)
-        words = _relu(dense("words", *_with_neighbours(embedded, features)))  # [S, H]
+        words = _relu(self._convolved(source[mentions.firsts], mentions.of_words, features))  # [S, H]
 
-        pooled = _shrunk(np.add.reduceat(words, starts), sizes)
-        states = _relu(dense("sentences", pooled, _sentence_features(sizes)))
+        def pooled(values: np.ndarray) -> np.ndarray:
+            return _shrunk(np.add.reduceat(_in_pairs(values), starts).view(values.dtype), sizes)
+
+        states = _relu(dense("sentences", pooled(words), _sentence_features(sizes)))
         states = self._in_context("context", states)  # [M, G]
 
-        mention = _relu(dense("mention", words) + dense("mention_sentence", states).repeat(sizes, axis=0))
-        everywhere = _shrunk(mentions.pool(mention), mentions.sizes).take(mentions.of_words, axis=0)
-        words = _relu(dense("words_2", words + mention, everywhere))
-        states += _relu(dense("sentences_2", _shrunk(np.add.reduceat(words, starts), sizes)))
+        # What several words share, a bias too, is computed once and then spread over them.
+        kernel, bias = self._layer("mention")
+        mention = words @ kernel
+        mention += (dense("mention_sentence", states) + bias).repeat(sizes, axis=0)
+        words += _relu(mention)
+        (own, shared), bias = self._layer("words_2", parts=2)
+        everywhere = _shrunk(mentions.pool(mention), mentions.sizes) @ shared + bias
+        words = words @ own
+        words += everywhere.take(mentions.of_words, axis=0)
+        states += _relu(dense("sentences_2", pooled(_relu(words))))
         by_sentence = dense("sentence_head", self._in_context("context_2", states))
 
-        by_word = dense("word_head", words, _before(words)) + by_sentence[:, 1:].repeat(sizes, axis=0)
+        (own, before), bias = self._layer("word_head", parts=2)
+        by_word = words @ own + _before(words @ before)
+        logits = by_word + (by_sentence[:, 1:] + bias + USUAL_LOGITS).repeat(sizes, axis=0)
         odds = np.exp(by_sentence[:, 0] - by_sentence[:, 0].max())
-        sigmoids = (1 + np.tanh((by_word + USUAL_LOGITS) / 2)) / 2
+        sigmoids = (1 + np.tanh(logits / 2)) / 2
         return SelectorScores(odds / odds.sum(), sigmoids[:, 0], sigmoids[:, 1], sigmoids[:, 2])
+
+    def _layer(self, name: str, parts: int = 0) -> tuple[np.ndarray, np.ndarray]:
+        """Returns a layer's kernel, whole or in so many equal parts of its inputs, and its bias."""
+        kernel, bias = self._weights[f"selector/{name}/kernel"], self._weights[f"selector/{name}/bias"]
+        return kernel.reshape(parts, -1, len(bias)) if parts else kernel, bias
+
+    def _convolved(self, ids: np.ndarray, of_words: np.ndarray, features: np.ndarray) -> np.ndarray:
+        """Applies the first layer. Each different word is multiplied once, however often it stands."""
+        known = np.where(ids < self._vocab_size, ids, UNK)
+        embedded = self._weights["selector/embedding/embeddings"].take(known, axis=0)
+        (kernel, bias), width = self._layer("words", parts=3), embedded.shape[1]
+        before, own, after = embedded @ kernel[:, :width]
+        outputs = np.hstack(_with_neighbours(features)) @ kernel[:, width:].reshape(-1, len(bias))
+        outputs += (own + bias).take(of_words, axis=0)
+        outputs[1:] += before.take(of_words[:-1], axis=0)
+        outputs[:-1] += after.take(of_words[1:], axis=0)
+        return outputs
 
     def _dense(self, name: str, first: np.ndarray, *others: np.ndarray) -> np.ndarray:
         """Applies a layer to its inputs side by side. Each meets its own rows, so that none is copied."""
-        kernel, row = self._weights[f"selector/{name}/kernel"], first.shape[-1]
+        (kernel, bias), row = self._layer(name), first.shape[-1]
         outputs = first @ kernel[:row]
         for inputs in others:
             outputs += inputs @ kernel[row : (row := row + inputs.shape[-1])]
-        outputs += self._weights[f"selector/{name}/bias"]
+        outputs += bias
         return outputs
 
     def _in_context(self, block: str, states: np.ndarray) -> np.ndarray:
-        article = self._dense(f"{block}_article", states.mean(axis=0), states[0])
+        article = self._dense(f"{block}_article", states.sum(axis=0) / len(states), states[0])
         hidden = _relu(self._dense(f"{block}_neighbours", *_with_neighbours(states)) + article)
         return states + self._dense(f"{block}_output", hidden)
 
@@ -73,15 +98,17 @@ class _Groups:
         by_key[keys] = len(keys)
         np.minimum.at(by_key, keys, places)
         self.first = by_key[keys]  # [S] the place of the first word in each one's group
-        self.of_words = (self.first == places).cumsum()[self.first] - 1  # [S] each one's group
+        self.firsts = self.first == places  # [S]
+        self.of_words = self.firsts.cumsum()[self.first] - 1  # [S] each one's group
         self.sizes = np.bincount(self.of_words)
 
     def pool(self, values: np.ndarray) -> np.ndarray:
         """Adds up each group: [S, D] -> [groups, D]."""
-        sums = np.zeros((len(self.sizes), values.shape[1]), values.dtype)
+        pairs = _in_pairs(values)
+        sums = np.zeros((len(self.sizes), pairs.shape[1]), pairs.dtype)
         cells = np.arange(sums.size).reshape(sums.shape).take(self.of_words, axis=0)
-        np.add.at(sums.ravel(), cells.ravel(), values.ravel())  # which is quick only in one dimension
-        return sums
+        np.add.at(sums.ravel(), cells.ravel(), pairs.ravel())  # which is quick only in one dimension
+        return sums.view(values.dtype)
 
 
 def _word_features(
@@ -91,22 +118,23 @@ def _word_features(
     multiplier, buckets = BIGRAM_HASH
     bigrams = _Groups((_before(first) * multiplier + first) % buckets)
     count = mentions.sizes[mentions.of_words]
+    often, first_sentence = log(count), numbers[first]
     early = log(np.bincount(mentions.of_words, numbers < 3))[mentions.of_words]
     rarity = log(np.where(source < vocab_size, np.minimum(source, RARE), RARE)) / 9
     before = places - (np.cumsum(sizes) - sizes)[numbers]
     columns = [
-        log(count) - 1,
-        (log(count) - 0.7) * rarity * 2,
+        often - 1,
+        (often - 0.7) * rarity * 2,
         count == 1,
         rarity * 2 - 1,
-        first == places,
-        (first == places) * rarity,
-        numbers[first] == numbers,
-        log(numbers[first]) - 1,
+        mentions.firsts,
+        mentions.firsts * rarity,
+        first_sentence == numbers,
+        log(first_sentence) - 1,
         early,
         early * rarity,
         log(bigrams.sizes[bigrams.of_words]) - 0.7,
-        bigrams.first == places,
+        bigrams.firsts,
         log(before) / 2 - 1,
         log(sizes[numbers] - before - 1) / 2 - 1,
         log(numbers) / 2 - 1,
@@ -123,7 +151,12 @@ def _sentence_features(sizes: np.ndarray) -> np.ndarray:
 
 
 def _relu(values: np.ndarray) -> np.ndarray:
-    return np.maximum(values, 0, out=values)
+    return np.maximum(values, np.zeros(values.shape, values.dtype), out=values)  # a scalar is slower
+
+
+def _in_pairs(values: np.ndarray) -> np.ndarray:
+    """Views [N, D] as complex numbers if it can, which NumPy's grouped sums add in half the steps."""
+    return values.view(np.result_type(values, np.complex64)) if values.shape[1] % 2 == 0 else values
 
 
 def _shrunk(sums: np.ndarray, counts: np.ndarray) -> np.ndarray:
@@ -134,8 +167,8 @@ def _before(values: np.ndarray) -> np.ndarray:
     return np.concatenate([np.zeros((1, *values.shape[1:]), values.dtype), values[:-1]])
 
 
-def _with_neighbours(*parts: np.ndarray) -> list[np.ndarray]:
-    """Returns the rows before, the rows themselves and the rows after, of these arrays side by side."""
-    padded = np.zeros((len(parts[0]) + 2, sum(part.shape[1] for part in parts)), np.float32)
-    np.concatenate(parts, axis=1, out=padded[1:-1])
+def _with_neighbours(values: np.ndarray) -> list[np.ndarray]:
+    """Returns the rows before, the rows themselves and the rows after."""
+    padded = np.zeros((len(values) + 2, values.shape[1]), np.float32)
+    padded[1:-1] = values
     return [padded[:-2], padded[1:-1], padded[2:]]

@@ -58,14 +58,14 @@ def even_parts(lengths: np.ndarray, size: int) -> list[tuple[int, int]]:
 
 def _links(tokens: Sequence[str], vocab: Vocab) -> np.ndarray:
     """Counts, for the gap before each token, the uncommon words that are used on both sides of it."""
-    ids, changes, last_use = np.fromiter(vocab.ids(tokens), int), [0] * (len(tokens) + 1), dict[str, int]()
-    for place in np.flatnonzero((ids >= COMMON_WORDS) | (ids == UNK)).tolist():
-        token = tokens[place]
-        if token in last_use and place - last_use[token] <= REACH:
-            changes[last_use[token] + 1] += 1
-            changes[place + 1] -= 1
-        last_use[token] = place
-    return np.fromiter(changes, int).cumsum()
+    ids = np.fromiter(vocab.ids(tokens), np.int64)
+    places, span = np.flatnonzero((ids >= COMMON_WORDS) | (ids == UNK)), len(ids) + REACH
+    first_uses, numbers = dict[str, int](), places.tolist()
+    words = np.fromiter(map(first_uses.setdefault, map(tokens.__getitem__, numbers), numbers), np.int64)
+    keys = np.sort(words * span + places)  # those of two words are always further apart than REACH
+    linked, gaps = keys[1:] - keys[:-1] <= REACH, keys % span + 1
+    opens, closes = (np.bincount(ends[linked], minlength=len(ids) + 1) for ends in (gaps[:-1], gaps[1:]))
+    return (opens - closes).cumsum()
 
 
 def _are_lowest(links: np.ndarray, starts: np.ndarray, total: int) -> np.ndarray:

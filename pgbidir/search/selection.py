@@ -94,10 +94,8 @@ class _Table:
         sizes = np.array([len(unit.ids) for unit in units])
         ids = np.fromiter(chain.from_iterable(unit.ids for unit in units), np.int64)
         grams, columns = np.unique(_keys(ids, sizes.cumsum() - sizes), return_inverse=True)
-        cells = columns.reshape(2, -1) + np.arange(len(units)).repeat(sizes) * len(grams)
-        counts = np.bincount(cells.ravel(), minlength=len(units) * len(grams)).reshape(
-            len(units), -1
-        )  # [U, G]
+        cells = (columns.reshape(2, -1) + np.arange(len(units)).repeat(sizes) * len(grams)).ravel()
+        counts = np.bincount(cells, minlength=len(units) * len(grams)).reshape(len(units), -1)  # [U, G]
         held = counts > 0
         self.bigrams = held[:, grams.searchsorted(BIGRAM) :].astype(np.float32)  # [U, bigrams]
         self.allowance = REPETITION * self.bigrams.sum(axis=1)  # [U] bigrams that may have been said
@@ -106,7 +104,8 @@ class _Table:
         # A word's k-th mention matches with the probability first * kept ** (k - 1).
         first, second = _probabilities(grams, source, scores)
         kept = np.minimum(second / np.maximum(first, 1e-9), MOST_KEPT)
-        left = np.power(kept, counts, out=np.ones(counts.shape), where=held)  # [U, G] of each gram's worth
+        left = np.ones(counts.shape)  # [U, G] of each gram's worth
+        left.ravel()[cells] = kept[columns] ** counts.ravel()[cells]
         matches = (1 - left) * (first / (1 - kept))  # [U, G] in an empty summary
         # Most grams are in one unit only, and keep their worth until it is taken. One column holds them all.
         shared = held.sum(axis=0) > 1
@@ -124,18 +123,22 @@ class _Table:
         barred |= self.sentences[:, None] == self.sentences
         barred |= self.bigrams @ self.bigrams.T > np.minimum(self.allowance[:, None], self.allowance)
         sets, left = np.zeros((1, 0), int), np.ones((1, self.left.shape[1]))  # [K, size], [K, G]
-        matches, best, best_value = np.zeros(1), sets[0], -1.0
+        matches, lengths, best, best_value = np.zeros(1), np.full(1, self.reference), sets[0], -1.0
+        free, stands = np.ones((1, len(rank)), bool), ~self.refers_back[None]  # [K, U]
         for _ in range(most):
             grown = matches[:, None] + left @ self.matches.T  # [K, U]
-            values = grown / (self.lengths[sets].sum(axis=1)[:, None] + self.lengths + self.reference)
-            values[barred[sets].any(axis=1) | (self.refers_back & ~self.supports[sets].any(axis=1))] = -1
-            top = (-values).argsort(axis=None, kind="stable")[:BEAM]
-            rows, added = np.divmod(top[values.flat[top] >= 0], len(rank))
-            if not len(rows) or values[rows[0], added[0]] <= best_value:
+            rows, added = (free & stands).nonzero()
+            matches, lengths = grown[rows, added], lengths[rows] + self.lengths[added]
+            values = matches / lengths
+            top = (-values).argsort(kind="stable")[:BEAM]
+            if not len(top) or values[top[0]] <= best_value:
                 break
-            sets = np.concatenate([sets[rows], added[:, None]], axis=1)
-            left = left[rows] * self.left[added]
-            matches, best, best_value = grown[rows, added], sets[0], values[rows[0], added[0]]
+            rows, added, matches, lengths = rows[top], added[top], matches[top], lengths[top]
+            sets = np.concatenate([sets.take(rows, 0), added[:, None]], axis=1)
+            left = left.take(rows, 0) * self.left.take(added, 0)
+            free = free.take(rows, 0) & ~barred.take(added, 0)
+            stands = stands.take(rows, 0) | self.supports.take(added, 0)
+            best, best_value = sets[0], values[top[0]]
         return best.tolist()
 
     def extend(self, first: list[int], count: int) -> tuple[list[int], list[float]]:

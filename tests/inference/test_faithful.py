@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from pgbidir import bundled
 from pgbidir.checkpoint.experiment import load_checkpoint
 from pgbidir.inference.faithful import Candidate, Length, Ranking, choose, in_turns, join
-from pgbidir.inference.windows import WINDOW, Window, even_parts, windows
+from pgbidir.inference.windows import REACH, WINDOW, Window, _links, even_parts, windows
 from pgbidir.text.prose import read_sentences
 from tests.inference import texts
 
@@ -78,3 +78,14 @@ def test_a_heading_does_not_run_into_the_next_sentence():
         'Outage (EU). He said "go." Steps: Call us'
     )
     assert join(["下雨了。", "河水上涨。"], False) == "下雨了。河水上涨。"
+
+
+@given(st.lists(st.sampled_from(["the", "harbour", "flood", "qqx", "qqy"]), min_size=1, max_size=30))
+def test_links_join_an_uncommon_word_to_its_next_use_within_reach(words):
+    spacing = REACH // 4
+    tokens = [token for word in words for token in [word, *["of"] * (spacing - 1)]]
+    expected = np.zeros(len(tokens) + 1, int)
+    for place, word in enumerate(words):
+        if word != "the" and word in (ahead := words[place + 1 : place + 5]):
+            expected[place * spacing + 1 : (place + 1 + ahead.index(word)) * spacing + 1] += 1
+    assert _links(tokens, VOCAB).tolist() == expected.tolist()
