@@ -20,7 +20,7 @@ setup(
     # flags/ and checkpoints/ go inside the package, so that --preset works anywhere.
     packages=[*find_packages(include=["pgbidir", "pgbidir.*"]), "pgbidir.flags", "pgbidir.checkpoints"],
     package_dir={"pgbidir.flags": "flags", "pgbidir.checkpoints": "checkpoints"},
-    package_data={"": ["*.flags", "*.pgb", "*.html", "*.md", "*.txt"]},
+    package_data={"": ["*.flags", "*.pgb", "*.html", "*.md", "*.txt", "py.typed"]},
     install_requires=[
         "absl-py>=2.1",
         "chardet>=7.8",
