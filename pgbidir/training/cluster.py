@@ -124,10 +124,18 @@ def place_in(tf_config: str) -> tuple[int, int]:
         parsed = json.loads(tf_config.strip() or "{}")
         if not (cluster := parsed.get("cluster")):
             return 1, 0
-        if others := sorted(cluster.keys() - set(_ROLES)):
-            raise UserError(f"TF_CONFIG: has {others[0]!r} tasks, which have no work here: list workers only")
-        tasks = [(role, i) for role in _ROLES for i in range(len(cluster.get(role, [])))]
+        roles = {role for role, addresses in cluster.items() if addresses}
+        if others := sorted((roles | {parsed.get("task", {}).get("type", "worker")}) - set(_ROLES)):
+            cure = "; for an evaluator, run --mode=eval beside them" * ("evaluator" in others)
+            raise UserError(
+                f"TF_CONFIG: has {others[0]!r} tasks, which have no work here: list workers only{cure}"
+            )
+        if bare := sorted(role for role in roles if isinstance(cluster[role], str)):
+            raise UserError(f'TF_CONFIG: {bare[0]!r} is not a list: write it as ["a:2222", "b:2222"]')
+        tasks = [(role, i) for role in _ROLES if role in roles for i in range(len(cluster[role]))]
         return len(tasks), tasks.index((parsed["task"]["type"], int(parsed["task"]["index"])))
+    except UserError:  # which is a ValueError too
+        raise
     except (ValueError, KeyError, TypeError, AttributeError):
         raise UserError(
             "TF_CONFIG: does not place this process in a cluster: unset it, or write it as "

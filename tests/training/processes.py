@@ -77,7 +77,7 @@ def free_addresses(count):
 
 
 def as_worker(addresses, index):
-    cluster = {"cluster": {"worker": addresses}, "task": {"type": "worker", "index": index}}
+    cluster = {"cluster": {"worker": addresses, "ps": []}, "task": {"type": "worker", "index": index}}
     os.environ["TF_CONFIG"] = json.dumps(cluster)
 
 

@@ -95,10 +95,20 @@ def test_the_chief_is_the_first_task():
     assert place_in(tf_config("chief", 0, worker=["a", "b"], chief=["c"])) == (3, 0)
 
 
+def test_a_role_with_no_task_is_no_role():
+    assert place_in(tf_config("worker", 1, worker=["a", "b"], ps=[], evaluator=[])) == (2, 1)
+
+
 @pytest.mark.parametrize(
-    "text",
-    ["{", "[]", tf_config("worker", 2, worker=["a", "b"]), tf_config("worker", 0, worker=["a"], ps=["b"])],
+    ("text", "message"),
+    [
+        *((text, "does not place") for text in ("{", "[]", tf_config("worker", 2, worker=["a", "b"]))),
+        (tf_config("worker", 0, worker=["a"], ps=["b"]), "has 'ps' tasks"),
+        (tf_config("worker", 0, worker=["a"], evaluator=["b"]), "has 'evaluator' tasks.*--mode=eval"),
+        (tf_config("evaluator", 0, worker=["a", "b"]), "has 'evaluator' tasks"),
+        (tf_config("worker", 0, worker="a,b"), "'worker' is not a list"),
+    ],
 )
-def test_a_bad_tf_config_is_refused(text):
-    with pytest.raises(UserError, match=r"^TF_CONFIG: "):
+def test_a_bad_tf_config_is_refused(text, message):
+    with pytest.raises(UserError, match=f"^TF_CONFIG: {message}"):
         place_in(text)
