@@ -78,11 +78,14 @@ class Networks:
     def _selector(self) -> Callable[[list[int], Any], SelectorScores]:
         """The Keras selector, as a function of one window's ids [S] and sentence numbers [S]."""
         tf = import_tensorflow()
+        from pgbidir.inference.graphs import SharedGraphs
+
         signature = [tf.TensorSpec(shape, tf.int32) for shape in ([1, None], [1], [1, None, 1])]
-        graph = tf.function(self.model.score_sentences, input_signature=signature, autograph=False)
+        graphs = SharedGraphs(self.model)
+        graph = graphs.of("score", self.model.score_sentences, signature)
 
         def score(ids: list[int], numbers: np.ndarray) -> SelectorScores:
-            scores = graph(*pad_sources([ids], [numbers[:, None]], 1, len(ids)))
+            scores = graph(graphs.weights(), *pad_sources([ids], [numbers[:, None]], 1, len(ids)))
             return tf.nest.map_structure(lambda one: None if one is None else one.numpy()[0], scores)
 
         return score

@@ -11,6 +11,7 @@ import numpy as np
 import tensorflow as tf
 
 from pgbidir.data.examples import pad_sources
+from pgbidir.inference.graphs import SharedGraphs, Weights
 from pgbidir.inference.numpy_model import padded_masks
 from pgbidir.layers.attention import Memory
 from pgbidir.layers.decoder import Decoder, DecoderState, Readout
@@ -23,8 +24,9 @@ class Stepper:
 
     def __init__(self, model: Model, max_positions: int, beam_size: int) -> None:
         self.max_positions = max_positions
-        self._encode = model.as_graph(model.encode_for_search)
-        self._decoders = [_CompiledDecoder(model, decoder, beam_size) for decoder in model.decoders]
+        self._graphs = graphs = SharedGraphs(model)
+        self._encode = graphs.of("encode", model.encode_for_search)
+        self._decoders = [_CompiledDecoder(model, graphs, i, beam_size) for i in range(len(model.decoders))]
 
     def directions(
         self,
@@ -41,18 +43,21 @@ class Stepper:
         """
         positions = min(self.max_positions, max(64, _power_of_two(max(map(len, sources)))))
         rows = len(_padded_rows(len(sources)))
-        starts = self._encode(*pad_sources(sources, source_features, rows, positions))
+        weights = self._graphs.weights()
+        starts = self._encode(weights, *pad_sources(sources, source_features, rows, positions))
         copy_mask = tf.constant(padded_masks(copy_masks, rows, positions)) if copy_masks else ()
         articles, directions = np.arange(len(sources)), []
         for decoder, (state, memory) in zip(self._decoders, starts, strict=True):
-            bound = _BoundDecoder(decoder, state, memory._replace(copy_mask=copy_mask))
+            bound = _BoundDecoder(decoder, weights, state, memory._replace(copy_mask=copy_mask))
             start = State(articles, tuple(array.numpy()[articles, None] for array in tf.nest.flatten(state)))
             directions.append(Direction(start, bound.step, bound.recall))
         return directions
 
 
 class _CompiledDecoder:
-    def __init__(self, model: Model, decoder: Decoder, beam_size: int) -> None:
+    def __init__(self, model: Model, graphs: SharedGraphs, index: int, beam_size: int) -> None:
+        decoder: Decoder = model.decoders[index]
+
         def step(last_ids: tf.Tensor, state: DecoderState, memory: Memory) -> tuple:
             log_probs, state, readout = decoder.step(model.embed(last_ids), state, memory)
             return log_probs, state, readout, tf.sigmoid(readout.switch)
@@ -60,15 +65,17 @@ class _CompiledDecoder:
         def recall(readout: Readout, articles: tf.Tensor, memory: Memory) -> tf.Tensor:
             return decoder.distribution(readout, _rows_of(memory, articles))
 
-        self.step, self.recall, self.beam_size = model.as_graph(step), model.as_graph(recall), beam_size
-        self.projection = decoder.projection
+        self.step, self.recall = graphs.of(f"step {index}", step), graphs.of(f"recall {index}", recall)
+        self.projection, self.beam_size = decoder.projection, beam_size
 
 
 class _BoundDecoder:
-    def __init__(self, decoder: _CompiledDecoder, first: DecoderState, memory: Memory) -> None:
+    def __init__(
+        self, decoder: _CompiledDecoder, weights: Weights, first: DecoderState, memory: Memory
+    ) -> None:
         self._decoder, self._first, self._whole_memory = decoder, first, memory
         self._memory, self._articles = memory, np.arange(len(memory.mask))
-        self._words = decoder.projection.precomputed()
+        self._weights, self._words = weights, decoder.projection.precomputed()
 
     def step(self, last_ids: np.ndarray, state: State) -> tuple[np.ndarray, State, Trace]:
         count, beams = last_ids.shape
@@ -79,12 +86,13 @@ class _BoundDecoder:
             return array[rows[:, None], slots].reshape(-1, *array.shape[2:])
 
         def real(tensor: tf.Tensor) -> np.ndarray:
-            # `numpy()` would copy, and nothing else holds these tensors.
-            return tensor._numpy().reshape(len(rows), len(slots), *tensor.shape[1:])[:count, :beams]
+            # The search writes into it. `numpy()` would always copy, and nothing else holds these tensors.
+            array = np.require(tensor.__array__(), requirements="W")
+            return array.reshape(len(rows), len(slots), *tensor.shape[1:])[:count, :beams]
 
         before = tf.nest.pack_sequence_as(self._first, list(map(flat, state.arrays)))
         memory = self._memory_of(state.articles[rows])._replace(words=self._words)
-        outputs = self._decoder.step(flat(last_ids).astype(np.int32), before, memory)
+        outputs = self._decoder.step(self._weights, flat(last_ids).astype(np.int32), before, memory)
         log_probs, *arrays, output, switch, attention, p_gen = map(real, tf.nest.flatten(outputs))
         return log_probs, State(state.articles, tuple(arrays)), Trace(attention, p_gen, (output, switch))
 
@@ -92,7 +100,7 @@ class _BoundDecoder:
         # A product with fewer rows than this takes no less time: it is bound by reading the projection.
         rows, memory = _padded_rows(len(articles), least=16), self._whole_memory
         readout = Readout(*(array[rows] for array in (*trace.readout, trace.attention)))
-        log_probs = self._decoder.recall(readout, articles[rows], memory.without_states())
+        log_probs = self._decoder.recall(self._weights, readout, articles[rows], memory.without_states())
         return np.asarray(log_probs)[: len(articles)]
 
     def _memory_of(self, articles: np.ndarray) -> Memory:
