@@ -9,10 +9,11 @@ from pgbidir import bundled
 from pgbidir.checkpoint.experiment import load_checkpoint
 from pgbidir.checkpoint.settings import config_for_search
 from pgbidir.config import Flags
-from pgbidir.errors import UserError
+from pgbidir.errors import UserError, in_order
 from pgbidir.evaluation.inputs import in_sentences
 from pgbidir.evaluation.scoring import score_summaries
 from pgbidir.export.saving import export
+from pgbidir.files import local_path
 
 
 def score(summaries: str | Iterable[str], references: str | Iterable[str | Iterable[str]]) -> dict[str, Any]:
@@ -27,11 +28,9 @@ def score(summaries: str | Iterable[str], references: str | Iterable[str | Itera
     """
     if isinstance(summaries, str):
         summaries, references = [summaries], [references]  # type: ignore[list-item]
-    ours = [[summary] for summary in summaries]
-    theirs = [references] if isinstance(references, str) else references
-    listed = [
-        list(own) if isinstance(own, Iterable) and not isinstance(own, str) else [own] for own in theirs
-    ]
+    ours = [[summary] for summary in in_order("summaries", summaries)]
+    theirs = in_order("references", references)
+    listed = [list(in_order(f"references[{index}]", own)) for index, own in enumerate(theirs)]
     for name, articles in {"summaries": ours, "references": listed}.items():
         for index, texts in enumerate(articles):
             if not all(isinstance(text, str) for text in texts):
@@ -55,5 +54,5 @@ def export_model(
     if not output:
         raise UserError("export_model needs a folder to write to: add output=FOLDER")
     flags = Flags(settings, mode="export")
-    loaded = load_checkpoint(bundled.MODEL if checkpoint is None else Path(checkpoint), flags["vocab_path"])
-    return export(loaded, config_for_search(loaded, flags), Path(output).expanduser())
+    loaded = load_checkpoint(bundled.MODEL if checkpoint is None else checkpoint, flags["vocab_path"])
+    return export(loaded, config_for_search(loaded, flags), local_path(output))

@@ -1,4 +1,4 @@
-"""Writing a file so that a reader, or a crash, sees all of it or none."""
+"""Writing files: on this machine, one writer at a time, and so that a crash leaves all of one or none."""
 
 import os
 import re
@@ -8,6 +8,19 @@ from pathlib import Path
 from typing import IO
 
 from pgbidir.errors import UserError
+from pgbidir.runtime import import_tensorflow
+
+# One slash will do, since a Path drops the second. A scheme of one letter is a Windows drive.
+_URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:[/\\]")
+
+
+def local_path(name: str | os.PathLike[str]) -> Path:
+    """Returns what a user typed as a path. It refuses a URL, which would name a folder such as `gs:`."""
+    if _URL.match(text := os.fspath(name)):
+        raise UserError(f"{text}: is a URL: give a plain path, on this machine or on a mounted disk")
+    if not text:
+        raise UserError("an empty path names nothing: give a file or a folder")
+    return Path(text).expanduser()
 
 
 @contextmanager
@@ -21,9 +34,46 @@ def writing_to(path: Path) -> Iterator[None]:
         ) from error
 
 
+@contextmanager
+def tensorflow_writing_to(path: Path) -> Iterator[None]:
+    """Does as `writing_to` where TensorFlow writes, which raises errors of its own."""
+    with writing_to(path):
+        try:
+            yield
+        except import_tensorflow().errors.OpError as error:
+            raise OSError(error.message.splitlines()[0].rpartition("; ")[2]) from error
+
+
 def make_folder(folder: Path) -> None:
     with writing_to(folder):
         folder.mkdir(parents=True, exist_ok=True)
+
+
+@contextmanager
+def sole_writer(folder: Path) -> Iterator[None]:
+    """Makes `folder`, and refuses any other command that would fill it meanwhile. It leaves no trace."""
+    import filelock  # here, since summarize must start quickly
+
+    path = folder / ".pgbidir.lock"
+    lock = filelock.FileLock(path)
+    with writing_to(folder):
+        is_new = not folder.exists()
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            lock.acquire(timeout=0)
+        except filelock.Timeout:
+            raise UserError(
+                f"{folder}: another command is writing here: let it finish, or choose another --output"
+            ) from None
+    try:
+        yield
+    finally:
+        with suppress(OSError):  # Windows deletes it only on release
+            path.unlink()  # while it is held, or it might be the next writer's by then
+        lock.release()
+        if is_new:
+            with suppress(OSError):  # it holds results
+                folder.rmdir()
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -76,3 +77,24 @@ def test_export_model_takes_flags_and_returns_the_version(tmp_path, monkeypatch)
     monkeypatch.setattr("pgbidir.export.saving._save", save)
     folder = pgbidir.export_model(output=tmp_path, beam_size=7)
     assert (folder, (folder / "beam").read_text()) == (tmp_path / "1", "7")
+
+
+@pytest.mark.parametrize(("path", "message"), [("", "empty path"), ("gs://b/x", "is a URL")])
+def test_no_function_takes_an_empty_path_or_a_url_for_a_folder(path, message, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for function in (
+        pgbidir.Summarizer.load,
+        pgbidir.load_model,
+        lambda one: pgbidir.export_model(one, "out"),
+    ):
+        with pytest.raises(UserError, match=message):
+            function(path)
+    with pytest.raises(UserError, match=message if path else "needs a folder"):
+        pgbidir.export_model(None, Path(path) if path else path)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("arguments", [({"a": "b"}, ["b"]), (["b"], {"a": "b"}), (["b"], [{"a": "b"}])])
+def test_score_takes_no_dicts_keys_for_texts(arguments):
+    with pytest.raises(UserError, match="is a dict"):
+        pgbidir.score(*arguments)

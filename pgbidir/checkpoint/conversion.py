@@ -12,6 +12,7 @@ from pgbidir.checkpoint.experiment import Experiment
 from pgbidir.checkpoint.tf1 import ACCUMULATOR
 from pgbidir.config import Config
 from pgbidir.errors import UserError
+from pgbidir.files import sole_writer
 
 log = logging.getLogger(__name__)
 
@@ -35,17 +36,21 @@ def convert(checkpoint: Checkpoint, output: Path, to: str, overwrite: bool) -> P
     """Writes `output` as an experiment folder, or as one checkpoint if its name ends in .pgb."""
     if to == "auto":
         to = "pgbidir" if tf1.prefix_of(checkpoint.path) or output.suffix == native.SUFFIX else "tf1"
-    latest = Experiment(output).latest
-    is_file = to == "pgbidir" and output.suffix == native.SUFFIX
-    taken = output.exists() if is_file else latest.newest() or (to == "tf1" and (output / "vocab").exists())
-    if taken and not overwrite:
-        raise UserError(f"{output}: holds a checkpoint already: choose another --output, or add --overwrite")
-    if is_file:
+    taken = f"{output}: holds a checkpoint already: choose another --output, or add --overwrite"
+    if to == "pgbidir" and output.suffix == native.SUFFIX:
+        if output.exists() and not overwrite:
+            raise UserError(taken)
         native.write(checkpoint, output)
         return output
-    if to == "pgbidir":
-        return latest.save(checkpoint, keep=len(latest.paths()) + 1)
-    prefix = tf1.write(checkpoint, output)
+    experiment = Experiment(output)
+    with sole_writer(output):
+        if experiment.is_training():
+            raise UserError(f"{output}: another process is training here: choose another --output")
+        if (experiment.latest.newest() or (to == "tf1" and (output / "vocab").exists())) and not overwrite:
+            raise UserError(taken)
+        if to == "pgbidir":
+            return experiment.latest.save(checkpoint, keep=len(experiment.latest.paths()) + 1)
+        prefix = tf1.write(checkpoint, output)
     needed = ("vocab_size", "emb_dim", "hidden_dim", "pointer_gen", "coverage")
     flags = " ".join(f"--{name}={getattr(checkpoint.config, name)}" for name in needed)
     log.info("Give the 2017 code --vocab_path=%s %s", output / "vocab", flags)

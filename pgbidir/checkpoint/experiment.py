@@ -1,6 +1,7 @@
 """An experiment folder, as in 2017: `train/` has the latest checkpoints, `eval/` the best."""
 
 import logging
+import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,7 +14,7 @@ from pgbidir.checkpoint import native, tf1
 from pgbidir.checkpoint.contents import Checkpoint, DamagedCheckpoint
 from pgbidir.checkpoint.folder import CheckpointFolder, read_any
 from pgbidir.errors import UserError
-from pgbidir.files import remove_partials, writing_to
+from pgbidir.files import local_path, remove_partials, writing_to
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +33,7 @@ class Experiment:
     def named(cls, log_root: str, exp_name: str) -> Self:
         if not log_root and not exp_name:
             raise UserError("no experiment folder is named: add --log_root=FOLDER and --exp_name=NAME")
-        return cls(Path(log_root, exp_name).expanduser())
+        return cls(local_path(os.path.join(log_root, exp_name)))  # noqa: PTH118 (a Path would respell a URL)
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -117,12 +118,14 @@ def _has_coverage(folder: CheckpointFolder, newest: Checkpoint | None) -> bool |
     return bool(tf1.has_coverage(theirs)) if theirs else None
 
 
-def load_checkpoint(path: Path, vocab_path: str = "", optimizer: bool = False) -> Checkpoint:
+def load_checkpoint(
+    path: str | os.PathLike[str], vocab_path: str = "", optimizer: bool = False
+) -> Checkpoint:
     """Reads a checkpoint from an experiment folder, a folder of checkpoints, a .pgb file or a TF1 prefix.
 
     `default` and `news` are the models that ship, unless something of the user's has that name.
     """
-    path = path.expanduser()
+    path = local_path(path)
     if str(path) in bundled.MODELS and not (path.exists() or tf1.prefix_of(path)):
         path = bundled.MODELS[str(path)]
     if path.is_dir():

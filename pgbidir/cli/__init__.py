@@ -1,5 +1,6 @@
 """The command line: `pgbidir MODE FLAGS`, `python -m pgbidir` or `python run_summarization.py`."""
 
+import errno
 import io
 import json
 import logging
@@ -11,18 +12,25 @@ from pkgutil import resolve_name
 from pgbidir import __version__
 from pgbidir.cli.modes import MODULES
 from pgbidir.cli.parsing import help_text, parse
+from pgbidir.config import MODEL_SIZES, Flags
+from pgbidir.config.resolver import SETTINGS
 from pgbidir.errors import UserError
 from pgbidir.runtime import own_process
 from pgbidir.terminal import LogHandler
 
 _HELP = {"-h", "-help", "--help", "--helpshort", "--helpfull"}
+_DISK_IS_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+# The flags that memory grows with. The first of each are those to lower if none was raised.
+_TRAINING_SIZES = ("batch_size", "max_enc_steps", "max_dec_steps", "max_select_steps", *MODEL_SIZES)
+_SEARCH_SIZES = ("decode_batch_size", "max_enc_steps", "max_dec_steps", "beam_size")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Returns the exit status: 0 when done, 2 for the user's mistake. Our own faults raise, and so give 1."""
     arguments = list(sys.argv[1:] if argv is None else argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # a copied word may lie outside the locale
+        # A file or a pipe gets UTF-8. A terminal keeps its own encoding, which may lack a copied word.
+        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
     log = logging.getLogger("pgbidir")
     before = log.handlers, log.propagate, log.level
     log.handlers, log.propagate = [LogHandler()], False
@@ -32,13 +40,13 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _refuse(str(error))
     except KeyboardInterrupt:
         return 130
-    except BrokenPipeError:  # as in `| head`; Python would complain again when it flushes at exit
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except Exception as error:
-        # Told by name, because TensorFlow may not have been imported.
-        if not isinstance(error, MemoryError) and type(error).__name__ != "ResourceExhaustedError":
+    except BrokenPipeError:  # as in `| head`
+        pass
+    except OSError as error:  # the writers of results name their own files, so this is a scratch file
+        if error.errno not in _DISK_IS_FULL:
             raise
-        return _refuse("out of memory: raise --accumulate, or lower --decode_batch_size or --max_enc_steps")
+        place = error.filename or "a temporary file"
+        return _refuse(f"{place}: cannot be written ({error.strerror}): free space, or set TMPDIR")
     finally:
         log.handlers, log.propagate = before[:2]
         log.setLevel(before[2])
@@ -47,18 +55,47 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _run(arguments: list[str], log: logging.Logger) -> None:
     if not arguments or _HELP & set(arguments):
-        print(help_text([argument for argument in arguments if argument not in _HELP]), flush=True)
+        _print(help_text([argument for argument in arguments if argument not in _HELP]))
         return
     if "--version" in arguments:
-        print(f"pgbidir {__version__}")
+        _print(f"pgbidir {__version__}")
         return
     command, flags = parse(arguments)
     log.setLevel(logging.WARNING if command.quiet else logging.INFO)
     flags.warn_of_unread()
     own_process(tf32=flags["precision"] == "tf32")
     run = resolve_name(f"pgbidir.cli.modes.{MODULES[command.mode]}:run_{command.mode}")
-    for result in run(command, flags):
-        print(json.dumps(result.values) if command.json else result.as_text(), flush=True)
+    try:
+        for result in run(command, flags):
+            _print(json.dumps(result.values) if command.json else result.as_text())
+    except Exception as error:
+        # Told by name, because TensorFlow may not have been imported.
+        if not isinstance(error, MemoryError) and type(error).__name__ != "ResourceExhaustedError":
+            raise
+        raise UserError(f"out of memory: {_to_save_memory(flags)}") from error
+
+
+def _to_save_memory(flags: Flags) -> str:
+    """Advises lowering the sizes that this command has raised, or else the mode's usual ones."""
+    if flags.mode in ("prepare", "score", "convert", "export"):
+        return "close other programs, or use a machine with more"
+    sizes = _TRAINING_SIZES if flags.mode in ("train", "eval") else _SEARCH_SIZES
+    names = [name for name in sizes if flags[name] > SETTINGS[name].default] or sizes[:2]
+    advice = "lower " + " or ".join(f"--{name}" for name in names)
+    return advice + ", or raise --accumulate" * ("batch_size" in names)
+
+
+def _print(text: str) -> None:
+    try:
+        print(text, flush=True)
+    except OSError as error:
+        # Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            raise
+        raise UserError(
+            f"stdout: cannot be written ({error.strerror}): free space, or redirect it elsewhere"
+        ) from error
 
 
 def _refuse(message: str) -> int:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from pgbidir.config.setting import ALL_MODES, Section, modes_of, setting, settings_of
 from pgbidir.errors import UserError
+from pgbidir.files import local_path
 
 _SCORING = "decode score compare"
 
@@ -43,7 +44,7 @@ class Command(Section, modes=ALL_MODES):
     overwrite: bool = setting(
         False, "Replace earlier results.", modes="decode summarize prepare compare convert"
     )
-    n_best: int = setting(1, "Summaries to print for each article.", least=1, modes="summarize")
+    n_best: int = setting(1, "Summaries to print for each article.", least=1, most=1000, modes="summarize")
     details: bool = setting(False, "With --json, add each word's attention and p_gen.", modes="summarize")
     report: str = setting(
         "", "Write an HTML page that shows each summary word's attention.", modes="summarize"
@@ -121,6 +122,8 @@ class Command(Section, modes=ALL_MODES):
         if self.shard and not self.single_pass:
             raise UserError("--shard splits a single pass: add --single_pass")
         self.shard_of_shards()
+        for destination in filter(None, (self.output, self.report)):
+            local_path(destination)  # before any work is done
 
     def shard_of_shards(self) -> tuple[int, int]:
         """Shards may be counted from 0 or from 1: n/n is 0/n."""
@@ -140,7 +143,7 @@ class Command(Section, modes=ALL_MODES):
         """Returns the value of a flag that this mode needs, as a path."""
         if not getattr(self, flag):
             raise UserError(f"--mode={self.mode} needs --{flag}: add it")
-        return Path(getattr(self, flag)).expanduser()
+        return local_path(getattr(self, flag))
 
 
 class Result(NamedTuple):

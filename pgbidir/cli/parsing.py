@@ -1,8 +1,9 @@
 """Reading the command line, and --help. The flags are the fields of `Command` and `Config`."""
 
+import logging
 import sys
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import Field
 from importlib import import_module, util
@@ -17,7 +18,10 @@ from pgbidir.config import Config, Flags
 from pgbidir.config.resolver import preset_names, unknown_flag
 from pgbidir.config.setting import ALL_MODES, MODEL_MODES, modes_of, settings_of
 from pgbidir.errors import UserError
+from pgbidir.files import local_path
 from pgbidir.runtime import import_tensorflow, own_process
+
+log = logging.getLogger(__name__)
 
 _DEFINERS: dict[type, Any] = {
     bool: flags.DEFINE_boolean,
@@ -53,20 +57,42 @@ def _read(arguments: Sequence[str]) -> tuple[dict[str, Any], list[str]]:
     flags.DEFINE_string("preset", "", "A named model.", flag_values=values)
     for field in (*settings_of(Command), *settings_of(Config)):
         _DEFINERS[type(field.default)](field.name, field.default, field.metadata["help"], flag_values=values)
+    expanded = list(_with_flag_files(arguments))
     try:
-        expanded = values.read_flags_from_files(list(arguments), force_gnu=True)
         _, *files = values(["pgbidir", *_with_booleans_joined(expanded, values)])
     except flags.UnrecognizedFlagError as error:
         raise UserError(unknown_flag(error.flagname, list(values))) from None
-    except (flags.Error, ValueError) as error:  # the second for --noFLAG=VALUE, or a binary flag file
+    except (flags.Error, ValueError) as error:  # the second for --noFLAG=VALUE
         raise UserError(f"{error}: see --help") from None
     typed: dict[str, Any] = {name: values[name].value for name in values if values[name].present}
-    _check_homes(typed)
+    _check_paths(typed)
     if "mode" not in typed and files and files[0] in ALL_MODES.split():
         typed["mode"] = files.pop(0)
     for name in filter(None, typed.get("plugins", "").split(",")):
         _import_plugin(name.strip())
     return typed, files
+
+
+def _with_flag_files(arguments: Iterable[str], within: tuple[str, ...] = ()) -> Iterator[str]:
+    """Replaces each --flagfile by its lines, as absl does, but absl takes a byte-order mark for text."""
+    rest = iter(arguments)
+    for argument in rest:
+        flag, equals, name = argument.partition("=")
+        if argument == "--":
+            yield from (argument, *rest)
+        elif flag not in ("--flagfile", "-flagfile"):
+            yield argument
+        elif not (name := name.strip() if equals else next(rest, "")):
+            log.warning("--flagfile is empty, so no flags are read from a file")
+        elif name in within:
+            log.warning("%s: includes itself, and is read once", name)
+        else:
+            from pgbidir.text.readers import read_lines  # here, since --help must be quick
+
+            _check_paths({"flagfile": name})
+            lines = [line.strip() for line in read_lines(local_path(name))]
+            kept = [line for line in lines if line and not line.startswith(("#", "//"))]
+            yield from _with_flag_files(kept, (*within, name))
 
 
 def _import_plugin(name: str) -> None:
@@ -86,8 +112,12 @@ def _import_plugin(name: str) -> None:
         raise UserError(f"--plugins: {name}: {error}: install it, or give a path that ends in .py") from None
 
 
-def _check_homes(typed: Mapping[str, Any]) -> None:
-    """Refuses `~log/run`, a slip for `~/log/run` that names the home of a user who does not exist."""
+def _check_paths(typed: Mapping[str, Any]) -> None:
+    """Catches a shell variable that was not set, and `~log/run`, which is a slip for `~/log/run`."""
+    if typed.get("checkpoint") == "":
+        raise UserError("--checkpoint= is empty: name a checkpoint, or default for the model that ships")
+    if typed.get("init_from") == "":
+        log.warning("--init_from= is empty, so a new experiment starts from random weights")
     for name, value in typed.items():
         try:
             Path(str(value)).expanduser()

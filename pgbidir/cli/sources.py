@@ -38,6 +38,8 @@ def checkpoint_of(command: Command, flags: Flags, optimizer: bool = False) -> Ch
 def checkpoint_or_default(command: Command, flags: Flags) -> Checkpoint:
     if names_a_model(command, flags):
         return checkpoint_of(command, flags)
+    if empty := sorted(flags.typed.keys() & {"log_root", "exp_name"}):
+        raise UserError(f"--{empty[0]}= is empty: name the experiment, or drop it for the model that ships")
     if (meant := flags.typed.get("init_from", "")) not in ("", bundled.MODEL_NAME):
         raise UserError(f"--init_from is for training: name the model with --checkpoint={meant}")
     return load_checkpoint(bundled.MODEL)

@@ -4,7 +4,7 @@ A part of the program asks for the section that it needs, such as `ModelConfig`;
 `Flags` holds what a user asked for, and resolves it to a `Config`.
 """
 
-from pgbidir.config.model import FEATURE_DIMS, TAG_KINDS, ModelConfig, NetworkConfig
+from pgbidir.config.model import FEATURE_DIMS, MODEL_SIZES, TAG_KINDS, ModelConfig, NetworkConfig
 from pgbidir.config.resolver import Config, Flags, parse_settings
 from pgbidir.config.setting import Section, setting, settings_of
 from pgbidir.config.summary import SearchConfig, TextConfig

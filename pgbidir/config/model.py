@@ -8,6 +8,7 @@ from pgbidir.registry import ATTENTIONS, CELLS, MODELS, POINTERS
 from pgbidir.special import SPECIAL_WORDS
 
 FEATURE_DIMS = {"pos": 15, "ner": 10, "tf": 15, "idf": 15}  # Nallapati et al.'s four add 55 in all
+MODEL_SIZES = ("hidden_dim", "emb_dim", "vocab_size", "selector_dim", "encoder_layers", "context_words")
 TAG_KINDS = ("pos", "ner")
 _FEED_FORWARD = ("abs", "abs_plus")
 RECURRENT = ("a recurrent model", lambda config: config.model not in ("selector", *_FEED_FORWARD))

@@ -1,7 +1,7 @@
 """Declaring a setting: a dataclass field with a default, a help text, limits, and who reads it."""
 
 import dataclasses
-import math
+import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from types import MappingProxyType
@@ -15,6 +15,8 @@ ALL_MODES = "train eval decode summarize prepare score compare convert export"
 MODEL_MODES = "train eval decode summarize compare convert export"
 SEARCH_MODES = "train decode summarize compare convert export"  # train and convert store them for later
 DATA_MODES = "train eval decode summarize prepare score compare"
+
+_INT64 = 2**63 - 1  # the limit of a whole number that has none of its own
 
 
 def setting(
@@ -70,7 +72,7 @@ def check(field: dataclasses.Field, value: Any) -> None:
     limits, kind = field.metadata, type(field.default)
     if type(value) not in ((int, float) if kind is float else (kind,)):
         wanted = f"of type {kind.__name__}"
-    elif kind is float and not math.isfinite(value):
+    elif kind is float and not abs(value) <= sys.float_info.max:
         wanted = "a finite number"
     elif limits["choices"] and value not in limits["choices"]:
         wanted = "one of " + ", ".join(limits["choices"])
@@ -80,6 +82,8 @@ def check(field: dataclasses.Field, value: Any) -> None:
         wanted = f"more than {limits['above']}"
     elif limits["most"] is not None and value > limits["most"]:
         wanted = f"at most {limits['most']}"
+    elif limits["most"] is None and kind is int and value > _INT64:
+        wanted = f"at most {_INT64}"
     else:
         return
     raise UserError(f"--{field.name}={value!r} is not possible: it must be {wanted}")

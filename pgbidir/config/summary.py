@@ -8,6 +8,7 @@ from pgbidir.errors import UserError
 
 NO_LENGTH = {"sentences": 0, "words": 0, "ratio": 0.0}  # at most one of them is set
 _BBS = ("--search=bbs", lambda config: config.search in ("bbs", "auto"))
+_USUAL_BEAM = 8
 _STEERED = "decode summarize compare"
 _WITH_SELECTOR = ("--selector", lambda config: config.selector)
 
@@ -27,7 +28,11 @@ class SummaryConfig(Section, modes=SEARCH_MODES):
     ratio: float = setting(0.0, "The same limit, as a share of the article's words.", least=0, most=1)
     # News highlights stand under a headline, and so often skip the opening, which a summary's reader needs.
     opening_bonus: float = setting(
-        0.2, "A selector counts the opening sentence for up to this much more.", least=0, models="selects"
+        0.2,
+        "A selector counts the opening sentence for up to this much more.",
+        least=0,
+        most=10**9,
+        models="selects",
     )
     selector: str = setting(
         "",
@@ -137,10 +142,14 @@ class SearchConfig(TextConfig, SharedConfig, SummaryConfig, modes=SEARCH_MODES, 
         needs=("--grounded", lambda config: config.grounded),
     )
     length_penalty: float = setting(
-        0.0, "alpha in the divisor ((5 + n) / 6)^alpha; 0 takes the mean.", least=0
+        0.0, "alpha in the divisor ((5 + n) / 6)^alpha; 0 takes the mean.", least=0, most=50
     )
-    coverage_penalty: float = setting(0.0, "beta in the penalty beta * (sum max(1, coverage) - S).", least=0)
-    decode_batch_size: int = setting(32, "Articles decoded together.", least=1, models="")
+    coverage_penalty: float = setting(
+        0.0, "beta in the penalty beta * (sum max(1, coverage) - S).", least=0, most=10**9
+    )
+    decode_batch_size: int = setting(
+        32, "Articles decoded together; fewer with a beam wider than 8.", least=1, models=""
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -155,6 +164,12 @@ class SearchConfig(TextConfig, SharedConfig, SummaryConfig, modes=SEARCH_MODES, 
             raise UserError(
                 f"--search_gamma={self.search_gamma} is not possible: use 0 to 1, or -1 for --gamma"
             )
+
+    @property
+    def search_batch_size(self) -> int:
+        """Articles that are searched together. Memory goes by their hypotheses, so a wide beam takes few."""
+        width = _USUAL_BEAM if self.search == "greedy" else max(self.beam_size, _USUAL_BEAM)
+        return max(1, self.decode_batch_size * _USUAL_BEAM // width)
 
     @property
     def forward_share(self) -> float:

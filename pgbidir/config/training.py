@@ -1,5 +1,6 @@
 """The settings of a run: its objective, optimizer and schedule, and where its data and folders are."""
 
+import math
 from dataclasses import dataclass
 
 from pgbidir.config.model import NOT_SELECTOR, RECURRENT, SharedConfig
@@ -136,7 +137,11 @@ class TrainConfig(SharedConfig, ObjectiveConfig, modes="train"):
         needs=("--coverage", lambda config: config.coverage),
     )
     seed: int = setting(
-        111, "Seeds the first weights and the order of the examples.", least=0, modes="train prepare"
+        111,
+        "Seeds the first weights and the order of the examples.",
+        least=0,
+        most=math.inf,
+        modes="train prepare",
     )
 
     @property

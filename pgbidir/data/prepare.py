@@ -18,7 +18,7 @@ from typing import IO
 from pgbidir.data.tokenizing import Tokenized, tokenize_all
 from pgbidir.data.vocab import as_vocab_file, ranked
 from pgbidir.errors import UserError
-from pgbidir.files import write_text, writing_to
+from pgbidir.files import sole_writer, write_text, writing_to
 from pgbidir.special import SPECIAL_WORDS
 from pgbidir.terminal import ProgressBar
 from pgbidir.text.readers import Record, read_lines, write_bin
@@ -114,22 +114,16 @@ def _write_chunks(folder: Path, part: str, spool: Spool, rows: list[int], size: 
 @contextmanager
 def _staging(folder: Path, overwrite: bool) -> Iterator[Path]:
     """Yields a hidden folder, whose files replace earlier ones in `folder` once all are written."""
-    with writing_to(folder):
-        is_new = not folder.exists()
-        folder.mkdir(parents=True, exist_ok=True)
+    with sole_writer(folder), writing_to(folder):
         earlier = sorted(path for path in folder.iterdir() if _OUR_FILES.fullmatch(path.name))
         if earlier and not overwrite:
             raise UserError(f"{earlier[0]}: exists already: name another --output, or add --overwrite")
-        try:
-            with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as stage:
-                yield Path(stage)
-                for path in earlier:  # or a longer run's last chunks would still match `train_*`
-                    path.unlink()
-                for path in sorted(Path(stage).iterdir()):
-                    path.replace(folder / path.name)
-        finally:
-            if is_new and not any(folder.iterdir()):
-                folder.rmdir()
+        with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as stage:
+            yield Path(stage)
+            for path in earlier:  # or a longer run's last chunks would still match `train_*`
+                path.unlink()
+            for path in sorted(Path(stage).iterdir()):
+                path.replace(folder / path.name)
 
 
 def seeded_split(count: int, val_fraction: float, test_fraction: float, seed: int) -> Split:

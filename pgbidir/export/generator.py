@@ -45,8 +45,8 @@ class Generator:
         self.encode = graph(lambda *sources: model.encode_for_search(*sources), input_signature=_SOURCES)
 
     def summarize(self, articles: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        """Returns summaries and scores. It takes `decode_batch_size` at a time, which bounds its memory."""
-        articles, size = self.clean(articles), self.config.decode_batch_size
+        """Returns summaries and scores. It takes `search_batch_size` at a time, which bounds its memory."""
+        articles, size = self.clean(articles), self.config.search_batch_size
         tokens = self.tokenize(articles)
         filled = nonzero(tokens.row_lengths() > 0)  # [n, 1]
 

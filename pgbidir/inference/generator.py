@@ -50,8 +50,8 @@ class Generator:
         self._tag_check, self._copy_masks = TagCheck(self._vocab), CopyMasks()
 
     def write(self, records: Iterable[Record], config: Config) -> Iterator[tuple[Record, Summary]]:
-        """Searches for each record's summary, `decode_batch_size` at a time."""
-        for batch in passage_batches(records, config, config.decode_batch_size):
+        """Searches for each record's summary, `search_batch_size` at a time."""
+        for batch in passage_batches(records, config, config.search_batch_size):
             found = iter(self._search([pair for pair in batch if pair[1].tokens], config))
             for record, passage in batch:
                 yield record, next(found) if passage.tokens else Summary()

@@ -5,7 +5,6 @@ import logging
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, overload
 
 from pgbidir import bundled
@@ -13,7 +12,7 @@ from pgbidir.checkpoint.contents import Checkpoint
 from pgbidir.checkpoint.experiment import load_checkpoint
 from pgbidir.checkpoint.settings import config_for_use, searchable
 from pgbidir.config import Config, Flags, SearchConfig, settings_of
-from pgbidir.errors import UserError
+from pgbidir.errors import NotText, UserError, in_order
 from pgbidir.inference.extractor import Extractor
 from pgbidir.inference.faithful import Length, count_words
 from pgbidir.inference.generator import Generator, readable
@@ -67,7 +66,7 @@ class Summarizer:
 
         `settings` are flags, such as `beam_size=8`.
         """
-        path = bundled.MODEL if path is None else Path(path)
+        path = bundled.MODEL if path is None else path
         checkpoint = load_checkpoint(path, os.fspath(settings.get("vocab_path", "")))
         return cls(checkpoint, config_for_use(checkpoint, settings))
 
@@ -91,8 +90,8 @@ class Summarizer:
     def stream(self, texts: str | Iterable[str], **settings: Any) -> Iterator[Summary]:
         """Yields what `summarize` returns, with its details, reading `decode_batch_size` articles ahead."""
         summarizer = self._for_call(settings) if settings else self
-        articles = [texts] if isinstance(texts, str | bytes) else texts
-        records = (Record(_cleaned(text), (), "", summarizer.config.tokenized) for text in articles)
+        articles = enumerate(in_order("texts", texts))
+        records = (Record(_cleaned(*article), (), "", summarizer.config.tokenized) for article in articles)
         tally = Tally(self.vocab, summarizer.config)
         for _, summary in summarizer.pairs(records):
             tally.add(summary)
@@ -172,9 +171,11 @@ def _within_length(summary: Summary, record: Record, config: Config) -> Summary:
     )
 
 
-def _cleaned(text: object) -> str:
+def _cleaned(index: int, text: object) -> str:
     if not isinstance(text, str):
-        raise TypeError(f"an article must be a str, not {type(text).__name__}")
+        raise NotText(
+            f"texts[{index}]: must be a str, not {type(text).__name__}: give its text, or '' for none"
+        )
     if HTML_START.match(text[:4096]):
         log.warning("an article looks like HTML, and is read as plain text: `pgbidir summarize` reads pages")
     return clean(text)

@@ -1,5 +1,7 @@
 """The contract between a model and the rest: training, checkpoints, searches and the export see only this."""
 
+import math
+import os
 import zlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -10,9 +12,10 @@ import numpy as np
 import tensorflow as tf
 from keras.src.backend.common import global_state
 
-from pgbidir.config import Config
+from pgbidir.config import MODEL_SIZES, Config
 from pgbidir.data.examples import Batch
 from pgbidir.data.vocab import Vocab
+from pgbidir.errors import UserError
 from pgbidir.layers.kernels import PLAIN, TUNED, Kernels
 from pgbidir.special import SPECIAL_WORDS
 
@@ -48,6 +51,7 @@ class Model(keras.Model):
         # In a stateless scope, Keras draws the weights' values only as the scope ends.
         with _building_under(self.dtype_policy), keras.StatelessScope():
             self.build(None)
+            _require_room(self)
             for name, weight in self.named_weights().items():
                 weight._initializer = _seeded(weight._initializer, f"{config.seed}/{name}")
 
@@ -146,6 +150,18 @@ def _as_batch(rows: Any) -> Batch:
     lengths = tf.cast(rows["target_lengths"], tf.float32)
     counts = {"examples": tf.reduce_sum(tf.sign(lengths)), "tokens": tf.reduce_sum(lengths)}
     return Batch(**rows, **counts, shortlist=tf.zeros([0], tf.int32))
+
+
+def _require_room(model: Model) -> None:
+    """Refuses weights that are larger than the machine's memory, before any is drawn."""
+    needed = 4 * sum(math.prod(weight.shape) for weight in model.weights)
+    if hasattr(os, "sysconf") and needed > os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"):
+        global_state.set_global_attribute("uninitialized_variables", [])  # or Keras would still draw them
+        raised = [name for name in MODEL_SIZES if getattr(model.config, name) > getattr(Config, name)]
+        raise UserError(
+            f"the weights alone need {needed / 1e9:,.0f} GB, more memory than this machine has: "
+            f"lower --{' or --'.join(raised or MODEL_SIZES[:3])}"
+        )
 
 
 def _seeded(initializer: Any, name: str) -> Any:

@@ -13,17 +13,22 @@ from pgbidir.search.joint import Lists, pool, rank_by_consensus, rank_jointly
 from pgbidir.search.scoring import by_own_decoder
 from pgbidir.search.seam import Direction, Hypothesis, Problem, mirrored
 
+_WIDEST_BBS = 256  # it scores each hypothesis's each word under each draft: the cube of the beam
+
 
 def search_name(config: SearchConfig, bidirectional: bool) -> str:
     """Returns the search that `config` means for a model with or without a backward decoder."""
-    if config.search == "auto":
-        return "bbs" if bidirectional else "beam"
-    if not bidirectional and config.search not in ("greedy", "beam"):
+    name = ("bbs" if bidirectional else "beam") if config.search == "auto" else config.search
+    if not bidirectional and name not in ("greedy", "beam"):
         raise UserError(
             f"--search={config.search} needs a backward decoder, which this model lacks: "
             "use --search=beam, or a model trained with --bidirectional"
         )
-    return config.search
+    if name == "bbs" and config.beam_size > _WIDEST_BBS:
+        raise UserError(
+            f"--beam_size={config.beam_size} is too wide for bbs: use {_WIDEST_BBS} at most, or --search=beam"
+        )
+    return name
 
 
 def search(problem: Problem, config: SearchConfig) -> list[list[Hypothesis]]:

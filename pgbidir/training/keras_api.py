@@ -20,6 +20,7 @@ from pgbidir.data.corpus import load_corpus
 from pgbidir.data.dataset import Dataset
 from pgbidir.data.vocab import Vocab
 from pgbidir.errors import UserError
+from pgbidir.files import local_path
 from pgbidir.models import Model
 from pgbidir.runtime import import_tensorflow
 from pgbidir.training.entry import Pairs, save_pairs
@@ -43,7 +44,9 @@ def load_model(path: PathLike | None = None, **settings: Any) -> Model:
         model.compile(keras.optimizers.AdamW(1e-3))
         model.fit(pgbidir.make_dataset(model, pairs), epochs=3)
     """
-    checkpoint = load_checkpoint(Path(path or bundled.MODEL), os.fspath(settings.get("vocab_path", "")))
+    checkpoint = load_checkpoint(
+        bundled.MODEL if path is None else path, os.fspath(settings.get("vocab_path", ""))
+    )
     config = config_for_use(checkpoint, settings)
     return restore_model(checkpoint, config, dtype=None)
 
@@ -103,9 +106,7 @@ def save_checkpoint(model: Model, path: PathLike) -> None:
         raise UserError(f"{path}: is not a checkpoint's name: end it with {native.SUFFIX}")
     config = Config(**model.config.of_model())
     progress = Progress(coverage_since=0 if config.coverage else None)
-    native.write(
-        Checkpoint(config, _vocab_of(model), model.values(), progress=progress), Path(path).expanduser()
-    )
+    native.write(Checkpoint(config, _vocab_of(model), model.values(), progress=progress), local_path(path))
 
 
 def _path_of(data: PathLike | Pairs, scratch: str) -> str:

@@ -63,6 +63,9 @@ class Trainer:
         batches = prefetched(self.job.training, self.progress.position)
         with closing(self.monitor), closing(batches), _deferred_interrupts() as signals:
             try:
+                # The first weights may stay the best. As at the end, this check costs no patience.
+                if self.job.validation and self.cluster.first("yes" * self.job.fine_tunes):
+                    self._validate()
                 while not (ending := self._ending(signals)):
                     self._advance(next(batches))
                 self._finish(signals)
@@ -155,6 +158,11 @@ class Trainer:
         if self.job.resumed_from and self.progress.step == self.job.progress.step:
             log.warning("no step was taken, because %s had been reached: raise or change that flag", ending)
         best = self.experiment.best.newest() if self.job.validation else None
+        kept = self.experiment.best.peek() if best and self.job.fine_tunes else None
+        if kept and kept.progress.step == self.job.progress.step < self.progress.step:
+            log.warning(
+                "no step beat the starting weights, which stay the best: try a lower --lr, or more data"
+            )
         result = {
             "step": self.progress.step,
             "parameters": self.model.count_params(),

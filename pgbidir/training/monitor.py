@@ -3,14 +3,14 @@
 import statistics
 import time
 from collections import deque
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 import tensorflow as tf
 
 from pgbidir.checkpoint.experiment import Experiment
-from pgbidir.files import make_folder, writing_to
+from pgbidir.files import make_folder, tensorflow_writing_to
 from pgbidir.terminal import ProgressBar
 
 _Summary = tf.compat.v1.Summary
@@ -23,7 +23,7 @@ class EventWriter:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         make_folder(folder)
-        with self._writing():
+        with tensorflow_writing_to(self.folder):
             self._writer = tf.summary.create_file_writer(str(folder), flush_millis=10_000)
 
     def scalars(self, figures: Mapping[str, float], step: int) -> None:
@@ -34,7 +34,7 @@ class EventWriter:
         self._write([{"tag": tag, "tensor": tensors[tag], "metadata": _TEXT} for tag in tensors], step)
 
     def flush(self) -> None:
-        with self._writing():
+        with tensorflow_writing_to(self.folder):
             self._writer.flush()
 
     def close(self) -> None:
@@ -43,16 +43,8 @@ class EventWriter:
             self._writer.close()
 
     def _write(self, values: list[dict], step: int) -> None:
-        with self._writing(), self._writer.as_default():
+        with tensorflow_writing_to(self.folder), self._writer.as_default():
             tf.summary.experimental.write_raw_pb(_Summary(value=values).SerializeToString(), step)
-
-    @contextmanager
-    def _writing(self) -> Iterator[None]:
-        with writing_to(self.folder):
-            try:
-                yield
-            except tf.errors.OpError as error:
-                raise OSError(error.message.splitlines()[0].rpartition("; ")[2]) from error
 
 
 class Monitor:

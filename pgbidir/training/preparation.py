@@ -39,6 +39,7 @@ class Job:
     validation: Dataset | None
     progress: Progress
     resumed_from: Path | None
+    fine_tunes: bool = False  # whether it starts from weights that were trained on other data
 
     def split_among(self, replicas: int) -> "Job":
         """Returns the job with its batches padded, so that each replica gets as many rows."""
@@ -93,12 +94,16 @@ def prepare(flags: Flags, experiment: Experiment, scratch: Path | None = None) -
         _warn_of_unknown_words(training, can_grow=False)
         _log_changes(resumed, config)
         progress = _resumed_progress(resumed, training, validation)
-        return Job(config, vocab, training, validation, progress, resumed.path), InitialWeights(resumed)
+        is_other_data = progress.best_loss is None and config.data_path != resumed.config.data_path
+        job = Job(config, vocab, training, validation, progress, resumed.path, is_other_data)
+        return job, InitialWeights(resumed)
     initial = InitialWeights(
         None, donor, _word_vectors(config, vocab), frequency_tables(training), unk_shares
     )
     _warn_of_unknown_words(training, can_grow=bool(donor))
-    return Job(config, vocab, training, validation, _first_progress(training, donor), None), initial
+    return Job(
+        config, vocab, training, validation, _first_progress(training, donor), None, bool(donor)
+    ), initial
 
 
 def _resolve(flags: Flags, experiment: Experiment) -> tuple[Config, Checkpoint | None, Checkpoint | None]:
@@ -108,7 +113,7 @@ def _resolve(flags: Flags, experiment: Experiment) -> tuple[Config, Checkpoint |
     if resumed:
         config = resumed_config(flags, resumed)
     elif init_from:
-        donor = load_checkpoint(Path(init_from), vocab_path)
+        donor = load_checkpoint(init_from, vocab_path)
         config = flags.resolve(donor.config.of_model(), fixed={"vocab_size": len(donor.vocab)})
         config = with_its_vocabulary(config, donor)
     else:

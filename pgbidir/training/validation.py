@@ -84,8 +84,8 @@ class Writer:
 
     def __call__(self) -> Iterator[list[str]]:
         vocab, config = self._vocab, self._config
-        for start in range(0, len(self.pairs), config.decode_batch_size):
-            batch = slice(start, start + config.decode_batch_size)
+        for start in range(0, len(self.pairs), config.search_batch_size):
+            batch = slice(start, start + config.search_batch_size)
             sources, own_words = zip(*self._numbered[batch], strict=True)
             forward, *backward = self._stepper.directions(sources, self._features[batch])
             minimums = np.full(len(sources), config.min_dec_steps)

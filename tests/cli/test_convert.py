@@ -1,6 +1,7 @@
 import numpy as np
 
-from pgbidir.checkpoint.experiment import load_checkpoint
+from pgbidir.checkpoint.experiment import Experiment, load_checkpoint
+from pgbidir.files import sole_writer
 
 
 def test_typed_search_settings_are_kept_in_a_single_file(cli, shared, tmp_path):
@@ -48,3 +49,10 @@ def test_a_compact_checkpoint_is_half_the_size_and_names_no_data(cli, copier, tm
 def test_a_pgb_file_is_written_in_our_format(cli, copier, tmp_path):
     assert cli(mode="convert", checkpoint=copier, output=tmp_path / "model.pgb").status == 0
     assert "manifest.json" in np.load(tmp_path / "model.pgb").zip.namelist()
+
+
+def test_a_folder_that_another_command_writes_to_is_refused(cli, tmp_path):
+    for held in (sole_writer(tmp_path), Experiment(tmp_path).locked()):
+        with held:
+            assert "another" in cli("convert", checkpoint="news", to="pgbidir", output=tmp_path).refusal
+    assert not list(tmp_path.rglob("*.pgb"))

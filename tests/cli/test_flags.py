@@ -10,7 +10,7 @@ from pgbidir.checkpoint.contents import Checkpoint
 from pgbidir.checkpoint.experiment import load_checkpoint
 from pgbidir.cli.command import Command
 from pgbidir.cli.parsing import parse
-from pgbidir.config import settings_of
+from pgbidir.config import SearchConfig, settings_of
 from pgbidir.config.resolver import preset_names
 from pgbidir.data.vocab import Vocab
 from pgbidir.registry import ATTENTIONS
@@ -136,3 +136,35 @@ def test_a_plugin_adds_choices_and_its_checkpoints_ask_for_it(cli, tmp_path, mon
         load_checkpoint(tmp_path)
     assert type(caught.value) is UserError
     assert "No module named 'gone'" in cli(plugins="gone").refusal
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_flag_file_reads_alike_however_an_editor_saved_it(tmp_path, encoding):
+    outer, inner = tmp_path / "outer.flags", tmp_path / "inner.flags"
+    outer.write_bytes(f"--exp_name=café\r\n\r\n--flagfile\r\n{inner}\r\n--lr=0.5".encode(encoding))
+    inner.write_bytes(f"# A comment\n--lr=0.1\n  --nocoverage \n--flagfile={outer}\n".encode(encoding))
+    assert parse([f"--flagfile={outer}"])[1].typed == {"exp_name": "café", "lr": 0.5, "coverage": False}
+
+
+@pytest.mark.parametrize("flag", ["--init_from=", "--flagfile="])
+def test_an_empty_flag_that_changes_a_training_warns(caplog, flag):
+    parse([flag])
+    assert f"{flag[:-1]}" in caplog.text and "is empty" in caplog.text
+
+
+@pytest.mark.parametrize("model", ["default", "news"])
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_no_number_is_too_large_for_an_answer_or_one_line(cli, pytestconfig, model):
+    usual = {"checkpoint": model, "min_dec_steps": 1, "max_dec_steps": 3, "max_enc_steps": 20}
+    article = pytestconfig.rootpath / "examples/article.txt"
+    for field in settings_of(SearchConfig):
+        if type(field.default) in (int, float):
+            largest = field.metadata["most"] or (sys.maxsize if type(field.default) is int else 1e308)
+            for value in [10**400] + [largest] * (field.name != "max_dec_steps"):
+                outcome = cli("summarize", article, **usual | {field.name: value})
+                assert outcome.out.strip() or f"--{field.name}" in outcome.refusal, (field.name, value)
+
+
+def test_a_huge_number_can_stand_for_no_limit():
+    typed = {"max_steps": sys.maxsize, "max_grad_norm": 1e30, "max_minutes": 1e99, "words": 10**12}
+    assert Config(**typed).values(Config).items() >= typed.items()

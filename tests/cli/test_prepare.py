@@ -8,7 +8,7 @@ from collections import Counter
 import pytest
 
 from pgbidir.config import ReadConfig
-from pgbidir.data import tokenizing
+from pgbidir.data import prepare, tokenizing
 from pgbidir.data.vocab import Vocab
 from pgbidir.text.readers import Record, read_corpus
 from tests import toys
@@ -120,6 +120,23 @@ def test_only_overwrite_replaces_files_and_only_ours(cli, data, out):
     assert contents(out) == before
     cli("--overwrite", mode="prepare", data_path=data, output=out)
     assert contents(out).keys() == {"notes.txt", "train_000.bin", "vocab"}
+
+
+@pytest.mark.parametrize("overwrite", [False, True])
+def test_a_second_run_into_the_folder_is_refused_while_the_first_goes_on(
+    cli, data, out, monkeypatch, overwrite
+):
+    write, refusals = prepare.write_bin, []
+
+    def overtaken(*arguments):
+        monkeypatch.undo()
+        refusals.append(cli("prepare", data_path=data, output=out, chunk_size=5, overwrite=overwrite).refusal)
+        write(*arguments)
+
+    monkeypatch.setattr(prepare, "write_bin", overtaken)
+    assert cli("prepare", data_path=data, output=out).status == 0
+    assert "another command is writing here" in refusals[0]
+    assert contents(out).keys() == {"train_000.bin", "vocab"}
 
 
 def test_a_failed_run_changes_nothing(cli, data, tmp_path, out):

@@ -70,6 +70,18 @@ MISTAKES = {
     "--nocoverage=1": "--nocoverage=1",
     "--preset=large": "--preset=large does not exist",
     "--flagfile=gone.flags": "gone.flags",
+    "summarize --checkpoint= prose": "--checkpoint= is empty",
+    "export --checkpoint= --output=out": "--checkpoint= is empty",
+    "summarize --log_root= --exp_name= prose": "--exp_name= is empty",
+    "summarize prose --output=file:///x/a.csv": "file:///x/a.csv: is a URL",
+    "summarize prose --report=s3://b/a.html": "s3://b/a.html: is a URL",
+    "prepare --data_path=data.bin --output=file:/x": "file:/x: is a URL",
+    "export --output=gs://b/x": "gs://b/x: is a URL",
+    "export --output=out --checkpoint=gs://b/x": "gs://b/x: is a URL",
+    "train --data_path=data.bin --log_root=gs://b --exp_name=x": "gs://b/x: is a URL",
+    "export --output=out --words=9999999999": "an export cannot hold --words",
+    "summarize prose --length_penalty=1000": "at most 50",
+    "summarize prose --checkpoint=news --search=bbs --beam_size=1000": "too wide for bbs",
 }
 # One fresh process runs them all, since this one has imported TensorFlow.
 RUNNER = """

@@ -1,9 +1,13 @@
+import gc
+import weakref
+
 import numpy as np
 import pytest
 
 from pgbidir import Summarizer, Summary, UserError
 from pgbidir.checkpoint.experiment import load_checkpoint
 from pgbidir.data.vocab import Vocab
+from pgbidir.inference import generator
 from pgbidir.inference.tally import Tally
 from tests import toys
 
@@ -71,10 +75,47 @@ def test_awkward_unicode_gives_one_printable_line(summarizer, text):
     assert "\0" not in summary and "\x1b" not in summary
 
 
-@pytest.mark.parametrize("texts", [b"bytes", [None]])
-def test_only_text_is_taken(summarizer, texts):
-    with pytest.raises(TypeError, match=r"not (bytes|NoneType)"):
+@pytest.mark.parametrize(
+    ("texts", "message"),
+    [
+        (b"bytes", "not bytes"),
+        (None, "not NoneType"),
+        (["", "", None], r"texts\[2\]: must be a str, not NoneType"),
+        (iter(["", np.nan]), r"texts\[1\]: must be a str, not float"),
+        ([{"article": "Rain."}], r"texts\[0\]: must be a str, not dict"),
+        ({"article": "Rain."}, "is a dict"),
+        (type("DataFrame", (list,), {"columns": ["article"]})(["article"]), "is a DataFrame"),
+    ],
+)
+def test_only_text_is_taken(summarizer, texts, message):
+    with pytest.raises(TypeError, match=message) as caught:
         summarizer.summarize(texts)
+    assert isinstance(caught.value, UserError)
+
+
+@pytest.mark.parametrize(("beam_size", "batches"), [(8, [16]), (32, [8, 8]), (1000, [1] * 16)])
+def test_a_wide_beam_searches_few_articles_at_once(monkeypatch, beam_size, batches):
+    search, sizes = generator.search, []
+    monkeypatch.setattr(generator, "search", lambda *a: sizes.append(len(a[0].min_lengths)) or search(*a))
+    Summarizer.load("news", beam_size=beam_size, min_dec_steps=1, max_dec_steps=1).summarize(ARTICLES)
+    assert sizes == batches
+
+
+def test_loading_again_compiles_nothing_and_a_model_that_is_gone_leaves_no_weights(copier):
+    def graphs():
+        gc.collect()
+        return sum(type(one).__name__ == "FuncGraph" for one in gc.get_objects())
+
+    first = Summarizer.load(copier, search="beam")
+    assert first.summarize(ARTICLES) == SUMMARIES
+    before, second = graphs(), Summarizer.load(copier, search="beam", length_penalty=0.5)
+    second.model.assign({name: 0 * value for name, value in second.model.values().items()})
+    assert not set(second.summarize(ARTICLES)) & set(SUMMARIES)
+    assert first.summarize(ARTICLES) == SUMMARIES and graphs() <= before
+    handles = [weakref.ref(one.model.weights[0].value.handle) for one in (first, second)]
+    del first, second
+    graphs()
+    assert [handle() for handle in handles] == [None, None]
 
 
 @pytest.mark.parametrize(

@@ -213,6 +213,24 @@ def test_init_from_takes_the_weights_and_starts_afresh(run, folder, tmp_path):
     assert load_checkpoint(tmp_path / "tuned").vocab.words == load_checkpoint(folder).vocab.words
 
 
+@pytest.mark.parametrize("start", [1.0, 9.0])
+@pytest.mark.parametrize("by_resuming", [False, True])
+def test_fine_tuning_never_hands_back_a_worse_model(
+    run, script, validated, folder, tmp_path, start, by_resuming
+):
+    run(max_steps=2)
+    script.val_losses = [start, 2.0, 3.0]
+    where = (
+        {"exp_name": "run", "max_steps": 99} if by_resuming else {"exp_name": "tuned", "init_from": folder}
+    )
+    outcome = run(
+        data_path=toys.write_pairs(tmp_path / "new.jsonl", 5, seed=3), patience=1, **validated | where
+    )
+    assert ending(outcome) == (6 if by_resuming else 4, "--patience=1") and not script.val_losses
+    assert updates_in(tmp_path / where["exp_name"]) == (2 if start < 2 else 4)
+    assert ("no step beat the starting weights" in outcome.err) == (start < 2)
+
+
 def test_a_damaged_checkpoint_is_passed_over_and_kept(run, folder):
     run(max_steps=4, save_every_steps=2)
     for junk in (b"first", b"second"):

@@ -20,7 +20,8 @@ def test_tensorboard_reads_the_figures_and_the_samples(tmp_path):
     losses = {"loss", "forward_loss", "backward_loss", "coverage_loss", "total", "p_gen"}
     assert set(training.PluginTagToContent("scalars")) == losses | {"gradient_norm", "examples_per_second"}
     assert [event.step for event in training.Tensors("p_gen")] == [1, 2]
-    assert validation.Tensors("total")[0].tensor_proto.float_val[0] == pytest.approx(result["val_loss"])
+    assert [event.step for event in validation.Tensors("total")] == [0, 2]
+    assert validation.Tensors("total")[-1].tensor_proto.float_val[0] == pytest.approx(result["val_loss"])
 
     assert len(validation.PluginTagToContent("text")) == 3
     for i, (_, summary) in enumerate(toys.pairs(3, seed=5), start=1):
