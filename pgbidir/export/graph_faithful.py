@@ -73,7 +73,7 @@ class Extractor:
             lambda: (_joined(read.texts), tf.constant(0.0)),
             lambda: self._of_long_text(_choosable(read), length),
         )
-        return summary, tf.where(is_too_long, float("nan"), score)
+        return summary, tf.where(is_too_long, -float("inf"), score)
 
     def _length(self, article: tf.Tensor, sentences: tf.Tensor, words: tf.Tensor, ratio: tf.Tensor) -> Length:
         config, is_asked = self._config, (sentences > 0) | (words > 0) | (ratio > 0)

@@ -7,22 +7,23 @@ import os
 import shutil
 import tempfile
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from pgbidir.checkpoint.contents import Checkpoint
-from pgbidir.config import Config
+from pgbidir.config import Config, SearchConfig
 from pgbidir.errors import UserError
-from pgbidir.files import make_folder, write_text, writing_to
+from pgbidir.files import make_folder, tensorflow_writing_to, write_text, writing_to
 from pgbidir.runtime import import_tensorflow
 from pgbidir.search import search_name
 
 SEARCHES = ("greedy", "beam", "backward", "bbs")
 
 WARMUP_FILE = "assets.extra/tf_serving_warmup_requests"
-ARTICLE = 'The harbour reopened on Monday. "Ferries (all six) will run," said its master, Ada Quillon.'
+_INT32 = 2**31 - 1
 
 
 def export(checkpoint: Checkpoint, config: Config, base: Path) -> Path:
@@ -47,6 +48,9 @@ def _check(checkpoint: Checkpoint, config: Config) -> None:
         )
     if config.selector:
         raise UserError("an export cannot hold a second model as --selector: export with --selector=")
+    for name, value in config.values(SearchConfig).items():
+        if isinstance(value, int) and value > _INT32:
+            raise UserError(f"an export cannot hold --{name}={value}: use {_INT32} at most")
     # The graph must not fail a request, so it has no check of its own for a model that diverged.
     for name, weight in checkpoint.weights.items():
         if not np.isfinite(weight).all():
@@ -74,12 +78,23 @@ def _save(checkpoint: Checkpoint, config: Config, folder: Path) -> None:
         served = signatures(model, words, config)
         if "summarize" in served:
             # Loaded in Python, a signature forgets its defaults, and a function does not.
-            root.summarize = served["summarize"]
-        try:
-            tf.saved_model.save(root, str(folder), served)
-        except (tf.errors.ResourceExhaustedError, tf.errors.PermissionDeniedError) as error:
-            raise OSError(error.message) from error  # how TensorFlow reports a full or closed disk
-    write_warmup(folder)
+            root.summarize = served["summarize"].function
+        with tensorflow_writing_to(folder.parent):
+            tf.saved_model.save(root, str(folder), {name: one.function for name, one in served.items()})
+            _declare_rows(folder / "saved_model.pb")
+            _write_warmup(folder, {name: one.example for name, one in served.items()})
+
+
+def _declare_rows(path: Path) -> None:
+    """Lists as [batch] the inputs that take a scalar too, for clients that read shapes from the metadata."""
+    from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
+
+    saved = SavedModel.FromString(path.read_bytes())
+    for signature in saved.meta_graphs[0].signature_def.values():
+        for shape in (one.tensor_shape for one in signature.inputs.values() if one.tensor_shape.unknown_rank):
+            shape.unknown_rank = False
+            shape.dim.add(size=-1)
+    path.write_bytes(saved.SerializeToString(deterministic=True))
 
 
 def add_version(base: Path, write: Callable[[Path], None]) -> Path:
@@ -107,16 +122,18 @@ def _publish(partial: Path, base: Path) -> Path:
                 raise
 
 
-def write_warmup(folder: Path) -> None:
-    """Adds the request that a server runs before it takes traffic, so that the first real one is not slow."""
+def _write_warmup(folder: Path, requests: Mapping[str, Mapping[str, Any]]) -> None:
+    """Adds each signature's request, which a server runs before it takes traffic, so that none is slow."""
     tf, path = import_tensorflow(), folder / WARMUP_FILE
     path.parent.mkdir()
     # Encoded by hand, because the package that has these classes pins its own TensorFlow and gRPC.
-    model_spec = _field(3, b"serving_default")  # ModelSpec.signature_name
-    entry = _field(1, b"article") + _field(2, tf.make_tensor_proto([ARTICLE]).SerializeToString())
-    request = _field(1, model_spec) + _field(2, entry)  # PredictRequest.model_spec and .inputs
     with tf.io.TFRecordWriter(str(path)) as writer:
-        writer.write(_field(6, _field(1, request)))  # PredictionLog.predict_log, PredictLog.request
+        for signature, inputs in requests.items():
+            request = _field(1, _field(3, signature.encode()))  # PredictRequest.model_spec.signature_name
+            for name, tensor in inputs.items():
+                value = tf.make_tensor_proto(tensor.numpy()).SerializeToString()
+                request += _field(2, _field(1, name.encode()) + _field(2, value))  # PredictRequest.inputs
+            writer.write(_field(6, _field(1, request)))  # PredictionLog.predict_log, PredictLog.request
 
 
 def _field(number: int, content: bytes) -> bytes:

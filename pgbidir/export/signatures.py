@@ -2,41 +2,71 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 import tensorflow as tf
 
 from pgbidir.config import Config
-from pgbidir.export.generator import ARTICLES, Generator, graph
+from pgbidir.export.generator import Generator, graph
 from pgbidir.export.graph_faithful import Extractor
 from pgbidir.export.search.seam import Nest
 from pgbidir.export.words import Words
+from pgbidir.layers.rows import IMPOSSIBLE
 from pgbidir.models import Model
 from pgbidir.registry import MODELS
-from pgbidir.special import PAD, UNK
+from pgbidir.special import PAD, START, UNK
 
 Named = dict[str, tf.Tensor]
 
 _LENGTHS = {"sentences": tf.int32, "words": tf.int32, "ratio": tf.float32}
+# REST sends `{"inputs": "text"}` as a scalar, so a graph takes any shape where a row has one value.
+_ARTICLES = tf.TensorSpec(None, tf.string, "article")
+# Longer than a text that is its own summary, so that a warm-up runs the model.
+_EXAMPLE = (
+    "The harbour at Quillon reopened on Monday after a storm closed it for nine days. "
+    '"Ferries (all six) will run from tomorrow," said its master, Ada Verne. '
+    "Engineers rebuilt 40 metres of the north wall, which waves had broken in two places. "
+    "The council will pay for the repairs from a fund that it set up last winter."
+)
 
 
-def signatures(model: Model, words: Words, config: Config) -> dict[str, Callable]:
+class Signature(NamedTuple):
+    function: Callable
+    example: Named  # a request of one row
+
+
+def signatures(model: Model, words: Words, config: Config) -> dict[str, Signature]:
     """Returns the signatures by name: those that summarize, and for a model that generates, its steps."""
     generator = Generator(model, words, config)
     if config.faithful == "free" and not MODELS[config.model].selects:
-        default = graph(lambda article: _summaries(*generator.summarize(article)), input_signature=[ARTICLES])
-        found = {"serving_default": default}
+        found = {"serving_default": _of_articles(lambda rows: _summaries(*generator.summarize(rows)))}
     else:
         found = _extracting(Extractor(model, words, config), takes_lengths=config.faithful != "free")
     return found | (_Steps(generator).signatures() if MODELS[config.model].generates else {})
 
 
+def _of_articles(function: Callable[[tf.Tensor], Named]) -> Signature:
+    served = graph(lambda article: function(_rows(article))).get_concrete_function(_ARTICLES)
+    return Signature(served, {"article": tf.constant([_EXAMPLE])})
+
+
+def _rows(values: tf.Tensor) -> tf.Tensor:
+    return tf.reshape(values, [-1])
+
+
 def _summaries(summary: tf.Tensor, score: tf.Tensor) -> Named:
-    return {"summary": summary, "score": score}
+    return _finite({"summary": summary, "score": score})
 
 
-def _extracting(extractor: Extractor, takes_lengths: bool) -> dict[str, Callable]:
+def _finite(outputs: Named) -> Named:
+    """Puts -1e30 for -inf and NaN, which a server would write as they are, though JSON has neither."""
+    floats = {name: one for name, one in outputs.items() if one.dtype.is_floating}
+    return outputs | {name: tf.where(one > IMPOSSIBLE, one, IMPOSSIBLE) for name, one in floats.items()}
+
+
+def _extracting(extractor: Extractor, takes_lengths: bool) -> dict[str, Signature]:
     """Returns the signatures that pick sentences. The default has one input, for REST's bare lists."""
-    specs = [ARTICLES, *(tf.TensorSpec([None], dtype, name) for name, dtype in _LENGTHS.items())]
+    specs = [_ARTICLES, *(tf.TensorSpec(None, dtype, name) for name, dtype in _LENGTHS.items())]
     unset, no_ratio = tf.constant([0]), tf.constant([0.0])
 
     @graph(input_signature=specs)
@@ -46,10 +76,11 @@ def _extracting(extractor: Extractor, takes_lengths: bool) -> dict[str, Callable
         words: tf.Tensor = unset,
         ratio: tf.Tensor = no_ratio,
     ) -> Named:
+        article = _rows(article)
         # A length that is given once holds for every article.
         rows = tf.range(tf.size(article))
         lengths = [
-            tf.gather(tf.pad(given, [[1, 0]]), tf.minimum(rows + 1, tf.size(given)))
+            tf.gather(tf.pad(_rows(given), [[1, 0]]), tf.minimum(rows + 1, tf.size(given)))
             for given in (sentences, words, ratio)
         ]
         outputs = tf.TensorSpec([], tf.string), tf.TensorSpec([], tf.float32)
@@ -58,8 +89,11 @@ def _extracting(extractor: Extractor, takes_lengths: bool) -> dict[str, Callable
         )
         return _summaries(*each)
 
-    default = graph(lambda article: summarize(article), input_signature=[ARTICLES])
-    return {"serving_default": default} | ({"summarize": summarize} if takes_lengths else {})
+    found = {"serving_default": _of_articles(summarize)}
+    example = found["serving_default"].example | {
+        name: tf.zeros([1], dtype) for name, dtype in _LENGTHS.items()
+    }
+    return found | ({"summarize": Signature(summarize, example)} if takes_lengths else {})
 
 
 class _Steps:
@@ -71,18 +105,18 @@ class _Steps:
         blank = tf.fill([1, self.config.max_enc_steps], PAD)
         self._examples = generator.encode(blank, tf.constant([1]), tf.zeros_like(blank)[..., None])
 
-    def signatures(self) -> dict[str, Callable]:
-        found: dict[str, Callable] = {}
+    def signatures(self) -> dict[str, Signature]:
+        found = {}
         for index, suffix in enumerate(("", "_backward")[: len(self.model.decoders)]):
-            encode = graph(partial(self.encode, index)).get_concrete_function(ARTICLES)
+            state, memory = self._examples[index]
+            example = _named("state", state) | _named("memory", memory)
             inputs = {
-                name: tf.TensorSpec(tensor.shape, tensor.dtype, name)
-                for name, tensor in encode.structured_outputs.items()
-                if name.startswith(("state_", "memory_"))
+                name: tf.TensorSpec([None, *one.shape[1:]], one.dtype, name) for name, one in example.items()
             }
-            inputs["last_id"] = tf.TensorSpec([None], tf.int32, "last_id")
+            inputs["last_id"] = tf.TensorSpec(None, tf.int32, "last_id")
             step = graph(partial(self.decode_step, index)).get_concrete_function(**inputs)
-            found |= {f"encode{suffix}": encode, f"decode_step{suffix}": step}
+            found[f"encode{suffix}"] = _of_articles(partial(self.encode, index))
+            found[f"decode_step{suffix}"] = Signature(step, example | {"last_id": tf.constant([START])})
         return found
 
     def encode(self, index: int, article: tf.Tensor) -> Named:
@@ -93,19 +127,19 @@ class _Steps:
         state, memory = tf.nest.map_structure(_shaped_like, starts[index], self._examples[index])
         outputs = {"length": sources.lengths, "own_words": sources.own_words}
         outputs |= _named("state", state) | _named("memory", memory)
-        return {name: tensor[:-1] for name, tensor in outputs.items()}
+        return _finite({name: tensor[:-1] for name, tensor in outputs.items()})
 
     def decode_step(self, index: int, /, **inputs: tf.Tensor) -> Named:
         """Extends one hypothesis in each row."""
         state, memory = self._examples[index]
         inputs = {name: self._in_range(name, tensor) for name, tensor in inputs.items()}
         log_probs, state, readout = self.model.decoders[index].step(
-            self.model.embed(inputs["last_id"]),
+            self.model.embed(_rows(inputs["last_id"])),
             _like(state, "state", inputs),
             _like(memory, "memory", inputs),
         )
         trace = {"attention": readout.attention, "p_gen": tf.sigmoid(readout.switch)}
-        return {"log_probs": log_probs} | trace | _named("state", state)
+        return _finite({"log_probs": log_probs} | trace | _named("state", state))
 
     def _in_range(self, name: str, tensor: tf.Tensor) -> tf.Tensor:
         """Reads an id that no word has as [UNK]: as an index it would fail the rows beside it."""

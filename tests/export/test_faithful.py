@@ -13,6 +13,7 @@ from pgbidir.export.generator import graph
 from pgbidir.export.graph_faithful import Extractor
 from pgbidir.export.words import Words
 from pgbidir.inference.faithful import MAX_CHARACTERS
+from tests.export.test_serving import warmup_requests
 from tests.inference import texts
 
 LENGTHS = [{}, {"sentences": 1}, {"sentences": 7}, {"words": 3}, {"words": 60}, {"ratio": 0.7}]
@@ -64,7 +65,21 @@ def test_each_row_has_its_own_length_and_fails_no_other(served):
     outputs = served.summarize(rows, sentences=[1, 1, 1, 2, -5], ratio=[0.0, 0.0, 0.0, 0.9, math.nan])
     one, _, refused, two, natural = (text.decode() for text in outputs["summary"].numpy())
     expected = [Summarizer.load().summarize(texts.FLOOD, sentences=count) for count in (1, 2, 0)]
-    assert [one, two, natural] == expected and refused == "" and math.isnan(outputs["score"][2])
+    assert [one, two, natural] == expected and refused == "" and outputs["score"][2] == -1e30
+
+
+def test_a_lone_article_and_length_need_no_list(served):
+    outputs = served.summarize(tf.constant(texts.FLOOD), sentences=tf.constant(1))
+    assert_agrees(outputs, Summarizer.load().stream([texts.FLOOD], sentences=1))
+
+
+def test_every_signature_is_warmed_up_with_a_text_that_runs_the_model(served, folder):
+    requests = warmup_requests(folder)
+    assert requests.keys() == served.signatures.keys()
+    inputs = {name: tf.constant(value) for name, value in requests["summarize"].items()}
+    assert (
+        0 < len(served.summarize(**inputs)["summary"].numpy()[0]) < len(requests["summarize"]["article"][0])
+    )
 
 
 def test_a_server_may_be_sent_no_length_and_the_old_signatures_stay(folder):

@@ -8,6 +8,9 @@ import pytest
 from pgbidir.checkpoint.experiment import load_checkpoint
 from pgbidir.errors import UserError
 from pgbidir.export.saving import add_version, export
+from pgbidir.export.signatures import Signature
+from pgbidir.runtime import import_tensorflow
+from tests.training.test_loop import files_up_to
 
 
 def write(folder):
@@ -73,3 +76,16 @@ def test_a_diverged_model_is_refused(copier, tmp_path):
     diverged = replace(checkpoint, weights=checkpoint.weights | {"forward/attention/v": np.array([np.nan])})
     with pytest.raises(UserError, match="forward/attention/v is not finite"):
         export(diverged, checkpoint.config, tmp_path)
+
+
+def test_a_disk_that_fills_at_any_point_of_an_export_gives_one_line(copier, tmp_path, monkeypatch):
+    """The graph is a stand-in, since a real one takes seconds to trace."""
+    tf = import_tensorflow()
+    echo = tf.function(lambda article: {"summary": article}, input_signature=[tf.TensorSpec(None, tf.string)])
+    served = {"serving_default": Signature(echo, {"article": tf.constant(["x" * 200_000])})}
+    monkeypatch.setattr("pgbidir.export.signatures.signatures", lambda *_: served)
+    checkpoint = load_checkpoint(copier)
+    for size in (1000, 190_000):  # less than the weights, and less than the warm-up request alone
+        with files_up_to(size), pytest.raises(UserError, match=r"cannot be written \(File too large"):
+            export(checkpoint, checkpoint.config, tmp_path)
+        assert names(tmp_path) == []

@@ -155,9 +155,29 @@ def test_the_graph_needs_no_python_xla_or_gpu(saved):
     assert not [node.device for node in nodes if "GPU" in node.device]
 
 
-def test_the_warmup_file_is_a_request_that_runs(server):
+def warmup_requests(folder):
     logs = pytest.importorskip("tensorflow_serving.apis.prediction_log_pb2")
-    [record] = tf.data.TFRecordDataset(str(server.folder / WARMUP_FILE)).as_numpy_iterator()
-    request = logs.PredictionLog.FromString(record).predict_log.request
-    inputs = {name: tf.make_ndarray(tensor) for name, tensor in request.inputs.items()}
-    assert server.call(request.model_spec.signature_name, **inputs)["score"] < 0
+    records = tf.data.TFRecordDataset(str(folder / WARMUP_FILE)).as_numpy_iterator()
+    return {
+        request.model_spec.signature_name: {
+            name: tf.make_ndarray(one) for name, one in request.inputs.items()
+        }
+        for request in (logs.PredictionLog.FromString(record).predict_log.request for record in records)
+    }
+
+
+def test_every_signature_has_a_warmup_request_and_an_answer_that_json_can_hold(server, saved):
+    requests = warmup_requests(server.folder)
+    assert requests.keys() == {name for name in saved.signature_def if not name.startswith("__")}
+    for signature, inputs in requests.items():
+        for output in server.call(signature, **inputs).values():
+            assert len(output) == 1 and (output.dtype.kind != "f" or np.isfinite(output).all())
+
+
+def test_a_lone_value_is_a_batch_of_one(server):
+    """As REST sends `{"inputs": "text"}`."""
+    assert server.summarize(ARTICLES[0]) == server.summarize(ARTICLES[:1])
+    tensors = server.call("encode", article=ARTICLES[0])
+    lone, listed = (server.call("decode_step", **tensors, last_id=id)["log_probs"] for id in (START, [START]))
+    np.testing.assert_array_equal(lone, listed)
+    assert lone.min() == np.float32(-1e30) and np.exp(lone).sum() == pytest.approx(1)
