@@ -107,7 +107,7 @@ def test_a_baseline_is_the_same_in_every_mode(cli, data, system, first):
 def test_topiary_keeps_to_a_byte_limit_in_every_mode(cli, data):
     require(importlib.util.find_spec("en_core_web_sm"), "spaCy's model is missing; run .ci/install-tagger")
     written = cli(data, mode="summarize", checkpoint="topiary", max_bytes=22).out.splitlines()
-    assert written[1:] == ["Storms closed harbour", "strike: Teachers ended"]
+    assert written[1:] == ["Storms closed harbour", "Teachers ended…"]
     assert written == compared(cli, data, "topiary22")[1] == compared(cli, data, "topiary", max_bytes=22)[1]
     assert "topiary needs a parser" in cli(data, mode="summarize", checkpoint="topiary", tagger="no").refusal
 

@@ -40,7 +40,9 @@ def headline(parse):
         ("Officials said flour prices rose.", "Officials said flour prices rose"),
         ("Prices rose, and bakers closed their shops.", "Prices rose"),
         ("Flour prices rose, according to officials.", "Flour prices rose"),
+        ("He stole money, police allege.", "He stole money, police allege"),
         # Articles.
+        ("Nearly a third of bakers closed.", "Nearly a third of bakers closed"),
         ("The mayor opened a bridge.", "mayor opened bridge"),
         ("The firm paid $5 a share.", "firm paid $5 a share"),
         ("The firm bought a state-of-the-art mill.", "firm bought state-of-the-art mill"),
@@ -48,9 +50,12 @@ def headline(parse):
         ("Bakers raised prices on Tuesday.", "Bakers raised prices"),
         ("Bakers raised prices last week.", "Bakers raised prices"),
         ("Bakers raised prices in Paris.", "Bakers raised prices in Paris"),
+        ("The mill posted its first loss in ten years.", "mill posted its first loss in ten years"),
         # Forms of "have" and "be", and "that".
         ("Two sailors have been rescued.", "Two sailors rescued"),
         ("The harbour is empty.", "harbour empty"),
+        ("The winner is a baker.", "winner is baker"),
+        ("Prices rose so fast that bakers closed.", "Prices rose so fast that bakers closed"),
         ("The town has no money.", "town has no money"),
         ("The harbour isn't empty.", "harbour isn't empty"),
         ("Police said that they were ready.", "Police said they were ready"),
@@ -73,13 +78,27 @@ def test_what_goes_even_if_there_is_room(parse, sentence, expected):
         (topiary.asides, "The mill, which opened in Leeds, has closed.", ["which opened in Leeds"]),
         (topiary.asides, "Investment bank Morgan Stanley has won a seat.", ["Investment bank"]),
         (topiary.asides, "Police questioned his brother Tom Smith.", ["his brother"]),
+        (topiary.asides, "The biggest carmaker, Toyota, raised prices.", ["The biggest carmaker , ,"]),
         (topiary.later_conjuncts, "Farmers sold wheat and barley.", ["and barley"]),
         (topiary.later_conjuncts, "Trade between France and Spain grew.", []),
         (topiary.later_conjuncts, "The Securities and Exchange Commission sued him.", []),
-        (topiary.trailing_phrases, "Police found gold in a box of sand.", ["of sand", "in a box of sand"]),
+        (topiary.trailing_phrases, "Police found gold in a box of sand.", ["in a box of sand"]),
+        (
+            topiary.trailing_phrases,
+            "Police found gold in a box near Leeds.",
+            ["near Leeds", "in a box near Leeds"],
+        ),
+        (topiary.trailing_phrases, "Leaders will not sign the treaty in Rome.", []),
+        (topiary.trailing_phrases, "Stocks suffered their biggest fall since 2008.", []),
+        (topiary.trailing_phrases, "Police questioned his brother Tom Smith.", []),
+        (topiary.trailing_phrases, "Shops will close until the river falls.", []),
+        (topiary.long_names, "Prime Minister Ann Lee praised Intel Corp.", ["Corp.", "Prime Minister"]),
+        (topiary.of_phrases, "The owners of the mill resigned in the wake of a fire.", ["of the mill"]),
+        (topiary.modifiers, "The largest mill has no new orders.", []),
         (topiary.trailing_phrases, "Shops closed because the river rose.", ["because the river rose"]),
         (topiary.trailing_phrases, "Unions called for talks.", []),
         (topiary.trailing_phrases, "Workers sued the Bank of England.", []),
+        (topiary.modifiers, "The chief financial officer chose cuts rather than loans.", ["chief"]),
         (topiary.modifiers, "Angry farmers blocked narrow roads.", ["narrow", "Angry"]),
         (topiary.modifiers, "The former mayor allegedly stole money.", []),
     ],
@@ -110,18 +129,36 @@ def test_an_early_cut_is_undone_if_a_later_one_leaves_room(parse):
 
 
 def test_what_no_rule_shortens_ends_at_a_word_that_does_not_dangle(parse):
-    assert topiary.trim(parse("Farmers agreed to sell wheat."), 18) == "Farmers agreed"
+    assert topiary.trim(parse("Farmers agreed to sell wheat."), 18) == "Farmers agreed…"
+    assert topiary.trim(parse("Farmers set up cooperatives, officials said."), 18) == "Farmers set up…"
+
+
+def test_a_cut_takes_only_its_own_conjunction(parse):
+    sentence = parse("Profit doubled and beat estimates, but its shares fell.")
+    assert topiary.trim(sentence, 200) == "Profit doubled and beat estimates"
+
+
+def test_an_apposition_does_not_outlive_its_noun(parse):
+    sentence = parse("The bank expects a decline in net interest margin, a key measure.")
+    assert topiary.trim(sentence, 35) == "bank expects decline"
+
+
+def test_placeholders_are_single_words(parse):
+    text = "the u.n. paid <unk> ##.# million for ##th-century art"
+    assert [token.text for token in parse(text)] == text.split()
 
 
 def test_topics_are_names_and_nouns_by_frequency_and_rarity(parse):
     parts = [parse("People in Hong Kong love the ferry, and the ferry needs a captain.")[:]]
     ranks = {"people": 2, "hong": 50, "kong": 60, "ferry": 100, "captain": 500}
     assert topiary.topics(parts, ranks) == ["ferry", "captain", "Hong Kong", "People"]
+    later = parse("The crew saw fog, and the fog hid a lighthouse.")[:]
+    assert set(topiary.topics([*parts, later], ranks)) - set(topiary.topics(parts, ranks)) == {"fog"}
 
 
 def test_topics_that_the_headline_lacks_go_in_front_in_the_bytes_left():
     terms = ["Ferries", "Hong Kong", "harbourmaster", "Kong", "fog", "ice"]
-    assert topiary.with_topics("ferry sinks", terms, 27) == "Hong Kong, fog: ferry sinks"
+    assert topiary.with_topics("ferry sinks", terms, 28) == "[Hong Kong, fog] ferry sinks"
     assert topiary.with_topics("ferry sinks", terms, 15) == "ferry sinks"
 
 
@@ -144,7 +181,7 @@ def test_tokens_stay_tokens(headline):
 
 
 def test_later_sentences_give_topics(headline):
-    assert headline("Two sailors were rescued. They left Madagascar.") == "Madagascar: Two sailors rescued"
+    assert headline("Two sailors were rescued. They left Madagascar.") == "[Madagascar] Two sailors rescued"
 
 
 WORDS = 'the a is and of , . ( ) " - Ann mill ran Monday é 河 \n ' + "ü" * 60
