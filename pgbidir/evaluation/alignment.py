@@ -58,6 +58,15 @@ def check_order(name: str, summaries: Sequence[str], articles: Sequence[Article]
         )
 
 
+def warn_of_references(name: str, summaries: Sequence[str], references: Sequence[Sequence[str]]) -> None:
+    """Warns if a guessed field seems to be the references, which a tool's output often holds too."""
+    if any(summaries) and all(summary in own for summary, own in zip(summaries, references, strict=False)):
+        log.warning(
+            f"{name}: every summary is its own reference; if they are in another field, "
+            "name it with --prediction_field"
+        )
+
+
 def _check_articles(name: str, folder: Path, theirs: list[str], ours: list[str], places: list[int]) -> None:
     counts = f"{len(theirs):,} summaries for {len(ours):,} articles"
     for index, (their, our, place) in enumerate(zip(theirs, ours, places, strict=False)):

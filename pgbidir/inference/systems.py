@@ -13,7 +13,7 @@ from pgbidir.checkpoint.settings import config_for_search
 from pgbidir.config import Flags, ReadConfig, parse_settings
 from pgbidir.data.labels import oracle
 from pgbidir.errors import UserError
-from pgbidir.evaluation.alignment import Article, align, check_order
+from pgbidir.evaluation.alignment import Article, align, check_order, warn_of_references
 from pgbidir.evaluation.decode_folder import is_decode_folder
 from pgbidir.evaluation.inputs import as_scored, in_counting_order, read_predictions, without_spare_blanks
 from pgbidir.inference.baselines import baseline, names_baseline
@@ -128,6 +128,8 @@ def _read_summaries(name: str, path: Path, own: dict[str, str], task: _Task) -> 
         summaries = summaries[: task.max_examples]
     summaries = without_spare_blanks(summaries, len(task.records))
     check_order(name, summaries, task.articles)
+    if not field:
+        warn_of_references(name, summaries, [article.references for article in task.articles])
     return summaries
 
 

@@ -56,9 +56,12 @@ _ATTACHED_STOP = re.compile(
     r"""(?<![^ \t])(?P<word>[^ \t]*[.!?])(?:["'’”“‘»«›‹)\]]|\s»(?=\s)){0,4}[ \t]+"""
     r"""(?=(?:«\s|["'‘“„‚»«›‹¿¡(\[`]){0,4}(?P<next>\w{1,20}))"""
 )
-_SURE_STOPS = "。！？｡।॥؟۔։።။។"  # of other scripts, where no abbreviation ends in them
+_SURE_STOPS = "。！？｡।॥؟۔։።။។།"  # of other scripts, where no abbreviation ends in them
+# Stops only after their own scripts: a bar typed for the danda, and the wide full stop.
+_STAND_IN = r"(?<=[\u0900-\u0dff])\|{1,2}(?!\|)|(?<=[\u3040-\u9fff])．"
 _SURE_STOP = re.compile(
-    rf"""([{_SURE_STOPS}](?:[」』）》】”’»)]|"(?=\s)){{0,4}})[ \t]*(?=[^{_SURE_STOPS}」』）》】”’»)\s])"""
+    rf"""((?:[{_SURE_STOPS}]|{_STAND_IN})(?:[」』）》】”’»)]|"(?=\s)){{0,4}})"""
+    rf"""[ \t]*(?=[^{_SURE_STOPS}」』）》】”’»)\s])"""
 )
 _TITLES = frozenset(english.TITLES.split())
 _BEFORE_NUMBERS = frozenset(english.BEFORE_NUMBERS.split())

@@ -142,6 +142,9 @@ def scores_of_a_pair(cli, tmp_path, prediction, reference):
         ("मिल आज खुली।", "आटा सस्ता हुआ।", " "),
         ("मिल आज खुली ।", "आटा सस्ता हुआ ।", " "),
         ("मिल आज खुली॥", "क्या आटा सस्ता हुआ?", " "),
+        ("मिल आज खुली|", "आटा सस्ता हुआ||", " "),
+        ("工場が開いた．", "小麦は安い．", ""),
+        ("བོད་ཡིག་ཡིན།", "ང་འགྲོ་གི།", " "),
         ("কল আজ খুলেছে।", "আটা সস্তা হয়েছে।", ""),
         ("هل فتحت المطحنة؟", "انخفض سعر الدقيق.", " "),
         ("Ջրաղացը բացվեց։", "Ալյուրը էժանացավ։", " "),
@@ -160,6 +163,14 @@ def scores_of_a_pair(cli, tmp_path, prediction, reference):
 def test_sentences_in_another_order_score_100(cli, tmp_path, first, second, gap):
     assert scores_of_a_pair(cli, tmp_path, first + gap + second, second + gap + first) == (100, 100)
     assert scores_of_a_pair(cli, tmp_path, second + gap + first, first + gap + second) == (100, 100)
+
+
+def test_references_that_are_taken_for_the_predictions_draw_a_warning(cli, tmp_path):
+    row = {"article": "The mill shut.", "reference": "Mill shuts", "ours": "Mill opens"}
+    path = written(tmp_path / "out.jsonl", [json.dumps(row)])
+    for flags in ({"mode": "score", "predictions": path}, {"mode": "compare", "systems": path}):
+        assert "name it with --prediction_field" in cli(data_path=path, **flags).err
+        assert "its own reference" not in cli(data_path=path, prediction_field="ours", **flags).err
 
 
 def test_a_word_in_angle_brackets_is_a_word(cli, tmp_path):

@@ -10,6 +10,7 @@ from pgbidir.cli.sources import checkpoint_of, checkpoints_of, data_config, expe
 from pgbidir.config import Flags, ReadConfig
 from pgbidir.errors import UserError
 from pgbidir.evaluation import comparison, decode_folder
+from pgbidir.evaluation.alignment import warn_of_references
 from pgbidir.evaluation.inputs import (
     article_tokens,
     as_articles,
@@ -104,6 +105,8 @@ def run_score(command: Command, flags: Flags) -> Iterator[Result]:
         predictions = in_counting_order(predictions, command.predictions, beside=named)
         references = in_counting_order(references, named, beside=command.predictions)
         predictions = without_spare_blanks(predictions, len(references))
+        if not field and not decode_folder.is_decode_folder(source):
+            warn_of_references(command.predictions, predictions, references)
         if decode_folder.is_unfinished(source):
             log.warning("%s: its decoding has not finished: run that command again for the rest", source)
     first = slice(command.max_examples or None)

@@ -209,7 +209,7 @@ class LoneSummary(Field):
 
     def __init__(self, asked: str) -> None:
         super().__init__("summary", SUMMARY_NAMES, asked, "a field flag")
-        self._cure = "name the field that holds it"
+        self._cure = "name the field that holds it, with --prediction_field or --target_field"
 
     def _choose(self, row: Row) -> list[str]:
         # With both a prediction and a reference, a guess could score one of them against itself.
