@@ -43,7 +43,8 @@ class Text:
     """Decodes a source, once. A bad byte becomes a lone surrogate, so that only its record is refused."""
 
     def __init__(self, source: Source, encoding: str) -> None:
-        self.source, self.name, self._asked, self._found = source, source.name, encoding, ""
+        self.source, self.name, self._asked = source, source.name, encoding
+        self._settled = self._warned = False
         chunks = filter(None, self._chunks())
         try:
             self._use(encoding or "utf-8")
@@ -55,35 +56,35 @@ class Text:
 
     def _use(self, encoding: str) -> None:
         "".encode(encoding)  # refuses codecs such as hex
-        self._decoder = codecs.getincrementaldecoder(encoding)("pgbidir.mark")
+        self._encoding, self._decoder = encoding, codecs.getincrementaldecoder(encoding)("pgbidir.mark")
         others = [name for name in _SUGGESTED if codecs.lookup(name).name != codecs.lookup(encoding).name]
         self._cure = f"save it as UTF-8, or name its --encoding, such as {', '.join(others)}"
 
     def _chunks(self) -> Iterator[str]:
+        """Decodes whole lines, so that a damaged one decides for no other, until the encoding is settled."""
         stream = self.source.stream
         while block := stream.read1(HEAD_SIZE):
-            # UTF-16 and UTF-32, with their NULs, cannot be cut at a byte.
-            if b"\0" not in block and not block.endswith(b"\n"):
-                block += stream.readline(HEAD_SIZE)
-            # Line by line at first, so that one damaged line does not decide for the others.
-            is_whole = self._found or b"\0" in block or block.isascii()
-            yield "".join(map(self._decode, [block] if is_whole else block.splitlines(keepends=True)))
+            if self._settled or b"\0" in block:  # the lines of UTF-16 and UTF-32 end at no single byte
+                yield self._decode(block)
+            else:
+                block += b"" if block.endswith(b"\n") else stream.readline(HEAD_SIZE)
+                yield "".join(map(self._decode, [block] if block.isascii() else block.splitlines(True)))
         yield self._decoder.decode(b"", final=True)
 
     def _decode(self, piece: bytes) -> str:
-        """Decodes the next piece. A Unicode encoding, once found, holds for the rest of the file."""
-        before = self._found
-        if before in ("", "cp1252") and (b"\0" in piece or not piece.isascii()):
+        if not self._settled and (b"\0" in piece or not piece.isascii()):
             import chardet  # ASCII text does not wait for it
 
             found = chardet.detect(piece, include_encodings=_DETECTED, compat_names=False)["encoding"]
-            # It names none for what looks binary, such as a short text with a NUL.
-            self._found = found if found in _MARKED else self._asked or found or before or "utf-8"
-            self._use(self._found)
+            if found in _MARKED or (found and not self._asked):
+                self._use(found)
+            # Nearly any bytes are valid Windows-1252, so a line of it proves nothing about the next.
+            self._settled = bool(self._asked) or self._encoding != "cp1252"
         text = self._decoder.decode(piece)
-        if self._found == "cp1252" and not (before or self._asked or SURROGATE.search(text)):
+        if not (self._settled or self._warned or text.isascii() or SURROGATE.search(text)):
             words = listed([word for word in text.split() if not word.isascii()][:3] or [text])
             log.warning(f"{self.name} is read as Windows-1252; if {words} is wrong, {self._cure}")
+            self._warned = True
         return text
 
     def checked(self, text: str, line: int) -> str:

@@ -178,10 +178,8 @@ class Field:
                 raise UserError(
                     f"{column} {problem} (the table has {listed(sample[0].fields)}): {self._cure}"
                 )
-            doubt = (
-                ", though it seems to hold labels" if are_labels or (are_short and name == "source") else ""
-            )
-            say = log.warning if doubt else log.info
+            in_doubt = are_labels or (are_short and name == "source")
+            say, doubt = (log.warning, ", though it seems to hold labels") if in_doubt else (log.info, "")
             say(f"{column} ({shown}) is read as the {self._part}{doubt}; {self._flag} names another")
 
     def _each_reference(self, name: str, value: object) -> list[object]:

@@ -36,8 +36,6 @@ _SUFFIXES = {
     ".story": Format.STORY,
     **dict.fromkeys([".json", ".jsonl", ".ndjson"], Format.JSON),
     **dict.fromkeys([".csv", ".tsv"], Format.TABLE),
-}
-_MARKUP_SUFFIXES = {
     **dict.fromkeys([".html", ".htm", ".xhtml"], Format.HTML),
     **dict.fromkeys([".md", ".markdown", ".mdown", ".mdx", ".qmd", ".rmd"], Format.MARKDOWN),
 }
@@ -122,8 +120,8 @@ def _declared_format(source: Source, config: ReadConfig, by_line: bool) -> Forma
             raise UserError(f"{source.name}: this is {problem}")
     if suffix in (".pdf", ".docx") and head:
         raise UserError(f"{source.name}: this is no {suffix} file inside: copy it again, or rename it")
-    if suffix in _SUFFIXES or (suffix in _MARKUP_SUFFIXES and not by_line):
-        return (_SUFFIXES | _MARKUP_SUFFIXES)[suffix]
+    if suffix in _SUFFIXES and not (by_line and _SUFFIXES[suffix] in _MARKUP):
+        return _SUFFIXES[suffix]
     return Format.BIN if _DAMAGED_BIN.match(head) and suffix != ".txt" and not config.encoding else None
 
 
@@ -148,9 +146,8 @@ def _format_by_content(text: Text, names: Collection[str], asked: list[str], may
 
 def _text_rows(text: Text, form: Format, names: Collection[str], tokenized: bool, by_line: bool) -> Rows:
     if form in _MARKUP:
-        return plain.file_rows(
-            text.source, lambda: markup.read_markup(text.whole(), text.name, _MARKUP[form])
-        )
+        to_prose = _MARKUP[form]
+        return plain.file_rows(text.source, lambda: markup.read_markup(text.whole(), text.name, to_prose))
     if form is Format.JSON:
         return json_rows(text, names)
     if form is Format.TABLE:

@@ -22,8 +22,8 @@ log = logging.getLogger(__name__)
 class Header:
     """A line that may be the header.
 
-    `rows` start with it, `names` are the fields to look for, and `set_off` says that a blank line, or none,
-    is above it. A sheet has no `delimiter`.
+    `rows` start with it, `names` are the fields to look for, and `set_off` says that the line above it is
+    blank or of another shape. A sheet has no `delimiter`.
     """
 
     def __init__(
@@ -34,14 +34,20 @@ class Header:
         self.known = [column for column in self.columns if column in names]
         self.below = list(islice(filter(any, rows), 3)) if self.known or len(self.columns) > 1 else []
         # Even unknown names show that a note above them, such as "Source,Reuters", is no header.
-        stands_out = set_off or any(map(_names_numbers, zip(self.titles, *self.below, strict=False)))
-        self.is_possible = bool(self.known) or (stands_out and len(self.columns) > 1)
+        above_numbers = any(map(_names_numbers, zip(self.titles, *self.below, strict=False)))
+        self.is_possible = bool(self.known) or ((set_off or above_numbers) and len(self.columns) > 1)
         first_row = zip(self.columns, self.below[0] if self.below else (), strict=False)
-        words = [count_words(cell) for name, cell in first_row if name in names or not self.known]
+        any_column = above_numbers or not self.known
+        words = [count_words(cell) for name, cell in first_row if any_column or name in names]
         self.above_text = max(words, default=0) >= PROSE_WORDS and (set_off or len(self.columns) > 1)
         only_names = not any(title.isdigit() or count_words(title) >= PROSE_WORDS for title in self.titles)
         several = len(self.known) > 1
         self.likelihood = only_names and several, only_names and self.above_text, several
+
+    @property
+    def fits(self) -> bool:
+        """Tells whether the rows below are all as wide."""
+        return {*map(len, self.below)} == {len(self.columns)}
 
     def read(self, place: str, rows: Iterable[tuple[str, list[str]] | BadRecord]) -> Rows:
         """Names the cells of the rows below the header at `place`. Each row comes with its own place."""

@@ -8,17 +8,18 @@ from collections import deque
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import filterfalse, islice, pairwise, product
+from itertools import islice, pairwise, product
 from typing import Any
 
 from pgbidir.errors import UserError
 from pgbidir.text.readers.decoding import Text
 from pgbidir.text.readers.fields import ARTICLE_NAMES, PROSE_WORDS, count_words
 from pgbidir.text.readers.headers import HEADER_LINES, NAME_THE_COLUMNS, NO_HEADER, Header, likeliest
-from pgbidir.text.readers.records import MAX_RECORD, BadRecord, Rows, convert_each, too_large
+from pgbidir.text.readers.records import MAX_RECORD, BadRecord, Rows, convert_each, field_key, too_large
 from pgbidir.text.rewrites import ASCII_SPACE
 
 _SINGLE_QUOTED = re.compile(r"'[^']*'[,;|\t\r\n]")
+_OTHER_DELIMITER = re.compile(r'"?\w+"?([^\w"\'\\\r\n])"?\w')
 _OPEN_QUOTE = re.compile(r'^"[^"\n]*$', re.MULTILINE)
 # A line with no quote at its start and no tab, whose commas end words or stand in numbers.
 _PROSE_COMMAS = re.compile(r"""(?!")(?:[^,\t]++|,["'”’]?\s|(?<=\d),\d)*+""")
@@ -39,11 +40,19 @@ def _find_header(text: Text, names: Collection[str]) -> Header | None:
 
     def candidates(numbers: Iterable[int]) -> Iterator[Header]:
         for line, delimiter in product(numbers, "\t,;|" if text.source.suffix == ".tsv" else ",\t;|"):
-            set_off = not lines[line - 1].strip(",;|" + ASCII_SPACE)
+            above, is_lone_name = lines[line - 1], field_key(lines[line].strip()) in names
+            set_off = not above.strip(",;|" + ASCII_SPACE) or (is_lone_name and delimiter in above)
             yield Header(line, rows_from(line, delimiter), names, set_off, delimiter)
 
     top = range(1, len(lines))[:HEADER_LINES]
-    if not (first := next((header for header in candidates(top) if header.known), None)):
+    first = next((header for header in candidates(top) if header.known), None)
+    # A program may part cells with any other character, which a first line of bare names then shows.
+    other = text.source.suffix == ".csv" and _OTHER_DELIMITER.match(text.head)
+    if other and not (first and first.line == 1):
+        header = Header(1, rows_from(1, other[1]), names, True, other[1])
+        if header.known and header.fits:
+            return header
+    if not first:
         return None
     # A line inside a quoted text is no header, however much it looks like one.
     rows = rows_from(first.line, first.delimiter)
@@ -64,7 +73,7 @@ def looks_like_table(text: Text, names: Collection[str], asked: Collection[str])
         is_named = header.above_text and any(name in asked for name in header.known)
         below_titles = all(count_words(line) < 2 * PROSE_WORDS for line in lines[: header.line])
         # Commas stand in prose too, so one row of them shows nothing.
-        has_rows = len(header.below) > (header.delimiter != "\t") and {*map(len, header.below)} == {width}
+        has_rows = len(header.below) > (header.delimiter != "\t") and header.fits
         if is_named or (header.line == 1 < len(header.known)) or (width > 1 and below_titles and has_rows):
             return True
         in_doubt |= below_titles and header.above_text and header.columns[0] in ARTICLE_NAMES
@@ -80,10 +89,11 @@ def table_rows(text: Text, names: Collection[str]) -> Rows:
         raise UserError(f"{text.name}:1: {NO_HEADER} (the file starts {start[0]!r}): {NAME_THE_COLUMNS}")
 
 
-def _dialect(start: list[str], header: Header) -> tuple[dict[str, Any], bool]:
+def _dialect(start: list[str], header: Header, name: str) -> tuple[dict[str, Any], bool]:
     """Tells how a table is quoted from its first lines, and whether they show that its quotes are just text.
 
-    Excel's way stands unless backslashes or single quotes are in use as quoting, and split more rows well.
+    Excel's way stands unless backslashes or single quotes split more rows well, or as many while
+    explaining a quote that Excel would not have written.
     """
     head, edges = "".join(start), re.escape(header.delimiter + "\r\n")
     usual = {"delimiter": header.delimiter, "quotechar": '"', "strict": True}
@@ -94,16 +104,21 @@ def _dialect(start: list[str], header: Header) -> tuple[dict[str, Any], bool]:
         quote, escape = dialect["quotechar"], re.escape(dialect.get("escapechar", ""))
         return bool(re.search(f"[^{edges}{quote}{escape} ] *{quote}[^{edges}{quote}]", head))
 
-    def fit(dialect: dict[str, Any]) -> tuple[int, bool]:
+    def sound_lines(dialect: dict[str, Any]) -> int:
         reader, sound = _split(start, **dialect), False
         with suppress(csv.Error):
             sound = all(len(row) in (0, len(header.columns)) for row in reader)
-        return reader.line_num + sound, not has_lone_quote(dialect)
+        return reader.line_num + sound
 
-    only_escapes = {*re.findall(r"(?s)\\(.)", head)} <= {*'"\\\r\n', header.delimiter}
-    others = [escaped] * only_escapes + [single] * bool(re.search(f"[{edges}]'", head))
-    fitting = [usual, *filterfalse(has_lone_quote, others)]
-    dialect = single if _SINGLE_QUOTED.match(head) else max(fitting, key=fit)
+    unquoted = sound_lines(usual | {"quoting": csv.QUOTE_NONE}) if header.delimiter == "\t" else 0
+    fits = [(max(sound_lines(usual), unquoted), False, usual)]
+    if {*re.findall(r"(?s)\\(.)", head)} <= {*'"\\\r\n,', header.delimiter} and not has_lone_quote(escaped):
+        fits.append((sound_lines(escaped), bool(re.search(rf'\\"[^"{edges}]', head)), escaped))
+    if re.search(f"[{edges}]'", head) and not has_lone_quote(single):
+        fits.append((sound_lines(single), "''" in head and has_lone_quote(usual), single))
+    dialect = single if _SINGLE_QUOTED.match(head) else max(fits, key=lambda fit: fit[:2])[2]
+    if dialect is not usual:
+        log.info("%s: cells are read as quoted with %s", name, "'" if dialect is single else "backslashes")
     return dialect, has_lone_quote(dialect)
 
 
@@ -113,7 +128,7 @@ class _Splitter:
     def __init__(self, text: Text, header: Header) -> None:
         self._text, self._width, self._delimiter = text, len(header.columns), header.delimiter
         start = list(io.StringIO(text.head, newline=""))[header.line - 1 :]
-        self._dialect, self._unquoted = _dialect(start, header)
+        self._dialect, self._unquoted = _dialect(start, header, text.name)
         self._ending = start[0][len(start[0].rstrip("\r\n")) :]
         self._quoted = start[0].startswith(('"', "'")) or re.search(r'[^\t\r\n]""|""[^\t\r\n]', text.head)
         self._lines = islice(text.ended_lines(""), header.line, None)
@@ -141,7 +156,7 @@ class _Splitter:
 
         try:
             cells = next(_split(lines(), **self._dialect))
-            are_text = self._quotes_are_text([line for _, line in taken], place)
+            are_text = self._quotes_are_text([line for _, line in taken], len(cells), place)
         except csv.Error as error:
             if not (are_text := self._delimiter == "\t"):
                 cure = 'close each quoted text, and write a quote inside one as ""'
@@ -154,12 +169,12 @@ class _Splitter:
         self._text.checked("".join(cells), first[0])
         return place, cells if first[1].strip(ASCII_SPACE) else []
 
-    def _quotes_are_text(self, lines: list[str], place: str) -> bool:
-        """Tells whether the lines that quotes would make one row are each a row of a TSV file."""
+    def _quotes_are_text(self, lines: list[str], cells: int, place: str) -> bool:
+        """Tells whether the lines that quotes would make one row of `cells` cells are each a TSV row."""
         is_tsv = self._delimiter == "\t"
         if any(line.strip() and line.count(self._delimiter) != self._width - 1 for line in lines):
             return False
-        if is_tsv and self._unquoted:
+        if is_tsv and (self._unquoted or cells < self._width):
             return bool(lines[0].strip())
         # Spreadsheets and the csv module end a row with CR LF, and a line inside a cell with LF.
         ends_differ = any(line[len(line.rstrip("\r\n")) :] != self._ending for line in lines[:-1])

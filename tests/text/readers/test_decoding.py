@@ -83,9 +83,10 @@ def test_the_advice_for_a_byte_that_windows_1252_lacks_is_another_code_page(line
     assert not caplog.messages
 
 
-def test_a_western_line_does_not_spoil_the_utf8_after_it(lines):
-    text = ["The café opened.", *["It’s “open”."] * 10_000]
-    assert lines(text[0].encode("cp1252") + "\n".join(["", *text[1:]]).encode()) == text
+@pytest.mark.parametrize("western_lines", [1, 70])
+def test_western_lines_do_not_spoil_the_utf8_after_them(lines, western_lines):
+    first, second = ["The café opened." * 70] * western_lines, ["It’s “open”."] * 10_000
+    assert lines("\n".join(first).encode("cp1252") + "\n".join(["", *second]).encode()) == first + second
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])

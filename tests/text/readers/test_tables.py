@@ -5,7 +5,7 @@ import io
 import logging
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from pgbidir.config import ReadConfig
@@ -141,7 +141,12 @@ def test_a_row_with_a_usual_name_is_not_the_header(articles, content):
 
 
 @pytest.mark.parametrize(
-    "below", [f"\nDay,Report\nMonday,{A}", f"Day,Report\n2024-01-05,{A}\n2024-01-06,{B}"]
+    "below",
+    [
+        f"\nDay,Report\nMonday,{A}",
+        f"Day,Report\n2024-01-05,{A}\n2024-01-06,{B}",
+        f"Day,Report,Headline\n2024-01-05,{A},Mill opens\n2024-01-06,{B},Bakers hired",
+    ],
 )
 def test_a_note_above_unknown_columns_is_not_the_header(articles, below):
     with pytest.raises(UserError, match=r"'day', 'report'.*--source_field"):
@@ -254,6 +259,8 @@ def stripped(rows):
     st.sampled_from(",;|\t"),
     st.sampled_from([{}, {"quoting": csv.QUOTE_ALL}, {"quoting": csv.QUOTE_NONNUMERIC}]),
 )
+@example([("a", "'a''a'")], "excel", ",", {})
+@example([("\\", "\t a")], "unix", "\t", {})
 def test_what_the_csv_module_writes_reads_back(tmp_path_factory, rows, dialect, delimiter, quoting):
     # With one column the header shows no delimiter, so that the suffix's must be meant.
     delimiter = delimiter if len(rows[0]) > 1 else ","
@@ -268,12 +275,13 @@ PROSE = st.lists(st.sampled_from(PIECES), min_size=1, max_size=4).map(" ".join).
 @settings(max_examples=150)
 @given(
     st.lists(st.tuples(PROSE, PROSE), min_size=1, max_size=4),
-    st.sampled_from(",;|\t"),
+    st.sampled_from(",;|\t :~\x1f"),
     st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+    st.sampled_from(["\r\n", "\n"]),
 )
-def test_paragraphs_that_the_csv_module_writes_read_back(tmp_path_factory, rows, delimiter, quoting):
-    found = read_back(tmp_path_factory.getbasetemp(), rows, delimiter=delimiter, quoting=quoting)
-    assert found == stripped(rows)
+def test_paragraphs_that_the_csv_module_writes_read_back(tmp_path_factory, rows, delimiter, quoting, end):
+    dialect = {"delimiter": delimiter, "quoting": quoting, "lineterminator": end}
+    assert read_back(tmp_path_factory.getbasetemp(), rows, **dialect) == stripped(rows)
 
 
 def test_a_line_inside_a_quoted_text_is_not_the_header(articles):
@@ -297,3 +305,33 @@ def test_backslashes_and_single_quotes_read_back_once_a_cell_shows_them(
 ):
     rows = [("n", *row[:2]) for row in [(f'It\'s "on"{delimiter} he said',) * len(rows[0]), *rows]]
     assert read_back(tmp_path_factory.getbasetemp(), rows, delimiter=delimiter, **dialect) == stripped(rows)
+
+
+@pytest.mark.parametrize("first", ['"We grind on', 'The 5" stone', '"Go," he said'])
+def test_single_quotes_in_a_tsv_without_quoting_stay(articles, first):
+    texts = [first, "'The mill is open'"]
+    assert articles("a.tsv", "n\ttext\n" + "".join(f"1\t{text}\n" for text in texts)) == texts
+
+
+def test_a_stray_quote_joins_no_cells_of_a_tsv(read, write):
+    assert read(write("a.tsv", 'text\tsummary\n"We grind\tall day"\n')) == [('"We grind', 'all day"')]
+
+
+@pytest.mark.parametrize(
+    ("cell", "way"), [(r'"It\"s on, now"', "backslashes"), ("'It''s on, now'", "'"), ('"It""s on, now"', "")]
+)
+def test_quoting_that_is_not_excels_is_said(articles, caplog, cell, way):
+    caplog.set_level(logging.INFO, "pgbidir")
+    [text] = articles("a.csv", f"n,text\n1,{cell}\n", source_field="text")
+    assert text.replace('"', "'") == "It's on, now"
+    assert [message.partition("quoted with ")[2] for message in caplog.messages] == [way] * bool(way)
+
+
+def test_a_note_above_a_single_column_is_not_the_header(articles):
+    assert articles("a.csv", f"Source,AP\nArticle\n{A}\n{B}") == [A, B]
+
+
+def test_a_name_of_two_words_is_not_two_columns(articles):
+    with pytest.raises(UserError, match="no header"):
+        articles("a.csv", f"Story Copy\n{A}")
+    assert articles("a.csv", "Article Text\nMill opens") == ["Mill opens"]
