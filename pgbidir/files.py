@@ -50,20 +50,20 @@ def make_folder(folder: Path) -> None:
 
 
 @contextmanager
-def sole_writer(folder: Path) -> Iterator[None]:
-    """Makes `folder`, and refuses any other command that would fill it meanwhile. It leaves no trace."""
+def sole_writer(target: Path, is_file: bool = False) -> Iterator[None]:
+    """Refuses any other command that would write this folder, or file, meanwhile. It makes the folder."""
     import filelock  # here, since summarize must start quickly
 
-    path = folder / ".pgbidir.lock"
-    lock = filelock.FileLock(path)
-    with writing_to(folder):
+    path = target.parent / f".{target.name}.lock" if is_file else target / ".pgbidir.lock"
+    folder, lock = path.parent, filelock.FileLock(path)
+    with writing_to(target):
         is_new = not folder.exists()
         folder.mkdir(parents=True, exist_ok=True)
         try:
             lock.acquire(timeout=0)
         except filelock.Timeout:
             raise UserError(
-                f"{folder}: another command is writing here: let it finish, or choose another --output"
+                f"{target}: another command is writing here: let it finish, or write elsewhere"
             ) from None
     try:
         yield

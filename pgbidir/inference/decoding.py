@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import filelock
 
@@ -60,9 +60,23 @@ def folder_name(config: Config, checkpoint: Checkpoint, limit: int, max_bytes: i
     return "_".join([name, *suffixes])
 
 
+class Claim(NamedTuple):
+    """A decoding's right to a folder, which ends if another decoding overwrites it."""
+
+    folder: Path
+    settings: bytes  # as the folder's file has them
+
+    def write_summary(self, index: int, text: str, references: Sequence[str]) -> None:
+        path = self.folder / decode_folder.SETTINGS_FILE
+        with writing_to(self.folder), filelock.FileLock(self.folder / _LOCK_FILE):
+            if not path.is_file() or path.read_bytes() != self.settings:
+                raise UserError(f"{self.folder}: another decoding has taken it over: name another --output")
+            decode_folder.write_summary(self.folder, index, text, references)
+
+
 def claim(
     folder: Path, checkpoint: Checkpoint, config: Config, records: Sequence[Record], overwrite: bool
-) -> None:
+) -> Claim:
     """Makes `folder` this decoding's. One that the same decoding left unfinished is continued."""
     settings, path = _settings(checkpoint, config, records), folder / decode_folder.SETTINGS_FILE
     make_folder(folder)
@@ -70,7 +84,7 @@ def claim(
     with writing_to(folder), filelock.FileLock(folder / _LOCK_FILE):
         same = path.is_file() and _has_settings(path, settings)
         if same and decode_folder.is_unfinished(folder):
-            return
+            return Claim(folder, path.read_bytes())
         earlier = [folder / name for name in _CONTENTS if (folder / name).exists()]
         if earlier and not overwrite:
             held = "these results already" if same else "the results of other settings, weights or data"
@@ -78,6 +92,7 @@ def claim(
         for part in earlier:
             (shutil.rmtree if part.is_dir() else Path.unlink)(part)
         write_text(path, json.dumps(settings, indent=1))
+        return Claim(folder, path.read_bytes())
 
 
 def _has_settings(path: Path, settings: dict[str, Any]) -> bool:
@@ -105,7 +120,7 @@ def _settings(checkpoint: Checkpoint, config: Config, records: Sequence[Record])
 
 
 def decode_into(
-    folder: Path,
+    claimed: Claim,
     summarizer: Summarizer,
     records: Sequence[Record],
     indices: Sequence[int],
@@ -115,7 +130,7 @@ def decode_into(
     tally, began = Tally(summarizer.vocab, summarizer.config), time.monotonic()
     summaries = decoded(summarizer, [records[index] for index in indices], tally, keep_lines)
     for index, text in zip(indices, summaries, strict=True):
-        decode_folder.write_summary(folder, index, text, scored_references(records[index]))
+        claimed.write_summary(index, text, scored_references(records[index]))
     return {"p_gen": tally.mean_p_gen(), "seconds_per_article": (time.monotonic() - began) / len(indices)}
 
 

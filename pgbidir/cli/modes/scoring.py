@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 
 from pgbidir.checkpoint.settings import config_for_search, search_that_runs
@@ -23,7 +24,7 @@ from pgbidir.evaluation.inputs import (
 from pgbidir.evaluation.measures import describe
 from pgbidir.evaluation.perl import check_perl_rouge
 from pgbidir.evaluation.scoring import score_summaries
-from pgbidir.files import make_folder
+from pgbidir.files import sole_writer
 from pgbidir.inference import decoding
 from pgbidir.inference.summarizer import Summarizer
 from pgbidir.inference.systems import is_built_in, summaries_by_system
@@ -49,7 +50,7 @@ def _decode_once(command: Command, flags: Flags) -> Iterator[Result]:
     check_tags(records, config)
     name = decoding.folder_name(config, checkpoint, command.max_examples, command.max_bytes)
     folder = command.path("output") if command.output else experiment_of(command, flags).folder / name
-    decoding.claim(folder, checkpoint, config, records, command.overwrite)
+    claimed = decoding.claim(folder, checkpoint, config, records, command.overwrite)
     warn_of_other_tokens(str(checkpoint.path), config.tokenizer, style_of(records, config.tokenizer))
 
     shard, shards = command.shard_of_shards()
@@ -57,7 +58,7 @@ def _decode_once(command: Command, flags: Flags) -> Iterator[Result]:
     figures = {}
     if ours:
         summarizer = Summarizer(checkpoint, config)
-        figures = decoding.decode_into(folder, summarizer, records, ours, command.keeps_lines)
+        figures = decoding.decode_into(claimed, summarizer, records, ours, command.keeps_lines)
     figures |= {
         "search": search_that_runs(config),
         "checkpoint": str(checkpoint.path),
@@ -117,12 +118,16 @@ def run_score(command: Command, flags: Flags) -> Iterator[Result]:
 def run_compare(command: Command, flags: Flags) -> Iterator[Result]:
     """Scores several systems on one data set, and tests each against the first."""
     command.path("systems")
-    perl, output = _perl_folder(command), command.path("output") if command.output else None
+    output = command.path("output") if command.output else None
+    with sole_writer(output) if output else nullcontext():
+        yield from _compare(command, flags, output)
+
+
+def _compare(command: Command, flags: Flags, output: Path | None) -> Iterator[Result]:
+    perl = _perl_folder(command)
     for name in (comparison.SCORES_FILE, comparison.PAGE_FILE):
         if output and (output / name).exists() and not command.overwrite:
             raise UserError(f"{output / name}: exists already: choose another --output, or add --overwrite")
-    if output:
-        make_folder(output)
     records = _records(command, flags)
     articles = as_articles(records)
     options = {name: getattr(command, name) for name in ("max_bytes", "max_examples", "prediction_field")}

@@ -3,7 +3,7 @@
 import logging
 import sys
 from collections.abc import Iterator
-from contextlib import nullcontext
+from contextlib import ExitStack
 from itertools import chain
 from typing import Any
 
@@ -13,6 +13,7 @@ from pgbidir.cli.sources import checkpoint_or_default, names_a_model
 from pgbidir.config import Flags, ReadConfig, SearchConfig, settings_of
 from pgbidir.errors import UserError
 from pgbidir.evaluation.report import Report, check_destination
+from pgbidir.files import sole_writer
 from pgbidir.inference.baselines import baseline, names_baseline
 from pgbidir.inference.summarizer import Summarizer
 from pgbidir.inference.tally import Tally
@@ -41,7 +42,11 @@ def run_summarize(command: Command, flags: Flags) -> Iterator[Result]:
             flags = flags.replace(decode_batch_size=1)  # so that each line gets its answer at once
     writer = table_writer(command.path("output"), command.overwrite, patterns) if command.output else None
     summarize = _by_baseline if names_baseline(command.checkpoint) else _by_model
-    with writer or nullcontext() as table:
+    with ExitStack() as held:
+        for flag in ("output", "report"):
+            if getattr(command, flag):
+                held.enter_context(sole_writer(command.path(flag), is_file=True))
+        table = held.enter_context(writer) if writer else None
         for record, summary in summarize(chain.from_iterable(sources), command, flags):
             if table:
                 table.add(record, summary.summary)
