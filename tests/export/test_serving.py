@@ -2,6 +2,7 @@
 
 import csv
 import itertools
+import json
 import pickle
 import subprocess
 import sys
@@ -172,6 +173,19 @@ def test_every_signature_has_a_warmup_request_and_an_answer_that_json_can_hold(s
     for signature, inputs in requests.items():
         for output in server.call(signature, **inputs).values():
             assert len(output) == 1 and (output.dtype.kind != "f" or np.isfinite(output).all())
+
+
+def test_a_client_can_pass_tensors_on_through_json(server):
+    def through_json(outputs):
+        numbers = {name: one.tolist() for name, one in outputs.items() if name != "own_words"}
+        return json.loads(json.dumps(numbers, allow_nan=False))
+
+    exact = server.call("encode", article=[ARTICLES[0], ""])
+    passed = through_json(exact)
+    for _ in range(2):
+        exact |= server.call("decode_step", **exact, last_id=[START, START])
+        passed |= through_json(server.call("decode_step", **passed, last_id=[START, START]))
+    assert passed == through_json(exact)
 
 
 def test_a_lone_value_is_a_batch_of_one(server):
