@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: demo test lint check-addons check-gpu check-serving
+.PHONY: demo test lint check-addons check-gpu check-lowest check-serving
 
 $(READY): setup.py
 	$(PYTHON) -m venv .venv
@@ -37,6 +37,18 @@ check-gpu: $(READY)
 	$(BIN)/python -c "import sys, tensorflow as tf; sys.exit(0 if tf.config.list_physical_devices('GPU') else 'TensorFlow sees no GPU')"
 	$(BIN)/pytest tests/models tests/training/test_tf1_parity.py
 	$(BIN)/python -m benchmarks.speed --data_path='$(DATA)' --vocab_path='$(VOCAB)'
+
+# Every `name>=version` of setup.py is installed at just that version. TESTS=tests runs them all.
+LOWEST ?= .venv-lowest
+TESTS ?= tests/text/readers tests/text/test_tokenizer.py tests/test_host.py tests/cli/test_prepare.py \
+	tests/training/test_tensorboard.py
+check-lowest:
+	$(PYTHON) -m venv $(LOWEST)
+	grep -oE '"[a-z0-9.-]+>=[0-9.]+"' setup.py | tr -d '"' | sed 's/>=/==/' > $(LOWEST)/floors.txt
+	$(LOWEST)/bin/pip install --quiet --no-compile --constraint $(LOWEST)/floors.txt \
+		".[documents,excel,parquet,tagger]" fpdf2 hypothesis pytest
+	cd $(LOWEST) && bin/pgbidir summarize "$(CURDIR)/examples/article.txt"
+	$(LOWEST)/bin/python -m pytest $(TESTS)
 
 check-serving: $(READY)
 	$(BIN)/python tools/check_serving.py default
