@@ -28,6 +28,7 @@ from pgbidir.evaluation.inputs import as_articles, read_records
 from pgbidir.evaluation.scoring import LABELS
 from pgbidir.files import write_text
 from pgbidir.inference.systems import summaries_by_system
+from pgbidir.runtime import own_process
 from pgbidir.terminal import LogHandler
 from pgbidir.text.readers import Record
 
@@ -95,18 +96,23 @@ def training(preset: str, folder: Path, flags: Mapping[str, Any], minutes: float
     return Job(f"train,{preset}", work)
 
 
+def latest(folder: Path, run: str) -> Path:
+    """Names a run's last weights. Its best ones lack the steps since the last validation."""
+    return folder / run / "train"
+
+
 def tuning(folder: Path, flags: Mapping[str, Any]) -> Job:
     """ABS+ is the trained ABS, with four more weights."""
-    own = {"preset": "abs_plus", "log_root": folder, "exp_name": "abs_plus", "init_from": folder / "abs"}
-    return Job("train,abs_plus", lambda: train({**flags, **own, "max_steps": 0}))
+    own = {"preset": "abs_plus", "log_root": folder, "exp_name": "abs_plus", "max_steps": 0}
+    return Job("train,abs_plus", lambda: train({**flags, **own, "init_from": latest(folder, "abs")}))
 
 
 def models(folder: Path, search: str) -> dict[str, str]:
     """Returns the trained systems by their rows' names, each as --systems takes it."""
     runs = ["abs", "abs_plus", *sorted(preset for preset in SENTENCES if "lvt2k" in preset), "pointer_gen"]
-    both = f"{folder / 'bidir_norev_nocov'}:{search}"
+    both = f"{latest(folder, 'bidir_norev_nocov')}:{search}"
     searches = {f"bidirectional, {name}": f"{both}:search={name}" for name in ("beam", "bbs")}
-    return {run: f"{folder / run}:{search}" for run in runs} | searches
+    return {run: f"{latest(folder, run)}:{search}" for run in runs} | searches
 
 
 def decoding(name: str, system: str, data: Data) -> Job:
@@ -203,4 +209,5 @@ def main(arguments: Sequence[str] | None = None) -> int:
 if __name__ == "__main__":
     logging.getLogger("pgbidir").addHandler(LogHandler())
     logging.getLogger("pgbidir").setLevel(logging.INFO)
+    own_process()
     sys.exit(main())
