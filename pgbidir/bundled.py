@@ -14,4 +14,8 @@ PRESETS = _folder("flags")
 MODEL = _folder("checkpoints") / "default.pgb"
 MODEL_NAME = "default"  # wherever a checkpoint is named
 # `news` is the first release's default: the same generator, with no selector.
-MODELS = {MODEL_NAME: MODEL, "news": MODEL.with_name("news.pgb")}
+MODELS = {name: MODEL.with_stem(name) for name in (MODEL_NAME, "news", "headline")}
+
+
+def ships(checkpoint: Path) -> bool:
+    return checkpoint.resolve() in map(Path.resolve, MODELS.values())

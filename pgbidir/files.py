@@ -50,30 +50,33 @@ def make_folder(folder: Path) -> None:
 
 
 @contextmanager
-def sole_writer(target: Path, is_file: bool = False) -> Iterator[None]:
-    """Refuses any other command that would write this folder, or file, meanwhile. It makes the folder."""
+def locked(path: Path, refusal: str, seconds: float = 0) -> Iterator[None]:
+    """Holds the lock at `path`, which ends with the process. Another holder is waited for `seconds`."""
     import filelock  # here, since summarize must start quickly
 
-    path = target.parent / f".{target.name}.lock" if is_file else target / ".pgbidir.lock"
-    folder, lock = path.parent, filelock.FileLock(path)
-    with writing_to(target):
-        is_new = not folder.exists()
-        folder.mkdir(parents=True, exist_ok=True)
+    make_folder(path.parent)
+    with writing_to(path.parent):
         try:
-            lock.acquire(timeout=0)
+            held = filelock.FileLock(path).acquire(timeout=seconds)
         except filelock.Timeout:
-            raise UserError(
-                f"{target}: another command is writing here: let it finish, or write elsewhere"
-            ) from None
-    try:
+            raise UserError(refusal) from None
+    with held:
         yield
-    finally:
-        with suppress(OSError):  # Windows deletes it only on release
-            path.unlink()  # while it is held, or it might be the next writer's by then
-        lock.release()
-        if is_new:
-            with suppress(OSError):  # it holds results
-                folder.rmdir()
+
+
+@contextmanager
+def sole_writer(target: Path, is_file: bool = False) -> Iterator[None]:
+    """Refuses any other command that would write this folder, or file, meanwhile. It makes the folder."""
+    path = target.parent / f".{target.name}.lock" if is_file else target / ".pgbidir.lock"
+    is_new = not os.path.lexists(path.parent)
+    with locked(path, f"{target}: another command is writing here: let it finish, or write elsewhere"):
+        try:
+            yield
+        finally:
+            with suppress(OSError):  # Windows deletes it only on release
+                path.unlink()  # while it is held, or it might be the next writer's by then
+                if is_new:
+                    path.parent.rmdir()  # which fails if it holds results
 
 
 @contextmanager

@@ -14,7 +14,7 @@ from pgbidir.checkpoint import native, tf1
 from pgbidir.checkpoint.contents import Checkpoint, DamagedCheckpoint
 from pgbidir.checkpoint.folder import CheckpointFolder, read_any
 from pgbidir.errors import UserError
-from pgbidir.files import local_path, remove_partials, writing_to
+from pgbidir.files import local_path, locked, remove_partials
 
 log = logging.getLogger(__name__)
 
@@ -37,24 +37,12 @@ class Experiment:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """Makes this the one process that may write to `train/`. The lock ends when the process does."""
-        import filelock  # here, since summarize must start quickly
-
-        lock = filelock.FileLock(self._lock_path)
-        with writing_to(self.folder):
-            self.folder.mkdir(parents=True, exist_ok=True)
-            try:
-                lock.acquire(timeout=1)  # `is_training` holds it for a moment
-            except filelock.Timeout:
-                raise UserError(
-                    f"{self.folder}: another process is training here: stop it, or choose another --exp_name"
-                ) from None
-        try:
+        """Makes this the one process that may write to `train/`."""
+        refusal = f"{self.folder}: another process is training here: stop it, or choose another --exp_name"
+        with locked(self._lock_path, refusal, seconds=1):  # `is_training` holds it for a moment
             remove_partials(self.folder)
             remove_partials(self.latest.folder)
             yield
-        finally:
-            lock.release()
 
     def is_training(self) -> bool:
         import filelock
@@ -123,7 +111,7 @@ def load_checkpoint(
 ) -> Checkpoint:
     """Reads a checkpoint from an experiment folder, a folder of checkpoints, a .pgb file or a TF1 prefix.
 
-    `default` and `news` are the models that ship, unless something of the user's has that name.
+    `default`, `news` and `headline` are the models that ship, unless something of the user's has that name.
     """
     path = local_path(path)
     if str(path) in bundled.MODELS and not (path.exists() or tf1.prefix_of(path)):

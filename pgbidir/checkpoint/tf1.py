@@ -12,7 +12,7 @@ from pgbidir.checkpoint.contents import Checkpoint, DamagedCheckpoint, Progress,
 from pgbidir.config import Config, TrainConfig
 from pgbidir.data.vocab import Vocab, as_vocab_file
 from pgbidir.errors import UserError
-from pgbidir.files import write_text, writing_to
+from pgbidir.files import make_folder, tensorflow_writing_to, write_text
 from pgbidir.runtime import import_tensorflow
 from pgbidir.special import SPECIAL_WORDS
 from pgbidir.text.tokenizer import guess_style
@@ -219,20 +219,16 @@ def write(checkpoint: Checkpoint, folder: Path) -> Path:
 
     tf = import_tensorflow()
     prefix = folder / "train" / f"model.ckpt-{checkpoint.progress.step}"
-    with writing_to(folder):
-        prefix.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=folder) as scratch:
-            try:
-                tf.raw_ops.SaveV2(
-                    prefix=str(Path(scratch, prefix.name)),
-                    tensor_names=list(tensors),
-                    shape_and_slices=[""] * len(tensors),
-                    tensors=list(tensors.values()),
-                )
-            except tf.errors.OpError as error:
-                raise OSError(error.message.splitlines()[0]) from error
-            for file in sorted(Path(scratch).iterdir()):
-                file.replace(prefix.parent / file.name)
+    make_folder(prefix.parent)
+    with tensorflow_writing_to(folder), tempfile.TemporaryDirectory(dir=folder) as scratch:
+        tf.raw_ops.SaveV2(
+            prefix=str(Path(scratch, prefix.name)),
+            tensor_names=list(tensors),
+            shape_and_slices=[""] * len(tensors),
+            tensors=list(tensors.values()),
+        )
+        for file in sorted(Path(scratch).iterdir()):
+            file.replace(prefix.parent / file.name)
     words = checkpoint.vocab.words[len(SPECIAL_WORDS) :]
     # The counts are not kept, and the 2017 code does not read them; these keep the order.
     write_text(folder / "vocab", as_vocab_file(zip(words, range(len(words), 0, -1), strict=True)))

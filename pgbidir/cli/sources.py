@@ -25,10 +25,6 @@ def experiment_of(command: Command, flags: Flags) -> Experiment:
     return Experiment(folder.parent if is_inside else folder)
 
 
-def names_a_model(command: Command, flags: Flags) -> bool:
-    return bool(command.checkpoint) or _names_experiment(flags)
-
-
 def checkpoint_of(command: Command, flags: Flags, optimizer: bool = False) -> Checkpoint:
     by_experiment = _names_experiment(flags) and not command.checkpoint
     path = experiment_of(command, flags).folder if by_experiment else command.path("checkpoint")
@@ -36,7 +32,7 @@ def checkpoint_of(command: Command, flags: Flags, optimizer: bool = False) -> Ch
 
 
 def checkpoint_or_default(command: Command, flags: Flags) -> Checkpoint:
-    if names_a_model(command, flags):
+    if command.checkpoint or _names_experiment(flags):
         return checkpoint_of(command, flags)
     if empty := sorted(flags.typed.keys() & {"log_root", "exp_name"}):
         raise UserError(f"--{empty[0]}= is empty: name the experiment, or drop it for the model that ships")
@@ -60,8 +56,3 @@ def data_config(command: Command, flags: Flags) -> CorpusConfig:
     if config.data_path != "-":
         find_files(config.data_path)
     return config
-
-
-def raw_tokenizer(flags: Flags) -> str:
-    """Returns the tokenizer for raw text where no checkpoint names one."""
-    return "ptb" if flags["tokenizer"] == "auto" else flags["tokenizer"]

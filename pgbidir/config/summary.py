@@ -166,10 +166,14 @@ class SearchConfig(TextConfig, SharedConfig, SummaryConfig, modes=SEARCH_MODES, 
             )
 
     @property
+    def beam_width(self) -> int:
+        """Hypotheses that the search keeps for an article."""
+        return 1 if self.search == "greedy" else self.beam_size
+
+    @property
     def search_batch_size(self) -> int:
         """Articles that are searched together. Memory goes by their hypotheses, so a wide beam takes few."""
-        width = _USUAL_BEAM if self.search == "greedy" else max(self.beam_size, _USUAL_BEAM)
-        return max(1, self.decode_batch_size * _USUAL_BEAM // width)
+        return max(1, self.decode_batch_size * _USUAL_BEAM // max(self.beam_width, _USUAL_BEAM))
 
     @property
     def forward_share(self) -> float:

@@ -69,7 +69,8 @@ def compare(
     max_bytes: int = 0,
 ) -> Comparison:
     """Scores each system's summaries: one per article, with a sentence a line (see `inputs.as_scored`)."""
-    _check_systems(systems, len(articles))
+    if not systems:
+        raise UserError("There are no systems to compare; name them with --systems=A,B.")
     references = [article.references for article in articles]
     sources = [article.tokens for article in articles]
     results: list[System] = []
@@ -82,17 +83,6 @@ def compare(
             figures |= _against(results[0], scores)
         results.append(System(name, summaries, scores, figures))
     return Comparison(articles, results)
-
-
-def _check_systems(systems: Mapping[str, Sequence[str]], articles: int) -> None:
-    if not systems:
-        raise UserError("There are no systems to compare; name them with --systems=A,B.")
-    for name, summaries in systems.items():
-        if len(summaries) != articles:
-            raise UserError(
-                f"System {name} has {len(summaries):,} summaries for {articles:,} articles; "
-                "decode it on this data set."
-            )
 
 
 def _against(baseline: System, scores: Scores) -> dict[str, Any]:

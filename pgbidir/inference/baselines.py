@@ -8,7 +8,6 @@ from pgbidir import bundled
 from pgbidir.checkpoint import native
 from pgbidir.checkpoint.tf1 import prefix_of
 from pgbidir.errors import UserError
-from pgbidir.inference.topiary import Topiary
 from pgbidir.text.documents import first_bytes, sentences_of
 from pgbidir.text.readers import Record
 
@@ -34,9 +33,10 @@ def baseline(name: str, tagger: str, max_bytes: int = 0) -> Baseline:
         return lambda record: " ".join(sentences_of(record)[:size])
     if kind == "prefix":
         return lambda record: first_bytes(" ".join(record.article.split()), size)
+    from pgbidir.inference.topiary import Topiary  # here, since summarize must start quickly
+
+    vocab = native.read(bundled.MODELS["news"], weights=False, optimizer=False).vocab
     try:
-        return Topiary(
-            tagger, native.read(bundled.MODELS["news"], weights=False, optimizer=False).vocab.words, size
-        )
+        return Topiary(tagger, vocab.words, size)
     except UserError as error:
         raise UserError(f"{name} needs a parser, and {error}") from None

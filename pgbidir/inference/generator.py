@@ -77,8 +77,7 @@ class Generator:
     def _search(self, batch: Sequence[tuple[Record, Passage]], config: Config) -> list[Summary]:
         if not batch:
             return []
-        width = 1 if config.search == "greedy" else config.beam_size
-        sources, directions = self._encode(batch, config, width)
+        sources, directions = self._encode(batch, config, config.beam_width)
         if config.grounded:
             read = (
                 [one.ids for one in sources],

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -31,8 +30,7 @@ class Networks:
         self._checkpoint, self.config, self.vocab = checkpoint, config, checkpoint.vocab
         self.generates, self.selects = MODELS[config.model].generates, MODELS[config.model].selects
         self._steppers: dict[tuple[int, int], Stepper] = {}
-        ships = checkpoint.path.resolve() in map(Path.resolve, bundled.MODELS.values())
-        self._in_numpy = ships and numpy_model.supports(config)
+        self._in_numpy = bundled.ships(checkpoint.path) and numpy_model.supports(config)
         if not self._in_numpy and not numpy_selector.supports(config):
             _ = self.model  # so that weights that do not fit are refused on loading
 

@@ -20,7 +20,7 @@ from pgbidir.inference.baselines import baseline, names_baseline
 from pgbidir.inference.decoding import decoded
 from pgbidir.inference.summarizer import Summarizer
 from pgbidir.inference.tally import Tally
-from pgbidir.text.documents import LEAD3, sentences_of, style_of, warn_of_other_tokens
+from pgbidir.text.documents import sentences_of, style_of, warn_of_other_tokens
 from pgbidir.text.passages import check_tags
 from pgbidir.text.readers import Record
 
@@ -73,7 +73,7 @@ def summaries_by_system(
 
 def is_built_in(name: str) -> bool:
     """Tells whether a system is a baseline or the oracle. Two names always are: a file is then `./lead3`."""
-    return name in (LEAD3, "oracle") or names_baseline(name)
+    return name in ("lead3", "oracle") or names_baseline(name)
 
 
 def _system(name: str, task: _Task) -> Callable[[], list[str]]:

@@ -12,7 +12,6 @@ from pgbidir.text.tokenizer import guess_style, split_tokens, tokenize
 
 log = logging.getLogger(__name__)
 
-LEAD3 = "lead3"  # the usual baseline's name
 _SAMPLE = 200  # articles that show a style
 
 
@@ -49,11 +48,6 @@ def references_of(record: Record, style: str) -> list[str]:
 
 def as_lines(sentences: Iterable[Iterable[str]]) -> str:
     return "\n".join(" ".join(sentence) for sentence in sentences)
-
-
-def lead3(article: Sequence[str]) -> str:
-    """Returns the first three sentences of an article's tokens, one a line."""
-    return as_lines(split_sentences(article)[:3])
 
 
 def sentences_of(record: Record) -> list[str]:

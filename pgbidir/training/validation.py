@@ -80,7 +80,7 @@ class Writer:
         ]
         self._numbered = [number_source(article, vocab.ids(article), len(vocab)) for article, _ in self.pairs]
         self._config, positions = config, max(len(article) for article, _ in self.pairs)
-        self._stepper = Stepper(model, positions, 1 if config.search == "greedy" else config.beam_size)
+        self._stepper = Stepper(model, positions, config.beam_width)
 
     def __call__(self) -> Iterator[list[str]]:
         vocab, config = self._vocab, self._config

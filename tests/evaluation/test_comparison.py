@@ -69,7 +69,7 @@ def test_the_page_holds_markup_as_data_and_needs_no_other_file(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("systems", "message"), [({}, "no systems"), ({"cut": ["a"]}, "System cut has 1 summaries for 30")]
+    ("systems", "message"), [({}, "no systems"), ({"cut": ["a"]}, "1 predictions but references for 30")]
 )
 def test_bad_input(systems, message):
     with pytest.raises(UserError, match=message):

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pgbidir.checkpoint import conversion
 from pgbidir.checkpoint.settings import config_for_search, config_for_use, search_that_runs
 from pgbidir.cli.command import Command, Result
-from pgbidir.cli.sources import checkpoint_of, checkpoint_or_default, data_config, raw_tokenizer
+from pgbidir.cli.sources import checkpoint_of, checkpoint_or_default, data_config
 from pgbidir.config import CorpusConfig, Flags, ModelConfig, SearchConfig
 from pgbidir.data.prepare import VOCAB_SIZE, Split, UrlLists, prepare, seeded_split
 from pgbidir.errors import UserError
@@ -22,7 +22,7 @@ def run_prepare(command: Command, flags: Flags) -> Iterator[Result]:
         _splitter(command, config, flags),
         folder,
         read_corpus(config.val_path, config, summaries=config.val_target_path) if config.val_path else (),
-        style=raw_tokenizer(flags),
+        style="ptb" if flags["tokenizer"] == "auto" else flags["tokenizer"],
         vocab_size=ModelConfig(vocab_size=flags.typed.get("vocab_size", VOCAB_SIZE)).vocab_size,
         chunk_size=command.chunk_size,
         overwrite=command.overwrite,

@@ -7,9 +7,10 @@ from contextlib import ExitStack
 from itertools import chain
 from typing import Any
 
+from pgbidir import bundled
 from pgbidir.checkpoint.settings import config_for_search, search_that_runs
 from pgbidir.cli.command import Command, Result
-from pgbidir.cli.sources import checkpoint_or_default, names_a_model
+from pgbidir.cli.sources import checkpoint_or_default
 from pgbidir.config import Flags, ReadConfig, SearchConfig, settings_of
 from pgbidir.errors import UserError
 from pgbidir.evaluation.report import Report, check_destination
@@ -77,7 +78,7 @@ def _by_model(records: Iterator[Record], command: Command, flags: Flags) -> Iter
     config = config_for_search(checkpoint, flags)
     if search_that_runs(config) is None:
         config = config.fitted(beam_size=max(config.beam_size, command.n_best))  # it bounds the alternatives
-    elif command.n_best > (1 if config.search == "greedy" else config.beam_size):
+    elif command.n_best > config.beam_width:
         log.warning(f"--n_best={command.n_best} is more than the search keeps: use a wider --beam_size")
     records, are_few = _peeked(records, config.decode_batch_size)
     if are_few and config.origin("tuned") != "typed":
@@ -91,9 +92,8 @@ def _by_model(records: Iterator[Record], command: Command, flags: Flags) -> Iter
             report.add(record, summary)
         yield record, summary
     # Most news is longer than the shipped models' decoder reads, as their card says, so that is no news.
-    tally.report(
-        of_cuts=names_a_model(command, flags) or bool({"max_enc_steps", "max_enc_sentences"} & {*flags.typed})
-    )
+    limited = bool({"max_enc_steps", "max_enc_sentences"} & {*flags.typed})
+    tally.report(of_cuts=limited or not bundled.ships(checkpoint.path))
     if command.report:
         report.write(command.path("report"))
 

@@ -84,7 +84,8 @@ def markdown_prose(text: str) -> str:
     parser = MarkdownIt("commonmark", {"maxNesting": 10_000}).enable(["table", "strikethrough"])
     parser.use(admon_plugin).use(footnote_plugin).use(tasklists_plugin)
     parser.add_render_rule("html_inline", _render_tag)
-    html = parser.render(FRONT_MATTER.sub("", text + "\n"))
+    # A no-break space is easily typed after a "#", and would leave the mark in the prose.
+    html = parser.render(FRONT_MATTER.sub("", text.replace("\xa0", " ") + "\n"))
     # GitHub's "> [!NOTE]" is the writer's own text.
     return html_prose(re.sub(r"(?s)<blockquote>\n<p>\[![A-Z]+\](.*?)</blockquote>", r"<p>\1", html))
 

@@ -155,6 +155,10 @@ def test_a_lone_tag_in_markdown_is_a_word(prose):
     assert prose("a.md", "Put <name> in a <script> tag, <b>now</b>.") == "Put <name> in a <script> tag, now."
 
 
+def test_a_no_break_space_follows_a_mark_as_a_space_does(prose):
+    assert prose("a.md", "#\xa0Mill opens\n\n*\xa0It grinds.") == "Mill opens\n\n- It grinds."
+
+
 def test_a_rule_is_no_front_matter(prose):
     assert prose("a.md", "---\n\nOne is kept.\n\n---\n\nTwo.") == "One is kept.\n\nTwo."
     assert prose("a.md", '+++\ntitle = "Mill"\n+++\nOne.') == "One."
