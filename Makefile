@@ -35,7 +35,7 @@ check-gpu: $(READY)
 	@command -v nvidia-smi >/dev/null || { echo "no NVIDIA driver was found, so nothing was checked"; exit 2; }
 	$(BIN)/pip install --quiet --editable ".[gpu]"
 	$(BIN)/python -c "import sys, tensorflow as tf; sys.exit(0 if tf.config.list_physical_devices('GPU') else 'TensorFlow sees no GPU')"
-	$(BIN)/pytest tests/models tests/training/test_tf1_parity.py
+	$(BIN)/pytest tests/models tests/training/test_device.py tests/training/test_tf1_parity.py
 	$(BIN)/python -m benchmarks.speed --data_path='$(DATA)' --vocab_path='$(VOCAB)'
 
 # Every `name>=version` of setup.py is installed at just that version. TESTS=tests runs them all.

@@ -2,8 +2,8 @@
 
 import json
 import sys
-import tempfile
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from benchmarks.processes import Caps, Finished, run_capped
@@ -85,16 +85,16 @@ class Bench:
             peer, "decode", self._search_settings, batch_sizes=sizes, repeats=self.repeats
         )
 
-    def run_training_command(self, data: str) -> Finished:
-        """A few steps of a new experiment, as a user starts it."""
+    def run_training_command(self, data: str, resume: bool = False) -> Finished:
+        """A few steps of an experiment on that data, as a user starts it."""
         flags = self.size.settings | {
             "mode": "train",
             "coverage": True,
-            "max_steps": 3,
+            "max_steps": 6 if resume else 3,
             "data_path": data,
             "vocab_path": self.workload.vocab_path,
-            "log_root": tempfile.mkdtemp(dir=self.workload.folder),
-            "exp_name": "run",
+            "log_root": self.workload.folder,
+            "exp_name": Path(data).stem,
         }
         typed = [f"--{name}={value}" for name, value in flags.items()]
         return run_capped([sys.executable, "-m", "run_summarization", *typed], self.caps)

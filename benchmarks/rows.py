@@ -6,6 +6,7 @@ from itertools import pairwise
 from statistics import median
 
 from benchmarks.bench import TWO_DECODERS, Bench, Json, Peer
+from benchmarks.drivers.protocol import CPU_KERNELS
 from benchmarks.flops import step_flops
 from benchmarks.processes import Failure, Finished
 from benchmarks.table import Line, rates, ratios
@@ -18,6 +19,8 @@ NAMES = (
     "bidirectional",
     "shortlist",
     "bfloat16",
+    "mixed_bfloat16",
+    "gpu_kernels",
     "accumulate",
     "self_critical",
     "decoding",
@@ -86,6 +89,15 @@ class Rows:
     def bfloat16(self) -> Lines:
         yield Line("training speed in bfloat16", _speed_up(self._variants, "bfloat16"), "x")
 
+    def mixed_bfloat16(self) -> Lines:
+        yield Line("training speed in mixed_bfloat16", _speed_up(self._variants, "mixed_bfloat16"), "x")
+
+    def gpu_kernels(self) -> Lines:
+        if self._training["device"] == "GPU":
+            result = self.bench.train({_BASE: TWO_DECODERS, CPU_KERNELS: TWO_DECODERS})
+            speed = ratios(result["seconds"][CPU_KERNELS], result["seconds"][_BASE])
+            yield Line("training speed, the GPU's kernels against the CPU's", speed, "x", least=2)
+
     def accumulate(self) -> Lines:
         yield Line("training speed with the batch in 2 parts", _speed_up(self._variants, "accumulate"), "x")
 
@@ -132,6 +144,8 @@ class Rows:
         for corpus, finished in (("a tenth of the corpus", self._on_tenth), ("all of it", self._on_whole)):
             seconds = [_first_step_at(finished)]
             yield Line(f"start to the first step's end, {corpus}", seconds, "s", "with no cache", most=20)
+        again = self.bench.run_training_command(self.workload.whole, resume=True)
+        yield Line("the same, on resuming", [_first_step_at(again)], "s", most=10)
 
     def compiles(self) -> Lines:
         result = self.bench.count_compiles()
@@ -164,6 +178,7 @@ class Rows:
             "bidirectional": TWO_DECODERS,
             "shortlist": {"shortlist": self.bench.size.shortlist},
             "bfloat16": {"precision": "bfloat16"},
+            "mixed_bfloat16": {"precision": "mixed_bfloat16"},
             "accumulate": {"accumulate": 2},
             "self_critical": {"objective": "self_critical"},
         }
@@ -205,6 +220,6 @@ def _search_note(result: Json) -> str:
 
 def _first_step_at(finished: Finished) -> float:
     for seconds, line in finished.output:
-        if line.startswith("training: step 1"):
+        if line.startswith("training: step "):
             return seconds
     raise Failure("the training command printed no line for its first step")

@@ -66,7 +66,14 @@ def _peers(options: argparse.Namespace) -> list[Peer]:
     }
     see = {"code": options.see_code}
     peers = [
-        Peer("OpenNMT-py", "opennmt", options.opennmt_python, training_bar=2, decoding_bar=2, job=opennmt),
+        Peer(
+            "OpenNMT-py",
+            "opennmt",
+            options.opennmt_python,
+            2 if options.bilinear else 3,
+            decoding_bar=2,
+            job=opennmt,
+        ),
         Peer("the 2017 code", "see", options.see_python, training_bar=4, decoding_bar=8, slow=True, job=see),
     ]
     for peer in peers:

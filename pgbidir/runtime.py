@@ -10,10 +10,12 @@ import logging
 import os
 import platform
 import re
+import signal
 import sys
 import tempfile
+import threading
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from types import ModuleType
@@ -49,6 +51,38 @@ def own_process(tf32: bool = False) -> None:
     _own_tf32 = tf32
     if "tensorflow" in sys.modules:
         _set_up(import_tensorflow())
+
+
+def beside_import(work: Callable[[], None]) -> None:
+    """Does `work`, which only writes files. On Linux the command line forks for it, and starts TensorFlow."""
+    if _own_tf32 is None or "tensorflow" in sys.modules or sys.platform != "linux":
+        return work()
+    import multiprocessing
+    from concurrent.futures import ProcessPoolExecutor, wait
+
+    with ProcessPoolExecutor(1, multiprocessing.get_context("fork"), follow_parent) as pool:
+        done = pool.submit(work)
+        try:
+            if not wait([done], timeout=0.5).done:  # most bad files are refused by then
+                import_tensorflow()
+            done.result()
+        except KeyboardInterrupt:
+            for child in multiprocessing.active_children():
+                child.kill()
+            raise
+
+
+def follow_parent() -> None:
+    """Makes a child process leave Ctrl-C to its parent, and end if that is killed."""
+    import multiprocessing
+
+    def exit_after_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=exit_after_parent, daemon=True).start()
 
 
 @contextmanager

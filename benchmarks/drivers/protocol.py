@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 # The files of a workload's folder. Record n of EXAMPLES is line n of ARTICLES and of SUMMARIES.
 VOCAB, EXAMPLES, ARTICLES, SUMMARIES = "vocab", "examples.bin", "articles.txt", "summaries.txt"
+CPU_KERNELS = "cpu_kernels"  # a variant of this name keeps them on a GPU
 
 
 def serve(**tasks: Callable[[Json], Json]) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.drivers.protocol import VOCAB, alternately, serve
+from benchmarks.drivers.protocol import CPU_KERNELS, VOCAB, alternately, serve
 from pgbidir.config import Config
 from pgbidir.data.corpus import load_corpus
 from pgbidir.data.dataset import Dataset
@@ -18,6 +18,7 @@ own_process()
 tf = import_tensorflow()
 
 from pgbidir.models.pointer_generator import PointerGenerator  # noqa: E402
+from pgbidir.training.device import device_kernels, has_gpu  # noqa: E402
 from pgbidir.training.step import Step, are_finite  # noqa: E402
 
 
@@ -26,10 +27,10 @@ def train(job: dict) -> dict:
     works, parameters = {}, {}
     for name, settings in job["variants"].items():
         dataset = _dataset(job, Config.create(**settings))
-        step = _fresh_step(job, dataset.config)
+        step = _fresh_step(job, dataset.config, by_device=name != CPU_KERNELS)
         works[name] = _warmed_up(step, [_batch(dataset, rows) for rows in job["batches"]])
         parameters[name] = step.model.count_params()
-    device = "GPU" if tf.config.list_logical_devices("GPU") else "CPU"
+    device = "GPU" if has_gpu() else "CPU"
     return {"seconds": alternately(works, len(job["batches"])), "parameters": parameters, "device": device}
 
 
@@ -58,8 +59,9 @@ def _batch(dataset: Dataset, rows: list[int]) -> Batch:
     return with_shortlist(batch, config.shortlist, dataset.vocab_size) if config.uses_shortlist else batch
 
 
-def _fresh_step(job: dict, config: Config) -> Step:
-    return Step(PointerGenerator(config, Vocab.read(Path(job["folder"], VOCAB))), config)
+def _fresh_step(job: dict, config: Config, by_device: bool = True) -> Step:
+    kernels = device_kernels(config) if by_device else None
+    return Step(PointerGenerator(config, Vocab.read(Path(job["folder"], VOCAB)), kernels), config)
 
 
 def _warmed_up(step: Step, batches: list[Batch]) -> Callable[[int], None]:

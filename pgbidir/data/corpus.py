@@ -12,6 +12,7 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,7 @@ from pgbidir import __version__
 from pgbidir.config import Config, ReadConfig
 from pgbidir.errors import UserError
 from pgbidir.files import remove_partials, replacing, write_text, writing_to
+from pgbidir.runtime import beside_import
 from pgbidir.special import MAX_TAGS
 from pgbidir.terminal import ProgressBar
 from pgbidir.text.documents import tokens_of
@@ -32,6 +34,7 @@ log = logging.getLogger(__name__)
 _TOKENS, _LENGTHS, _NOTES = "tokens.int32", "lengths.npy", "notes.json"
 _BLOCK = 2000  # examples read at once
 _RECORDS_A_REPORT = 10_000
+_LARGE = 20_000_000  # bytes that take seconds to read, and so are worth another process
 
 
 @dataclasses.dataclass(frozen=True)
@@ -103,9 +106,11 @@ def load_corpus(
     corpus = _open(folder, key) if key else None
     if corpus is None or corpus.tokenizer not in ("", config.tokenizer):
         folder = spare or folder
-        with writing_to(folder), closing(ProgressBar("reading", "record")) as bar:
-            records = _reported(read_corpus(pattern, config, summaries=summaries), bar)
-            _write(records, config, folder, key, limit)
+        read = partial(_read_into, folder, pattern, summaries, config, key, limit)
+        if key and not limit and sum(file.stat().st_size for file in find_files(pattern)) > _LARGE:
+            beside_import(read)
+        else:
+            read()
         corpus = _open(folder, key)
     if not corpus:
         record = "record that was not skipped" if config.skip_bad_records else "record"
@@ -144,6 +149,13 @@ def _open(folder: Path, key: str | None) -> Corpus | None:
     except (OSError, ValueError, EOFError, KeyError, TypeError):
         pass  # missing or damaged: it is made again
     return None
+
+
+def _read_into(
+    folder: Path, pattern: str, summaries: str, config: Config, key: str | None, limit: int
+) -> None:
+    with writing_to(folder), closing(ProgressBar("reading", "record")) as bar:
+        _write(_reported(read_corpus(pattern, config, summaries=summaries), bar), config, folder, key, limit)
 
 
 def _reported(records: Iterable[Record], bar: ProgressBar) -> Iterator[Record]:

@@ -18,9 +18,18 @@ _WINDOW = 100
 
 class Dataset:
     def __init__(
-        self, corpus: Corpus, vocab: Vocab, config: Config, rows: np.ndarray | None = None, parts: int = 1
+        self,
+        corpus: Corpus,
+        vocab: Vocab,
+        config: Config,
+        rows: np.ndarray | None = None,
+        parts: int = 1,
+        own: range | None = None,
     ) -> None:
-        """`rows` picks some of the corpus. Each batch is padded to split evenly among `parts` replicas."""
+        """`rows` picks some of the corpus. Each batch is padded to split evenly among `parts` replicas.
+
+        If this process has only its `own` of them, the others' rows are left as filler.
+        """
         self.corpus, self.config, self.vocab_size = corpus, config, len(vocab)
         self.rows = np.arange(len(corpus)) if rows is None else rows
         self.ids = np.array(vocab.ids(corpus.words), np.int32)
@@ -32,6 +41,11 @@ class Dataset:
         self.steps = int(self.target_lengths[self.rows].max())
         self.batches_per_epoch = -(-len(self.rows) // config.batch_size)
         self.batch_rows = config.batch_size + -config.batch_size % (parts * config.accumulate)
+        # As `Batch.part` deals them out: first among the parts that accumulate, and then among replicas.
+        replicas = np.arange(self.batch_rows) // config.accumulate % parts
+        # A shortlist follows from all the rows, and --debug goes through them all.
+        needs_all = own is None or config.uses_shortlist or config.debug
+        self._is_own = np.isin(replicas, replicas if needs_all else list(own or ()))
         self._plans: dict[int, list[np.ndarray]] = {}
 
     def __len__(self) -> int:
@@ -78,7 +92,10 @@ class Dataset:
 
     def batch_of(self, rows: np.ndarray) -> Batch:
         positions = self.buckets[self._bucket(rows).max()]
-        return make_batch([self.example(row) for row in rows], self.batch_rows, positions, self.steps)
+        filler = self.example(rows[0])
+        examples = [self.example(row) if i and self._is_own[i] else filler for i, row in enumerate(rows)]
+        batch = make_batch(examples, self.batch_rows, positions, self.steps)
+        return batch._replace(tokens=np.float32(self.target_lengths[rows].sum()))
 
     def unknown_share(self) -> float:
         """Estimates the share of article words that the vocabulary lacks, from a sample."""

@@ -3,13 +3,12 @@
 import itertools
 import multiprocessing
 import os
-import signal
-import threading
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from typing import NamedTuple
 
+from pgbidir.runtime import follow_parent
 from pgbidir.text.documents import references_of, tokens_of
 from pgbidir.text.readers import Record, in_batches
 
@@ -39,7 +38,7 @@ def tokenize_all(records: Iterable[Record], style: str) -> Generator[Tokenized, 
 def _in_processes(batches: Iterable[list[Record]], style: str, workers: int) -> Iterator[Tokenized]:
     # Not `pool.map`, which would read the whole corpus ahead.
     pending: deque[Future[list[Tokenized]]] = deque()
-    with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _follow_parent) as pool:
+    with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), follow_parent) as pool:
         for batch in batches:
             pending.append(pool.submit(_tokenize, batch, style))
             if len(pending) > 2 * workers:
@@ -56,18 +55,6 @@ def _tokenize(records: list[Record], style: str) -> list[Tokenized]:
         sentences = references[0].split("\n") if references else []
         texts.append(Tokenized(record.name, article, sentences, len(references)))
     return texts
-
-
-def _follow_parent() -> None:
-    """Makes a worker leave Ctrl-C to its parent, and end if that is killed."""
-
-    def exit_after_parent() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=exit_after_parent, daemon=True).start()
 
 
 def _cores() -> int:

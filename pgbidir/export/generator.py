@@ -13,9 +13,8 @@ from pgbidir.export.search.searches import search
 from pgbidir.export.search.tensors import by_article, flat, nonzero, rows_of
 from pgbidir.export.words import Sources, Words
 from pgbidir.inference.grounding import free_words
-from pgbidir.layers.decoder import Decoder, Readout
+from pgbidir.layers.decoder import Decoder, Readout, Starts
 from pgbidir.models import Model
-from pgbidir.models.pointer_generator import Starts
 from pgbidir.text.rewrites import ASCII_SPACE
 from pgbidir.text.tokenizer import window
 

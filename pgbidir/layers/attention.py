@@ -1,6 +1,5 @@
 """Additive attention with coverage (See et al., Eq. 1-3 and 11), and the others."""
 
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import keras
@@ -120,11 +119,7 @@ class Attention(keras.layers.Layer):
 
 
 class BilinearAttention(Attention):
-    """Scores by one product, e_i = h' W (m_i + w_c coverage_i): Luong et al.'s "general" attention.
-
-    Each step adds two outer products to the memory's gradient [B, S, A]. The tuned path only notes their
-    factors, in the state, and multiplies them all at once after the loop.
-    """
+    """Scores by one product, e_i = h' W (m_i + w_c coverage_i): Luong et al.'s "general" attention."""
 
     def build(self, state_shape: tuple) -> None:
         self.query = keras.layers.Dense(self.width, use_bias=False, name="query")
@@ -138,60 +133,10 @@ class BilinearAttention(Attention):
         return Memory(encoded.outputs, (), mask, source)
 
     def scores(self, cell: CellState, state: AttentionState, memory: Memory) -> tf.Tensor:
-        return self._against(self.query(cell.h), state.get("coverage"), memory)
-
-    def _against(self, query: tf.Tensor, coverage: tf.Tensor | None, memory: Memory) -> tf.Tensor:
-        articles, positions = tf.unstack(tf.shape(memory.mask))
+        query, (articles, positions) = self.query(cell.h), tf.unstack(tf.shape(memory.mask))
         scores = tf.matmul(tf.reshape(query, [articles, -1, self.width]), memory.values, transpose_b=True)
         scores = tf.reshape(scores, [-1, positions])
-        return scores if coverage is None else scores + coverage * (query @ self.w_c[:, None])
-
-    def for_training(
-        self, state: AttentionState, memory: Memory, steps: int
-    ) -> tuple[AttentionState, Memory]:
-        # The tuned path knows only these two products, so a subclass takes the plain one.
-        if not (
-            type(self) is BilinearAttention and self.kernels.tuned and memory.values.shape.is_fully_defined()
-        ):
-            return state, memory
-        noted = {"factors": _room_for_factors(memory.values, 2 * steps), "row": tf.constant(0)}
-        return state | noted, memory._replace(values=tf.stop_gradient(memory.values))
-
-    def call(
-        self, cell: CellState, state: AttentionState, memory: Memory, coverage: bool
-    ) -> tuple[tf.Tensor, tf.Tensor, AttentionState]:
-        if "factors" not in state:
-            return super().call(cell, state, memory, coverage)
-        row, query = state["row"], self.query(cell.h)
-        scores = self._against(query, state["coverage"] if coverage else None, memory)
-        scores, factors = _noted(scores, state["factors"], row, lambda d: [d, query])
-        log_attention, context = self.weigh(scores, memory)
-        weights = self._weights(log_attention)
-        context, factors = _noted(context, factors, row + 1, lambda d: [weights, d])
-        return log_attention, context, self.next_state(state, weights) | {"factors": factors, "row": row + 2}
-
-
-def _room_for_factors(values: tf.Tensor, rows: int) -> tf.Tensor:
-    """Returns zeros [rows, B, S + A], whose gradient is read as the factors of that of values [B, S, A]."""
-    articles, positions, width = values.shape
-
-    def gradient(factors: tf.Tensor) -> tf.Tensor:
-        by_position, by_width = tf.split(tf.transpose(factors, [1, 0, 2]), [positions, width], axis=-1)
-        return tf.matmul(by_position, by_width, transpose_a=True)
-
-    room = tf.custom_gradient(
-        lambda values: (tf.zeros([rows, articles, positions + width], values.dtype), gradient)
-    )
-    return room(values)
-
-
-def _noted(product: tf.Tensor, factors: tf.Tensor, row: tf.Tensor, pair: Callable) -> list[tf.Tensor]:
-    """Passes both on. Going back, it writes `pair(d_product)` into that `row` of `d_factors`."""
-
-    def gradient(d_product: tf.Tensor, d_factors: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        return d_product, tf.tensor_scatter_nd_update(d_factors, [[row]], tf.concat(pair(d_product), 1)[None])
-
-    return tf.custom_gradient(lambda *both: (list(map(tf.identity, both)), gradient))(product, factors)
+        return scores + state["coverage"] * (query @ self.w_c[:, None]) if "coverage" in state else scores
 
 
 class HierarchicalAttention(Attention):

@@ -6,6 +6,8 @@ from typing import Any, ClassVar, NamedTuple
 import keras
 import tensorflow as tf
 
+from pgbidir.layers.kernels import computed_once
+
 CellState = Any  # a cell's `State`
 
 
@@ -81,22 +83,58 @@ class LSTM(Cell):
     State, gates = LSTMState, 4  # i, j, f, o; f gets its bias of 1 at run time
 
     def call(self, x: tf.Tensor, state: LSTMState) -> LSTMState:
-        return _lstm_step(tf.concat([x, state.h], axis=1) @ self.kernel + self.bias, state.c)
+        i, j, f, o = tf.split(tf.concat([x, state.h], axis=1) @ self.kernel + self.bias, 4, axis=-1)
+        c = tf.sigmoid(f + 1.0) * state.c + tf.sigmoid(i) * tf.tanh(j)
+        return LSTMState(c, tf.sigmoid(o) * tf.tanh(c))
 
     def scan_tuned(self, inputs: tf.Tensor) -> LSTMState:
         return LSTMState(*_lstm_loop(*self._project(inputs)))
 
+    def scan_cudnn(self, inputs: tf.Tensor, lengths: tf.Tensor) -> tuple[tf.Tensor, LSTMState]:
+        """Returns every h [S, B, H], and the state at each length [B]. It runs only on a GPU, in float32."""
+        matrices = []
+        for rows in tf.split(tf.cast(self.kernel, tf.float32), [-1, self.units]):
+            i, j, f, o = tf.split(tf.transpose(rows), 4)
+            matrices += [i, f, j, o]  # cuDNN's order
+        i, j, f, o = tf.split(tf.cast(self.bias, tf.float32), 4)
+        biases = tf.zeros(4 * self.units), i, f + 1.0, j, o  # it has one for the input, and one for h
+        zeros = tf.zeros([1, tf.shape(inputs)[1], self.units])
+        hs, h, c, *_ = tf.raw_ops.CudnnRNNV3(
+            input=tf.cast(inputs, tf.float32),
+            input_h=zeros,
+            input_c=zeros,
+            params=tf.concat([tf.reshape(part, [-1]) for part in (*matrices, *biases)], axis=0),
+            sequence_lengths=lengths,
+        )
+        hs, h, c = (tf.cast(part, inputs.dtype) for part in (hs, h[0], c[0]))
+        return hs, LSTMState(c, h)
 
-def _activate(gates: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor, tf.Tensor]:
+
+def lstm_forward(gates: tf.Tensor, c: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+    """The tuned twin of a step: activates the gates [..., 4H], and returns them with the next c and h."""
+    # sigmoid(x) = (1 + tanh(x / 2)) / 2. XLA vectorizes one tanh of all the gates, but not one of each.
+    scale, shift = (tf.repeat(by_gate, c.shape[-1]) for by_gate in ([0.5, 1, 0.5, 0.5], [0, 0, 0.5, 0]))
+    gates = tf.tanh(tf.cast(gates, tf.float32) * scale + shift) * scale + (1 - scale)
+    gates = computed_once(tf.cast(gates, c.dtype))
     i, j, f, o = tf.split(gates, 4, axis=-1)
-    return tf.sigmoid(i), tf.tanh(j), tf.sigmoid(f + 1.0), tf.sigmoid(o)
+    c = computed_once(f * c + i * j)
+    return gates, c, o * tf.tanh(c)
 
 
-def _lstm_step(gates: tf.Tensor, c: tf.Tensor) -> LSTMState:
-    """Returns the next c and h, from the gates [N, 4H] before their activations and c [N, H]."""
-    i, j, f, o = _activate(gates)
-    c = f * c + i * j
-    return LSTMState(c, o * tf.tanh(c))
+def lstm_backward(
+    gates: tf.Tensor, last_c: tf.Tensor, c: tf.Tensor, d_c: tf.Tensor, d_h: tf.Tensor
+) -> tuple[tf.Tensor, tf.Tensor]:
+    """Returns the gradients of `lstm_forward`'s two arguments, given the activated `gates`."""
+    i, j, f, o = tf.split(computed_once(gates), 4, axis=-1)
+    tanh_c = computed_once(tf.tanh(computed_once(c)))
+    d_c = computed_once(d_c + d_h * o * (1 - tanh_c**2))
+    d_gates = (
+        d_c * j * i * (1 - i),
+        d_c * i * (1 - j**2),
+        d_c * last_c * f * (1 - f),
+        d_h * tanh_c * o * (1 - o),
+    )
+    return tf.concat(d_gates, axis=-1), d_c * f
 
 
 @tf.custom_gradient
@@ -106,37 +144,23 @@ def _lstm_loop(projected: tf.Tensor, kernel: tf.Tensor) -> tuple[tuple[tf.Tensor
 
     def forward(state: tuple, x: tf.Tensor) -> tuple:
         _, c, h = state
-        gates = x + h @ kernel
-        return gates, *_lstm_step(gates, c)
+        return lstm_forward(x + h @ kernel, c)
 
     gates, cs, hs = tf.scan(forward, projected, (projected[0], zeros, zeros))
 
     def gradient(d_cs: tf.Tensor, d_hs: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        previous_cs, previous_hs = (tf.concat([zeros[None], all[:-1]], axis=0) for all in (cs, hs))
+        last_cs, last_hs = (tf.concat([zeros[None], all[:-1]], axis=0) for all in (cs, hs))
         transposed = tf.transpose(kernel)
 
         def backward(t: tf.Tensor, d_c: tf.Tensor, d_h: tf.Tensor, d_all: tf.TensorArray) -> tuple:
-            i, j, f, o = _activate(gates[t])
-            tanh_c = tf.tanh(cs[t])
-            d_h += d_hs[t]
-            d_c += d_cs[t] + d_h * o * (1 - tanh_c**2)
-            d_gates = tf.concat(
-                [
-                    d_c * j * i * (1 - i),
-                    d_c * i * (1 - j**2),
-                    d_c * previous_cs[t] * f * (1 - f),
-                    d_h * tanh_c * o * (1 - o),
-                ],
-                axis=1,
-            )
-            return t - 1, d_c * f, d_gates @ transposed, d_all.write(t, d_gates)
+            d_gates, d_c = lstm_backward(gates[t], last_cs[t], cs[t], d_c + d_cs[t], d_h + d_hs[t])
+            return t - 1, d_c, d_gates @ transposed, d_all.write(t, d_gates)
 
         steps = tf.shape(projected)[0]
         d_all = tf.TensorArray(kernel.dtype, steps, element_shape=projected.shape[1:])
-        d_projected = tf.while_loop(lambda t, *_: t >= 0, backward, (steps - 1, zeros, zeros, d_all))[
-            -1
-        ].stack()
+        *_, d_all = tf.while_loop(lambda t, *_: t >= 0, backward, (steps - 1, zeros, zeros, d_all))
+        d_projected = d_all.stack()
         # One product for all steps, where autodiff would add up a small one for each.
-        return d_projected, tf.tensordot(previous_hs, d_projected, [[0, 1], [0, 1]])
+        return d_projected, tf.tensordot(last_hs, d_projected, [[0, 1], [0, 1]])
 
     return (cs, hs), gradient

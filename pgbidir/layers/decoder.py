@@ -9,6 +9,7 @@ from pgbidir.config import Config
 from pgbidir.layers.attention import Attention, AttentionState, Memory
 from pgbidir.layers.cells import CellState
 from pgbidir.layers.encoder import EncoderOutputs, Sentences, new_cell, small_normal
+from pgbidir.layers.fused_loop import can_fuse, fused_loop
 from pgbidir.layers.kernels import PLAIN, Kernels
 from pgbidir.layers.pointer import SoftPointer
 from pgbidir.layers.projection import Projection, shortlists
@@ -20,6 +21,9 @@ class DecoderState(NamedTuple):
     cell: CellState  # each part [N, H]
     context: tf.Tensor  # [N, A]
     attention: AttentionState  # whatever the attention carries, such as its coverage
+
+
+Starts = list[tuple[DecoderState, Memory]]  # for each decoder
 
 
 class Readout(NamedTuple):
@@ -153,6 +157,8 @@ class Decoder(BaseDecoder):
     def teacher_force(
         self, embedded: tf.Tensor, steps: tf.Tensor, state: DecoderState, memory: Memory, coverage: bool
     ) -> DecoderOutputs:
+        if self._can_fuse(memory):
+            return _fused([self], [embedded], steps, [(state, memory)], coverage)[0]
         length = embedded.shape[1]
         carried, memory = self.attention.for_training(state.attention, memory, length)
         state = state._replace(attention=carried)
@@ -184,6 +190,9 @@ class Decoder(BaseDecoder):
         log_attention, *after = self.attention(state.cell, state.attention, memory, coverage=coverage)
         return DecoderState(state.cell, *after), log_attention
 
+    def _can_fuse(self, memory: Memory) -> bool:
+        return type(self) is Decoder and can_fuse(self.cell, self.attention, memory)
+
     def _recur(
         self, embedded: tf.Tensor, state: DecoderState, memory: Memory, coverage: bool
     ) -> tuple[DecoderState, tf.Tensor, tf.Tensor]:
@@ -202,3 +211,24 @@ class Decoder(BaseDecoder):
         output = tf.cast(self.to_output(self.dropout(tf.concat([cell.h, context], axis=-1))), tf.float32)
         inputs = self.pointer.inputs(cell, context, x, embedded) if self.pointer else [output]
         return output, self.switch(tf.concat(inputs, axis=-1))
+
+
+def teacher_force_all(
+    decoders: list[Any], embedded: list[tf.Tensor], steps: tf.Tensor, starts: Starts, coverage: bool
+) -> list[DecoderOutputs]:
+    """Runs each decoder's `teacher_force`; in one loop, if the kernels ask for that."""
+    first = decoders[0]
+    if isinstance(first, Decoder) and first.attention.kernels.one_loop and first._can_fuse(starts[0][1]):
+        return _fused(decoders, embedded, steps, starts, coverage)
+    each = zip(decoders, embedded, starts, strict=True)
+    return [decoder.teacher_force(words, steps, *start, coverage) for decoder, words, start in each]
+
+
+def _fused(
+    decoders: list[Decoder], embedded: list[tf.Tensor], steps: tf.Tensor, starts: Starts, coverage: bool
+) -> list[DecoderOutputs]:
+    each = zip(decoders, embedded, fused_loop(decoders, embedded, steps, starts, coverage), strict=True)
+    return [
+        DecoderOutputs(log_attention, *decoder._read_out(*states, words))
+        for decoder, words, (*states, log_attention) in each
+    ]

@@ -6,8 +6,8 @@ import keras
 import tensorflow as tf
 
 from pgbidir.config import Config
-from pgbidir.layers.cells import Cell, CellState
-from pgbidir.layers.kernels import PLAIN, Kernels
+from pgbidir.layers.cells import LSTM, Cell, CellState
+from pgbidir.layers.kernels import PLAIN, Kernels, is_compiling
 from pgbidir.registry import CELLS
 
 # Later sentences count as part of the last. Both size a weight, so they are part of the checkpoint format.
@@ -65,8 +65,12 @@ class Encoder(keras.layers.Layer):
         return forward, backward._replace(outputs=flip(backward.outputs))
 
     def _scan(self, cell: Cell, embedded: tf.Tensor, lengths: tf.Tensor) -> EncoderOutputs:
+        inputs = tf.transpose(embedded, [1, 0, 2])
+        if self.kernels.cudnn and type(cell) is LSTM and not is_compiling():
+            outputs, final = cell.scan_cudnn(inputs, lengths)
+            return EncoderOutputs(tf.transpose(outputs, [1, 0, 2]), final)
         scan = cell.scan_tuned if self.kernels.tuned else cell.scan_plain
-        states = scan(tf.transpose(embedded, [1, 0, 2]))  # each part [S, B, H]
+        states = scan(inputs)  # each part [S, B, H]
         last = tf.stack([lengths - 1, tf.range(tf.size(lengths))], axis=1)
         final = tf.nest.map_structure(lambda part: tf.gather_nd(part, last), states)
         return EncoderOutputs(tf.transpose(states.h, [1, 0, 2]), final)

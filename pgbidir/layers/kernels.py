@@ -1,7 +1,7 @@
 """The costly functions inside the layers. Each has a plain form, and a test holds its faster twins to it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import tensorflow as tf
 from tensorflow.compiler.tf2xla.python import xla
@@ -29,17 +29,18 @@ def score_tuned(
     """Gives `score_plain`. Its gradient computes the tanh again: keeping it would store [B, S, A] a step."""
 
     def gradient(d_scores: tf.Tensor) -> list[tf.Tensor]:
-        hidden = _computed_once(_hidden(features, query, *covered))
-        slope = _computed_once(1 - hidden**2)
-
         def over_positions(weights: tf.Tensor, values: tf.Tensor) -> tf.Tensor:
             # [B, K, S], [B, K, S, A] -> [B, K, A]. XLA runs a product several times faster than the same sum.
             return (weights[..., None, :] @ values)[..., 0, :]
 
+        hidden = computed_once(_hidden(features, query, *covered))
+        d_v = over_positions(d_scores, hidden)
+        # Made to wait for the tanh's only other reader, the slope overwrites it, and so stays in the cache.
+        slope = computed_once((1 + 0 * d_v[:, :, None]) - hidden**2)
         gradients = [
             tf.reduce_sum(d_scores[..., None] * slope * v, axis=1),
             over_positions(d_scores, slope) * v,
-            tf.reduce_sum(over_positions(d_scores, hidden), axis=[0, 1]),
+            tf.reduce_sum(d_v, axis=[0, 1]),
         ]
         if covered:
             coverage, w_c = covered
@@ -73,9 +74,13 @@ def _score_in_pairs(features: tf.Tensor, query: tf.Tensor, v: tf.Tensor, *covere
     return tf.reshape(scores, [articles, *shape])
 
 
-def _computed_once(tensor: tf.Tensor) -> tf.Tensor:
+def computed_once(tensor: tf.Tensor) -> tf.Tensor:
     """Keeps XLA from working a tensor out afresh inside each op that reads it."""
-    return xla.optimization_barrier(tensor)[0] if tf.__internal__.get_enclosing_xla_context() else tensor
+    return xla.optimization_barrier(tensor)[0] if is_compiling() else tensor
+
+
+def is_compiling() -> bool:
+    return tf.__internal__.get_enclosing_xla_context() is not None
 
 
 def against_rows(output: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
@@ -100,7 +105,13 @@ class Kernels:
     score: Callable = score_plain
     against_rows: Callable = against_rows
     add_routes: Callable = add_routes
+    # Tokens that training projects at once. A CPU's chunk is small, since the last one is half padding.
+    chunk: int = 128
+    one_loop: bool = False  # two decoders train in the same loop
+    cudnn: bool = False  # an LSTM encoder is cuDNN's, wherever XLA is not compiling it
 
 
 PLAIN = Kernels()
 TUNED = Kernels(tuned=True, score=score_tuned)
+# A GPU's time goes to starting kernels, and so it gets few and large ones.
+GPU = replace(TUNED, chunk=2048, one_loop=True, cudnn=True)

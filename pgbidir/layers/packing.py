@@ -5,20 +5,28 @@ from typing import Any
 
 import tensorflow as tf
 
-# Large enough for an efficient product with the projection; the last chunk is half padding on average.
-CHUNK = 128
+from pgbidir.layers.kernels import Kernels
+
+
+def weighted_sum(
+    term: Callable[..., tf.Tensor], shared: Any, rows: list[tf.Tensor], weights: tf.Tensor, kernels: Kernels
+) -> tf.Tensor:
+    """Returns `sum(weights * term(shared, *rows))`, in the way that the kernels choose."""
+    if kernels.tuned:
+        return packed_sum(term, shared, rows, weights, kernels.chunk)
+    return tf.reduce_sum(weights * term(shared, *rows))
 
 
 def packed_sum(
-    term: Callable[..., tf.Tensor], shared: Any, rows: list[tf.Tensor], weights: tf.Tensor
+    term: Callable[..., tf.Tensor], shared: Any, rows: list[tf.Tensor], weights: tf.Tensor, chunk: int
 ) -> tf.Tensor:
     """The tuned twin of `sum(weights * term(shared, *rows))`, for a `term` that treats each row alone.
 
     `shared` is a nest of tensors, `weights` is [N] and each of `rows` is [N, ...]. Rows of zero weight are
-    moved to the end, and the others go through `term` a chunk at a time. Each chunk's gradient is taken at
-    once, so that its [CHUNK, V] logits are neither kept nor computed twice.
+    moved to the end, and the others go through `term`, `chunk` at a time. Each chunk's gradient is taken at
+    once, so that its [chunk, V] logits are neither kept nor computed twice.
     """
-    size = min(CHUNK, weights.shape[0])
+    size = min(chunk, weights.shape[0])
     real = tf.not_equal(weights, 0)
     order = tf.argsort(tf.cast(~real, tf.int32), stable=True)
     needed = (tf.reduce_sum(tf.cast(real, tf.int32)) + size - 1) // size

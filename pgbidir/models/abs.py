@@ -16,14 +16,13 @@ import tensorflow as tf
 from pgbidir.config import Config
 from pgbidir.data.examples import Batch
 from pgbidir.layers.attention import Attended, Attention, Memory
-from pgbidir.layers.decoder import BaseDecoder, DecoderOutputs, DecoderState, Readout
+from pgbidir.layers.decoder import BaseDecoder, DecoderOutputs, DecoderState, Readout, Starts
 from pgbidir.layers.encoder import small_normal
 from pgbidir.layers.kernels import Kernels
 from pgbidir.layers.projection import Projection
 from pgbidir.layers.rows import after_start, for_each_row, masked_log_softmax, places
 from pgbidir.models.base import Figures, Model
 from pgbidir.models.likelihood import likelihood
-from pgbidir.models.pointer_generator import Starts
 from pgbidir.special import SPECIAL_WORDS, START, UNK
 
 SMOOTHING_RADIUS = 2  # the paper's Q

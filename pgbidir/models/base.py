@@ -66,13 +66,15 @@ class Model(keras.Model):
         """
         raise NotImplementedError
 
-    def figures(self, batch: Batch, training: bool, coverage: bool, fed: Any = None) -> Figures:
+    def figures(self, batch: Batch, training: bool, coverage: bool, fed: Any = None, **given: Any) -> Figures:
         """Takes a batch to its losses, as our own loop does. `coverage` is off in a first phase.
 
         With `fed` [B, 2, T], the decoders read those words, and are still scored on the targets.
+        Other arguments go to `call`.
         """
         inputs = batch if fed is None else batch._replace(targets=fed)
-        return self._penalized(batch, self(inputs, training=training, coverage=coverage), training, coverage)
+        outputs = self(inputs, training=training, coverage=coverage, **given)
+        return self._penalized(batch, outputs, training, coverage)
 
     def call(self, batch: Any, training: bool = False, coverage: bool | None = None) -> dict[str, Any]:
         """Returns `outputs_for` a batch of ours, or one of `make_dataset`'s."""

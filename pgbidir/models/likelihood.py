@@ -7,7 +7,7 @@ import tensorflow as tf
 from pgbidir.config import Config
 from pgbidir.data.examples import Batch
 from pgbidir.layers.decoder import BaseDecoder, DecoderOutputs
-from pgbidir.layers.packing import packed_sum
+from pgbidir.layers.packing import weighted_sum
 from pgbidir.layers.pointer import mix
 from pgbidir.layers.projection import Words
 from pgbidir.layers.rows import IMPOSSIBLE, is_possible
@@ -86,4 +86,4 @@ def word_loss(
         per_token += [steps.switch, copied]
     rows = [tf.reshape(values, [-1, *values.shape[2:]]) for values in per_token]
     words, weights = projection.words(shortlist), tf.reshape(weights, [-1])
-    return packed_sum(term, words, rows, weights) if tuned else tf.reduce_sum(weights * term(words, *rows))
+    return weighted_sum(term, words, rows, weights, projection.kernels)

@@ -7,8 +7,7 @@ import tensorflow as tf
 
 from pgbidir.config import Config
 from pgbidir.data.examples import Batch
-from pgbidir.layers.attention import Memory
-from pgbidir.layers.decoder import Decoder, DecoderState
+from pgbidir.layers.decoder import Decoder, Starts, teacher_force_all
 from pgbidir.layers.encoder import Directions, Encoder, SentenceEncoder, small_normal, wired
 from pgbidir.layers.features import Features
 from pgbidir.layers.projection import Projection
@@ -17,8 +16,6 @@ from pgbidir.models.base import Figures, Model
 from pgbidir.models.likelihood import likelihood
 from pgbidir.registry import ATTENTIONS
 from pgbidir.special import UNK
-
-Starts = list[tuple[DecoderState, Memory]]  # for each decoder
 
 
 @keras.saving.register_keras_serializable("pgbidir")
@@ -59,19 +56,35 @@ class PointerGenerator(Model):
     def new_projection(self) -> Projection:
         return Projection(self.config, self.embedding if self.config.tie_embedding else None, self.kernels)
 
+    def call(
+        self,
+        batch: Any,
+        training: bool = False,
+        coverage: bool | None = None,
+        encode_only: bool = False,
+        encoded: Directions | None = None,
+    ) -> Any:
+        """Can also run in two halves, since cuDNN's encoder cannot be compiled with the decoders."""
+        if encode_only:
+            return self.encode(batch.source, batch.source_lengths, batch.source_features)
+        if encoded:
+            return self._outputs_from(encoded, batch, bool(coverage))
+        return super().call(batch, training, coverage)
+
     def outputs_for(self, batch: Batch, coverage: bool) -> dict[str, Any]:
         """Encodes the articles, and feeds each decoder [START] and then its targets."""
+        encoded = self.encode(batch.source, batch.source_lengths, batch.source_features)
+        return self._outputs_from(encoded, batch, coverage)
+
+    def _outputs_from(self, encoded: Directions, batch: Batch, coverage: bool) -> dict[str, Any]:
         sources = batch.source, batch.source_lengths, batch.source_features
-        encoded = self.encode(*sources)
         outputs: dict[str, Any] = {"forward_encoder": encoded[0], "backward_encoder": encoded[1]}
         inputs = after_start(batch.targets)
         steps = tf.reduce_max(batch.target_lengths)
-        for i, (state, memory) in enumerate(self._start_decoders(encoded, *sources)):
-            decoder, embedded = self.decoders[i], self.embed(inputs[:, i])
-            outputs[f"{decoder.name}_decoder"] = decoder.teacher_force(
-                embedded, steps, state, memory, coverage
-            )
-        return outputs
+        starts = self._start_decoders(encoded, *sources)
+        embedded = [self.embed(inputs[:, i]) for i in range(len(starts))]
+        decoded = teacher_force_all(self.decoders, embedded, steps, starts, coverage)
+        return outputs | {f"{one.name}_decoder": decoded[i] for i, one in enumerate(self.decoders)}
 
     def losses_for(self, batch: Batch, outputs: dict[str, Any], training: bool, coverage: bool) -> Figures:
         return likelihood(self, batch, outputs, training, coverage)

@@ -10,7 +10,7 @@ import tensorflow as tf
 
 from pgbidir.data.examples import Batch
 from pgbidir.layers.encoder import Encoder, new_cell, small_normal
-from pgbidir.layers.packing import packed_sum
+from pgbidir.layers.packing import weighted_sum
 from pgbidir.layers.projection import Projection, Words
 from pgbidir.layers.rows import after_start
 from pgbidir.layers.selector import Groups
@@ -146,13 +146,8 @@ class AbstractiveSummaRuNNer(SummaRuNNer):
         mask = tf.sequence_mask(batch.target_lengths, targets.shape[1], tf.float32)
         weights = tf.reshape(tf.math.divide_no_nan(mask, tf.reduce_sum(mask, 1, keepdims=True)), [-1])
         output = tf.cast(outputs["decoder"], tf.float32)
-        rows, words = (
-            [tf.reshape(output, [-1, output.shape[-1]]), tf.reshape(targets, [-1])],
-            projection.words(),
-        )
-        total = (
-            packed_sum(term, words, rows, weights) if tuned else tf.reduce_sum(weights * term(words, *rows))
-        )
+        rows = [tf.reshape(output, [-1, output.shape[-1]]), tf.reshape(targets, [-1])]
+        total = weighted_sum(term, projection.words(), rows, weights, self.kernels)
         return dict.fromkeys(("total", "loss"), total / batch.examples)
 
 

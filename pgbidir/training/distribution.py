@@ -1,6 +1,7 @@
 """The devices that share a batch. Each has a copy of the weights, and all make the same update."""
 
-from collections.abc import Callable
+from collections import UserDict
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
@@ -8,6 +9,13 @@ import tensorflow as tf
 
 from pgbidir.data.examples import Batch
 from pgbidir.training.cluster import Cluster
+
+
+class _Floats(UserDict):
+    """Scalar tensors, each of which is fetched from its device only as it is read."""
+
+    def __getitem__(self, name: str) -> float:
+        return float(self.data[name])
 
 
 class Replicas:
@@ -35,9 +43,9 @@ class Replicas:
         """Gives every replica the sum of all their values."""
         return values
 
-    def floats(self, values: dict[str, Any]) -> dict[str, float]:
-        """Fetches values that are the same on every replica."""
-        return {name: float(value) for name, value in values.items()}
+    def floats(self, values: dict[str, Any]) -> Mapping[str, float]:
+        """Returns values that are the same on every replica."""
+        return _Floats(values)
 
     def over_rows(self, function: Callable, parts: int) -> Callable[[Batch, bool], Any]:
         """Wraps `function(rows, coverage)` to sum over a batch, of which each replica takes `parts`."""
@@ -83,7 +91,7 @@ class Mirrors(Replicas):
     def add_up(self, values: Any) -> Any:
         return self._add_up(values)
 
-    def floats(self, values: dict[str, Any]) -> dict[str, float]:
+    def floats(self, values: dict[str, Any]) -> Mapping[str, float]:
         return super().floats(self.strategy.experimental_local_results(values)[0])
 
 

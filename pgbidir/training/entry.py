@@ -63,7 +63,7 @@ def train(
         from pgbidir.training.tuning import tune_for_rouge
 
         replicas = find_replicas(cluster)
-        job = job.split_among(replicas.count)
+        job = job.split_among(replicas.count, cluster.size, cluster.rank)
         step = first_step(initial, job, replicas, cluster)
         del initial  # as large as the weights and the optimizer's state together
         with cluster.together():

@@ -10,11 +10,11 @@ import signal
 import threading
 import time
 import weakref
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import tensorflow as tf
@@ -28,6 +28,7 @@ from pgbidir.errors import UserError
 from pgbidir.registry import MODELS
 from pgbidir.training import schedule
 from pgbidir.training.cluster import Cluster
+from pgbidir.training.device import has_gpu
 from pgbidir.training.divergence import Guard, NotFinite
 from pgbidir.training.monitor import Monitor
 from pgbidir.training.preparation import Job
@@ -35,6 +36,12 @@ from pgbidir.training.step import Step, are_finite
 from pgbidir.training.validation import Sampler, Validator
 
 log = logging.getLogger(__name__)
+
+
+class _Taken(NamedTuple):
+    batch: Batch
+    results: Mapping[str, float]
+    began: float  # by `time.perf_counter`
 
 
 class Trainer:
@@ -50,6 +57,9 @@ class Trainer:
         self.checkpoints = CheckpointManager(job, experiment, step)
         self.monitor = Monitor(experiment, job.progress.step, self.deadline)
         self.val_loss: float | None = None
+        # The host then prepares a step while the device takes the last. A CPU's step is over when it returns.
+        self._runs_ahead = has_gpu() and not job.config.debug
+        self._unread: _Taken | None = None
         if job.validation:
             self.validator = Validator(self.model, job.validation, job.config, step.replicas)
             generates = MODELS[job.config.model].generates
@@ -80,15 +90,21 @@ class Trainer:
 
     def _advance(self, batch: Batch) -> None:
         if self.schedule.coverage_is_due(self.progress):
+            self._read_results()
             self._start_coverage()
         self._train_on(batch)
-        if validating := self._validation_is_due():
+        validating = self._validation_is_due()
+        saving = validating or self.checkpoints.is_due(self.progress)
+        if saving or not self._runs_ahead or (self.coverage and self.config.stop_coverage_loss):
+            self._read_results()
+        if validating:
             self.progress = self._validate()
         # Weights that have just failed may be the cause, and must not push the good ones out.
-        if (validating or self.checkpoints.is_due(self.progress)) and not self.guard.skipped_in_a_row:
+        if saving and not self.guard.skipped_in_a_row:
             self._save()
 
     def _finish(self, signals: list[str]) -> None:
+        self._read_results()
         self.guard.require_sound_weights(self.coverage)
         with self.cluster.together():
             self._save()
@@ -101,15 +117,26 @@ class Trainer:
     def _train_on(self, batch: Batch) -> None:
         began = time.perf_counter()
         results = self.step(batch, self.progress.step, self.coverage)
+        self._read_results(until=began)
+        self.progress, self._unread = schedule.after_step(self.progress), _Taken(batch, results, began)
+
+    def _read_results(self, until: float | None = None) -> None:
+        """Waits for the last step that `progress` counts, if that is not done yet, and notes how it went."""
+        if not self._unread:
+            return
+        (batch, results, began), self._unread = self._unread, None
         skipped = not are_finite(results)
-        self.progress = schedule.after_step(self.progress, results.get("coverage_loss", 0.0), skipped)
+        self.progress = schedule.with_results(self.progress, results.get("coverage_loss", 0.0), skipped)
         if skipped:
             self.guard.skipped(self.progress.step, batch, self.coverage)
             return
         self.guard.passed(self.progress.step, batch)
         if self.cluster.is_chief:
-            last_step = self.schedule.last_step(self.progress)
-            self.monitor.stepped(self.progress.step, last_step, results, float(batch.examples), began)
+            last_step, seconds = (
+                self.schedule.last_step(self.progress),
+                (until or time.perf_counter()) - began,
+            )
+            self.monitor.stepped(self.progress.step, last_step, results, float(batch.examples), seconds)
 
     def _validation_is_due(self) -> bool:
         on_schedule = schedule.is_multiple(self.progress.step, self.config.val_every_steps)

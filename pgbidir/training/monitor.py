@@ -1,7 +1,6 @@
 """What a running job shows: a progress bar, and figures and samples for TensorBoard."""
 
 import statistics
-import time
 from collections import deque
 from collections.abc import Mapping
 from contextlib import suppress
@@ -58,9 +57,9 @@ class Monitor:
         self._seconds: deque[float] = deque(maxlen=100)
 
     def stepped(
-        self, step: int, last_step: int | None, results: Mapping[str, float], examples: float, began: float
+        self, step: int, last_step: int | None, results: Mapping[str, float], examples: float, seconds: float
     ) -> None:
-        self._seconds.append(seconds := time.perf_counter() - began)
+        self._seconds.append(seconds)
         speed = {"examples_per_second": examples / seconds}
         self._writer(self._experiment.latest.folder).scalars({**results, **speed}, step)
         # One batch's loss jumps about too much to read.

@@ -1,11 +1,13 @@
 """What training lowers: the model's own loss, or the self-critical loss of Rennie et al. and Paulus et al."""
 
 from collections.abc import Callable, Mapping
+from typing import Any
 
 import tensorflow as tf
 
 from pgbidir.config import Config
 from pgbidir.data.examples import Batch
+from pgbidir.layers.encoder import Directions
 from pgbidir.layers.rows import after_start
 from pgbidir.models import Model
 from pgbidir.models.likelihood import decoder_shares, word_loss
@@ -16,6 +18,7 @@ Tensors = dict[str, tf.Tensor]
 Differentiated = tuple[Tensors, Tensors]  # the figures, and the gradient of their `total` by weight
 
 _OWN_WORDS, _SAMPLES = range(2)  # two streams of random numbers
+_RUN_IN_HALVES = ("pointer_generator", "intra_attention")
 
 
 class Likelihood:
@@ -28,7 +31,11 @@ class Likelihood:
     def __init__(self, model: Model, weights: Mapping[str, tf.Variable], config: Config) -> None:
         self.model, self.weights, self.config = model, dict(weights), config
         self._step = tf.Variable(0, trainable=False, dtype=tf.int64)
-        self._likelihood = self.gradients = model.as_graph(self._likelihood_gradients)
+        self._likelihood = model.as_graph(self._likelihood_gradients)
+        if model.kernels.cudnn and config.cell == "lstm" and config.model in _RUN_IN_HALVES:
+            self._second_half = model.as_graph(self._gradients_after_encoder)
+            self._likelihood = tf.function(self._gradients_around_cudnn, autograph=False)
+        self.gradients = self._likelihood
         if config.own_words:
             self._with_own_words = model.as_graph(lambda batch, is_own: with_own_words(model, batch, is_own))
             self.gradients = tf.function(self._gradients_with_own_words, autograph=False)
@@ -47,12 +54,33 @@ class Likelihood:
     ) -> Differentiated:
         return self._differentiate(lambda: self.model.figures(batch, True, coverage, fed))
 
+    def _gradients_around_cudnn(
+        self, batch: Batch, coverage: bool, fed: tf.Tensor | None = None
+    ) -> Differentiated:
+        """Runs the encoder and its gradient outside XLA, and all that lies between them inside."""
+        with tf.GradientTape() as tape:
+            encoded = self.model(batch, training=True, encode_only=True)
+        figures, gradients, d_encoded = self._second_half(batch, coverage, fed, encoded)
+        more = _dense(tape.gradient(encoded, self.weights, d_encoded))
+        return figures, gradients | {name: gradients.get(name, 0.0) + d for name, d in more.items()}
+
+    def _gradients_after_encoder(
+        self, batch: Batch, coverage: bool, fed: tf.Tensor | None, encoded: Directions
+    ) -> tuple[Tensors, Tensors, Directions]:
+        with tf.GradientTape() as tape:
+            tape.watch(encoded)
+            figures = self.model.figures(batch, True, coverage, fed, encoded=encoded)
+        gradients, d_encoded = tape.gradient(figures["total"], (self.weights, encoded))
+        # A wiring of one decoder leaves one direction unread.
+        filled = tf.nest.map_structure(
+            lambda d, like: tf.zeros_like(like) if d is None else d, d_encoded, encoded
+        )
+        return figures, _dense(gradients), filled
+
     def _differentiate(self, figures_of: Callable[[], Tensors]) -> Differentiated:
         with tf.GradientTape() as tape:
             figures = figures_of()
-        gradients = tape.gradient(figures["total"], self.weights)
-        # Made dense, the embedding's gradient adds up a word's repeats, and so the norm is the true one.
-        return figures, {name: tf.convert_to_tensor(d) for name, d in gradients.items() if d is not None}
+        return figures, _dense(tape.gradient(figures["total"], self.weights))
 
     def _uniforms(self, batch: Batch, shape: tuple[int, ...], stream: int) -> tf.Tensor:
         """Draws [B, *shape]. Each row's are seeded by its words, so splitting a batch changes none."""
@@ -65,6 +93,11 @@ class Likelihood:
             rows,
             fn_output_signature=tf.float32,
         )
+
+
+def _dense(gradients: Mapping[str, Any]) -> Tensors:
+    """Made dense, the embedding's gradient adds up a word's repeats, and so the norm is the true one."""
+    return {name: tf.convert_to_tensor(d) for name, d in gradients.items() if d is not None}
 
 
 class SelfCritical(Likelihood):

@@ -41,13 +41,14 @@ class Job:
     resumed_from: Path | None
     fine_tunes: bool = False  # whether it starts from weights that were trained on other data
 
-    def split_among(self, replicas: int) -> "Job":
-        """Returns the job with its batches padded, so that each replica gets as many rows."""
+    def split_among(self, replicas: int, workers: int, rank: int) -> "Job":
+        """Returns the job with as many rows for each replica. This worker builds only its own replicas'."""
         if replicas == 1:
             return self
+        own = range(rank * replicas // workers, (rank + 1) * replicas // workers)
 
         def padded(dataset: Dataset) -> Dataset:
-            return Dataset(dataset.corpus, self.vocab, self.config, dataset.rows, parts=replicas)
+            return Dataset(dataset.corpus, self.vocab, self.config, dataset.rows, replicas, own)
 
         validation = padded(self.validation) if self.validation else None
         return replace(self, training=padded(self.training), validation=validation)

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from pgbidir.data.examples import Batch
-from pgbidir.layers.decoder import BaseDecoder, DecoderState
+from pgbidir.layers.decoder import BaseDecoder, DecoderState, Starts
 from pgbidir.models import Model
-from pgbidir.models.pointer_generator import Starts, opening
+from pgbidir.models.pointer_generator import opening
 from pgbidir.special import PAD, START, STOP
 
 _BLOCK = 128  # words whose probabilities are added up at once: a running sum over all V is slow

@@ -71,12 +71,15 @@ def is_multiple(step: int, interval: int) -> bool:
     return interval > 0 and step % interval == 0
 
 
-def after_step(progress: Progress, coverage_loss: float, skipped: bool) -> Progress:
+def after_step(progress: Progress) -> Progress:
+    return replace(progress, step=progress.step + 1, position=progress.position + 1)
+
+
+def with_results(progress: Progress, coverage_loss: float, skipped: bool) -> Progress:
     mean = progress.coverage_loss
     if progress.coverage_since is not None and not skipped:
         mean = coverage_loss if mean is None else mean + _SMOOTHING * (coverage_loss - mean)
-    moved = replace(progress, step=progress.step + 1, position=progress.position + 1)
-    return replace(moved, coverage_loss=mean, skipped=progress.skipped + skipped)
+    return replace(progress, coverage_loss=mean, skipped=progress.skipped + skipped)
 
 
 def after_validation(progress: Progress, validation: Validation) -> Progress:

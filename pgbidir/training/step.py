@@ -1,6 +1,7 @@
 """The compiled training step (gradients, clipping, the update), and the weights it starts from."""
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
 import tensorflow as tf
@@ -8,8 +9,10 @@ import tensorflow as tf
 from pgbidir.checkpoint.restore import new_model, restore_model, warm_start
 from pgbidir.config import Config
 from pgbidir.data.examples import Batch
+from pgbidir.layers.kernels import Kernels
 from pgbidir.models import Model
 from pgbidir.training.cluster import Cluster
+from pgbidir.training.device import device_kernels
 from pgbidir.training.distribution import ONE_DEVICE, Replicas
 from pgbidir.training.objectives import OBJECTIVES, Tensors
 from pgbidir.training.optimizers import OPTIMIZERS
@@ -31,8 +34,11 @@ class Step:
         self.update = replicas.on_each(model.as_graph(self._update))
         self._summed = replicas.over_rows(self.gradients, config.accumulate)
 
-    def __call__(self, batch: Batch, step: int, coverage: bool) -> dict[str, float]:
-        """Trains on one batch, unless the results are not all finite: then nothing changes."""
+    def __call__(self, batch: Batch, step: int, coverage: bool) -> Mapping[str, float]:
+        """Trains on one batch, unless the results are not all finite: then nothing changes.
+
+        A GPU may still be at work when this returns. Reading a result waits for it.
+        """
         self.objective.seed(step)
         figures, gradients = self._summed(batch, coverage)
         rate = tf.constant(np.float32(self.optimizer.rate(step)))
@@ -56,27 +62,34 @@ def _with_norm(figures: Tensors, gradients: Tensors) -> Tensors:
     return {**figures, "gradient_norm": tf.linalg.global_norm(list(gradients.values()))}
 
 
-def are_finite(results: dict[str, float]) -> bool:
+def are_finite(results: Mapping[str, float]) -> bool:
     return all(map(math.isfinite, results.values()))
 
 
 def first_step(initial: InitialWeights, job: Job, replicas: Replicas, cluster: Cluster) -> Step:
     """Makes the step, with weights that are resumed, taken from another model, or new."""
+    resumed, kernels = initial.resumed, device_kernels(job.config)
     with replicas.scope():
-        model = restore_model(initial.resumed, job.config) if initial.resumed else fresh_model(initial, job)
+        model = (
+            restore_model(resumed, job.config, kernels)
+            if resumed
+            else fresh_model(initial, job, kernels=kernels)
+        )
         step = Step(model, job.config, replicas)
-    if initial.resumed:
+    if resumed:
         # Adadelta's state is on the scale of its epsilon, and under a smaller one would take huge steps.
-        if initial.resumed.config.epsilon <= job.config.epsilon:
-            step.optimizer.assign(initial.resumed.optimizer)
+        if resumed.config.epsilon <= job.config.epsilon:
+            step.optimizer.assign(resumed.optimizer)
     elif cluster.size > 1:  # each worker has read its own --init_from and --word_vectors
         model.assign(cluster.from_chief(model.values()))
     return step
 
 
-def fresh_model(initial: InitialWeights, job: Job, dtype: str | None = "float32") -> Model:
+def fresh_model(
+    initial: InitialWeights, job: Job, dtype: str | None = "float32", kernels: Kernels | None = None
+) -> Model:
     """Makes a new experiment's model, with what --init_from and --word_vectors give it."""
-    model = new_model(job.config, job.vocab, dtype=dtype)
+    model = new_model(job.config, job.vocab, kernels, dtype)
     model.assign(initial.tables)
     if initial.donor:  # its own tables, if it has any, are the ones that its weights know
         warm_start(model, initial.donor, initial.unk_shares)

@@ -1,5 +1,7 @@
 import json
 import os
+import subprocess
+import sys
 
 import pytest
 
@@ -73,3 +75,39 @@ def test_a_corpus_without_a_whole_pair_is_refused(load, tmp_path):
     write(tmp_path / "pairs.jsonl", PAIRS[1:2])
     with pytest.raises(UserError, match="no record has both"):
         load()
+
+
+READS_BESIDE = """
+import os, sys, time
+from pathlib import Path
+from pgbidir import Config, UserError, runtime
+from pgbidir.data import corpus
+
+def slowly(*arguments, write=corpus._write):
+    print("in a child:", os.getpid() != parent, flush=True)
+    time.sleep(1)
+    write(*arguments)
+
+parent, corpus._LARGE, corpus._write = os.getpid(), 0, slowly
+runtime.import_tensorflow = lambda: print("importing", flush=True)
+runtime.own_process()
+for name in ("good.jsonl", "bad.jsonl"):
+    try:
+        print(len(corpus.load_corpus(name, "", Config(), Path("cache"))), flush=True)
+    except UserError as error:
+        print(error)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
+def test_the_command_line_reads_a_large_corpus_while_tensorflow_starts(tmp_path, pytestconfig):
+    record = '{"article": "One two.", "summary": "One."}\n'
+    (tmp_path / "good.jsonl").write_text(3 * record)
+    (tmp_path / "bad.jsonl").write_text(record + "{\n" + record)
+    environment = os.environ | {"PYTHONPATH": str(pytestconfig.rootpath)}
+    out = subprocess.check_output(
+        [sys.executable, "-c", READS_BESIDE], cwd=tmp_path, env=environment, text=True
+    )
+    *lines, refusal = out.splitlines()
+    assert sorted(lines) == ["3", *2 * ["importing"], *2 * ["in a child: True"]]
+    assert refusal.startswith("bad.jsonl:2")

@@ -99,3 +99,18 @@ def test_a_shortlist_is_the_sources_topped_up_and_the_targets(pairs, size):
     assert batch.shortlist[: len(expected)].tolist() == sorted(expected)
     assert set(batch.shortlist[len(expected) :]) <= {40}
     assert len(batch.shortlist) <= 40
+
+
+@pytest.mark.parametrize("accumulate", [1, 2])
+def test_a_worker_builds_only_its_own_replicas_rows(tmp_path, monkeypatch, accumulate):
+    pairs = [("a " * n + "b", "b " * n) for n in range(1, 16)]
+    whole = dataset_of(tmp_path, pairs, "ab", batch_size=15, accumulate=accumulate)
+    everyone, second = (
+        Dataset(whole.corpus, Vocab("ab"), whole.config, None, 4, own) for own in (None, range(2, 4))
+    )
+    built, build = [], second.example
+    monkeypatch.setattr(second, "example", lambda row: built.append(row) or build(row))
+    batches = everyone.batch(0), second.batch(0)
+    assert len(built) <= 9
+    for part, replica in np.ndindex(accumulate, 2):
+        np.testing.assert_equal(*(tuple(one.part(part, accumulate).part(2 + replica, 4)) for one in batches))

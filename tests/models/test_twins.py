@@ -91,8 +91,7 @@ def test_target_log_probability():
 
 
 @pytest.mark.parametrize("real", [0, 4, 5, 11])
-def test_packed_sum(real, monkeypatch):
-    monkeypatch.setattr(packing, "CHUNK", 4)
+def test_packed_sum(real):
     weights = tf.constant(
         np.random.default_rng(0).permutation(np.maximum(real - np.arange(11), 0)) / 9, tf.float32
     )
@@ -104,6 +103,6 @@ def test_packed_sum(real, monkeypatch):
 
     assert_twins(
         lambda matrix, rows: tf.reduce_sum(weights * term(matrix, rows, columns)),
-        lambda matrix, rows: packing.packed_sum(term, matrix, [rows, columns], weights),
+        lambda matrix, rows: packing.packed_sum(term, matrix, [rows, columns], weights, chunk=4),
         [normal(2, 3), normal(11, 2)],
     )

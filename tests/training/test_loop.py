@@ -22,7 +22,7 @@ from pgbidir.registry import MODELS, Entry
 from pgbidir.runtime import import_tensorflow, using_tf32
 from pgbidir.training import entry, loop
 from pgbidir.training.schedule import basis_of
-from pgbidir.training.step import Step
+from pgbidir.training.step import Step, are_finite
 from pgbidir.training.validation import Sampler, Validator
 from tests import toys
 
@@ -353,3 +353,29 @@ def test_a_model_that_only_selects_needs_no_coverage_loss_or_samples(run, script
     script.val_losses = [1.0]
     [result] = run(model="picker", preset="pointer_gen_cov", max_steps=2, **validated).json
     assert (result["val_loss"], "coverage_loss" in result) == (1, False)
+
+
+def test_a_host_that_runs_ahead_reads_results_late_and_saves_the_same(
+    run, script, validated, monkeypatch, tmp_path
+):
+    def outcome(name):
+        events = []
+        script.val_losses = [3.0, 2.0, 2.5, 1.0, 1.0]
+        script.loss = lambda n: events.append(f"take {n}") or (math.nan if n in (3, 5) else 1 / n)
+        monkeypatch.setattr(loop, "are_finite", lambda results: events.append("read") or are_finite(results))
+        flags = validated | {
+            "val_every_steps": 4,
+            "coverage": True,
+            "coverage_steps": 3,
+            "keep_checkpoints": 9,
+        }
+        [result] = run(exp_name=name, max_steps=9, **flags).json
+        saved = {path.name: load_checkpoint(path).progress for path in (tmp_path / name).rglob("*.pgb")}
+        return events, [result[key] for key in ("step", "loss", "skipped_steps")], saved
+
+    script.coverage_loss = lambda n: 1 / n
+    in_turn, *expected = outcome("in_turn")
+    monkeypatch.setattr(loop, "has_gpu", lambda: True)
+    ahead, *found = outcome("ahead")
+    assert in_turn[:3] == ["take 1", "read", "take 2"] and ahead[:3] == ["take 1", "take 2", "read"]
+    assert found == expected and expected[0][-1] == 2

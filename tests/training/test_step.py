@@ -83,3 +83,14 @@ def test_weight_decay_is_adamw_for_matrices_and_spares_vectors():
     optimizer.apply({"matrix": tf.ones((1, 1)), "vector": tf.ones(1)}, tf.constant(0.1))
     keras.optimizers.AdamW(0.1, weight_decay=0.5).apply([tf.ones((1, 1))], [theirs])
     assert [float(matrix[0, 0]), float(vector[0])] == pytest.approx([float(theirs[0, 0]), 1.9], abs=1e-5)
+
+
+def test_summaries_of_another_length_need_no_new_compilation():
+    config = Config.create(**toys.TINY, tuned=True)
+    gradients = Step(PointerGenerator(config), config).gradients
+
+    def compiled(target):
+        batch = tf.nest.map_structure(tf.constant, make_batch([Example([4, 5, 6], target)], 1, 3, 5))
+        return gradients.experimental_get_compiler_ir(batch, False, None)("hlo")
+
+    assert compiled([4]) == compiled([4, 5, 6])

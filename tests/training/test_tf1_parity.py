@@ -19,6 +19,7 @@ from pgbidir.inference.summarizer import Summarizer
 from pgbidir.special import START
 from pgbidir.text.readers import read_corpus
 from pgbidir.text.tokenizer import split_tokens
+from pgbidir.training.device import device_kernels
 from pgbidir.training.step import Step
 
 CLOSE = {"abs": 1e-4, "rel": 0}
@@ -42,7 +43,7 @@ class Case:
 
     @cached_property
     def _step(self):
-        return Step(restore_model(self.checkpoint, self.config), self.config)
+        return Step(restore_model(self.checkpoint, self.config, device_kernels(self.config)), self.config)
 
     def fresh_step(self):
         """Compiled once, and put back to the checkpoint for each test."""
