@@ -60,7 +60,7 @@ def test_every_op_of_the_step_has_a_gpu_kernel(optimizer, shortlist, parts):
 
 
 def cudnn_stand_in(input, input_h, input_c, params, sequence_lengths, **_):
-    """Reads `params` as Keras packs them for cuDNN: W [4H, E], R [4H, H] and two biases, in gates i, f, c, o."""
+    """Reads `params` as cuDNN does: W [4H, E], R [4H, H] and two biases, with the gates i, f, c, o."""
     E, H = input.shape[-1], input_h.shape[-1]
     W, R, b_w, b_r = tf.split(params, [4 * H * E, 4 * H * H, 4 * H, 4 * H])
     h, c, outputs = input_h[0], input_c[0], []
