@@ -13,7 +13,7 @@ from pgbidir.layers.fused_loop import can_fuse, fused_loop
 from pgbidir.layers.kernels import PLAIN, Kernels
 from pgbidir.layers.pointer import SoftPointer
 from pgbidir.layers.projection import Projection, shortlists
-from pgbidir.layers.rows import IMPOSSIBLE, for_each_row
+from pgbidir.layers.rows import IMPOSSIBLE, Dropout, for_each_row
 from pgbidir.registry import ATTENTIONS, POINTERS
 
 
@@ -128,7 +128,7 @@ class Decoder(BaseDecoder):
         self.attention = ATTENTIONS.load(config.attention)(config, self.memory_dim, kernels)
         self.pointer = self.new_pointer(kernels)
         self.to_output = keras.layers.Dense(self.output_dim, name="output")
-        self.dropout = keras.layers.Dropout(config.dropout)
+        self.dropout = Dropout(config.dropout)
 
     def build(self, input_shape: None = None) -> None:
         E, H, A = self.config.emb_dim, self.config.hidden_dim, self.memory_dim

@@ -1,5 +1,6 @@
 """Masking and indexing that the layers share."""
 
+import keras
 import tensorflow as tf
 
 from pgbidir.special import START
@@ -31,3 +32,12 @@ def places(columns: tf.Tensor) -> tf.Tensor:
     """Turns each row's columns [N, S] into the (row, column) pairs [N, S, 2] that scatter and gather take."""
     rows = tf.broadcast_to(tf.range(tf.shape(columns)[0])[:, None], tf.shape(columns))
     return tf.stack([rows, columns], axis=-1)
+
+
+class Dropout(keras.layers.Dropout):
+    """Keras's layer, with the generator named. The one that XLA picks for a CPU is twenty times slower."""
+
+    def call(self, inputs: tf.Tensor, training: bool = False) -> tf.Tensor:
+        if not (training and self.rate):
+            return inputs
+        return tf.nn.experimental.stateless_dropout(inputs, self.rate, self.seed_generator.next(), "philox")

@@ -11,7 +11,7 @@ import keras
 import tensorflow as tf
 
 from pgbidir.config import Config
-from pgbidir.layers.rows import IMPOSSIBLE
+from pgbidir.layers.rows import IMPOSSIBLE, Dropout
 from pgbidir.special import BIGRAM_HASH, RARE, UNK, USUAL_LOGITS
 
 WORD_FEATURES, SENTENCE_FEATURES = 16, 8
@@ -66,7 +66,7 @@ class Selector(keras.layers.Layer):
         normal = keras.initializers.TruncatedNormal(stddev=0.05)
         self.embedding = keras.layers.Embedding(config.vocab_size, config.emb_dim, normal, name="embedding")
         self.embedding.build(None)
-        self.dropout = keras.layers.Dropout(config.dropout, name="dropout")
+        self.dropout = Dropout(config.dropout, name="dropout")
         shapes = {  # inputs, outputs, and the gain of the first weights
             "words": (3 * (config.emb_dim + WORD_FEATURES), h, 1.0),
             "sentences": (h + SENTENCE_FEATURES, g, 1.0),

@@ -20,7 +20,7 @@ from pgbidir.layers.decoder import BaseDecoder, DecoderOutputs, DecoderState, Re
 from pgbidir.layers.encoder import small_normal
 from pgbidir.layers.kernels import Kernels
 from pgbidir.layers.projection import Projection
-from pgbidir.layers.rows import after_start, for_each_row, masked_log_softmax, places
+from pgbidir.layers.rows import Dropout, after_start, for_each_row, masked_log_softmax, places
 from pgbidir.models.base import Figures, Model
 from pgbidir.models.likelihood import likelihood
 from pgbidir.special import SPECIAL_WORDS, START, UNK
@@ -58,7 +58,7 @@ class WindowDecoder(BaseDecoder):
         self.hidden = keras.layers.Dense(config.hidden_dim, "tanh", name="hidden")
         self.attention = BagAttention(config, config.hidden_dim, kernels)
         self.pointer = self.new_pointer(kernels)
-        self.dropout = keras.layers.Dropout(config.dropout)
+        self.dropout = Dropout(config.dropout)
 
     def build(self, input_shape: None = None) -> None:
         for layer in (self.hidden, self.attention):

@@ -15,7 +15,7 @@ from pgbidir.layers.decoder import BaseDecoder, DecoderOutputs, DecoderState, Re
 from pgbidir.layers.encoder import EncoderOutputs, Sentences, new_cell, small_normal
 from pgbidir.layers.kernels import PLAIN, Kernels
 from pgbidir.layers.projection import Projection
-from pgbidir.layers.rows import IMPOSSIBLE, is_possible, masked_log_softmax
+from pgbidir.layers.rows import IMPOSSIBLE, Dropout, is_possible, masked_log_softmax
 from pgbidir.models.pointer_generator import PointerGenerator
 
 
@@ -89,7 +89,7 @@ class IntraDecoder(BaseDecoder):
         self.attention = IntraTemporalAttention(config, self.memory_dim, kernels)
         self.intra_query = keras.layers.Dense(self.memory_dim, use_bias=False, name="intra_query")
         self.pointer = self.new_pointer(kernels)
-        self.dropout = keras.layers.Dropout(config.dropout)
+        self.dropout = Dropout(config.dropout)
 
     def build(self, input_shape: None = None) -> None:
         self.cell.build((None, self.config.emb_dim))

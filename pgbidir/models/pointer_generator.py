@@ -11,7 +11,7 @@ from pgbidir.layers.decoder import Decoder, Starts, teacher_force_all
 from pgbidir.layers.encoder import Directions, Encoder, SentenceEncoder, small_normal, wired
 from pgbidir.layers.features import Features
 from pgbidir.layers.projection import Projection
-from pgbidir.layers.rows import after_start
+from pgbidir.layers.rows import Dropout, after_start
 from pgbidir.models.base import Figures, Model
 from pgbidir.models.likelihood import likelihood
 from pgbidir.registry import ATTENTIONS
@@ -33,7 +33,7 @@ class PointerGenerator(Model):
         self.embedding = keras.layers.Embedding(
             config.vocab_size, config.emb_dim, small_normal(config), name="embedding"
         )
-        self.dropout = keras.layers.Dropout(config.dropout, name="dropout")
+        self.dropout = Dropout(config.dropout, name="dropout")
         self.features = Features(config) if config.features else None
         names = ["encoder", *(f"encoder_{depth + 1}" for depth in range(1, config.encoder_layers))]
         self.encoders = [Encoder(config, kernels, name) for name in names]

@@ -12,7 +12,7 @@ from pgbidir.data.examples import Batch
 from pgbidir.layers.encoder import Encoder, new_cell, small_normal
 from pgbidir.layers.packing import weighted_sum
 from pgbidir.layers.projection import Projection, Words
-from pgbidir.layers.rows import after_start
+from pgbidir.layers.rows import Dropout, after_start
 from pgbidir.layers.selector import Groups
 from pgbidir.models.base import Figures, Model
 from pgbidir.models.selector import all_sentences, mean_over_examples, sentence_labels, trained_sentences
@@ -36,7 +36,7 @@ class SummaRuNNer(Model):
         self.embedding = keras.layers.Embedding(
             config.vocab_size, config.emb_dim, small_normal(config), name="embedding"
         )
-        self.dropout = keras.layers.Dropout(config.dropout, name="dropout")
+        self.dropout = Dropout(config.dropout, name="dropout")
         self.word_encoder = Encoder(config, self.kernels, "word_encoder")
         self.sentence_encoder = Encoder(config, self.kernels, "sentence_encoder")
         self.sentence = keras.layers.Dense(width, "tanh", name="sentence")
