@@ -134,12 +134,15 @@ class SearchConfig(TextConfig, SharedConfig, SummaryConfig, modes=SEARCH_MODES, 
     block_ngram: int = setting(0, "Never repeat a run of this many words; 0 allows repeats.", least=0)
     block_unk: bool = setting(False, "Never write [UNK].")
     grounded: bool = setting(
-        False, "Write only the article's words and --novel_words, and copy each amount whole."
+        False, "Write only the article's words and --novel_words, and copy each amount or negation whole."
     )
     novel_words: str = setting(
         "",
         "The words, between spaces, that a summary may have though its article does not.",
         needs=("--grounded", lambda config: config.grounded),
+    )
+    skip_title: bool = setting(
+        False, "A decoder does not read the short lines without a stop that open a text."
     )
     length_penalty: float = setting(
         0.0, "alpha in the divisor ((5 + n) / 6)^alpha; 0 takes the mean.", least=0, most=50

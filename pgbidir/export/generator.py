@@ -15,6 +15,7 @@ from pgbidir.export.words import Sources, Words
 from pgbidir.inference.grounding import free_words
 from pgbidir.layers.decoder import Decoder, Readout, Starts
 from pgbidir.models import Model
+from pgbidir.text.passages import TITLE
 from pgbidir.text.rewrites import ASCII_SPACE
 from pgbidir.text.tokenizer import window
 
@@ -83,7 +84,8 @@ class Generator:
 
     def clean(self, articles: tf.Tensor) -> tf.Tensor:
         """Cleans a start of each article that is twice as long as the tokenizer can need."""
-        return clean(articles, 8 * window(self.config.max_enc_steps + 1))
+        start = clean(articles, 8 * window(self.config.max_enc_steps + 1))
+        return tf.strings.regex_replace(start, TITLE, r"\1") if self.config.skip_title else start
 
     def read(self, tokens: tf.RaggedTensor, positions: int | tf.Tensor) -> tuple[Sources, Starts]:
         """Cuts and numbers the articles as `text.passages` does, and encodes them."""

@@ -15,6 +15,12 @@ from pgbidir.text.tokenizer import cased_tokens
 
 _TAGGED_TOGETHER = 64
 
+# A title, a byline or a date. Only a short one needs no blank line after it, since a long one may be wrapped.
+_UNFINISHED = "[^\n.!?:,\"'”’) ] *\n"
+TITLE = (
+    f"^(?:[^\n]{{0,120}}{_UNFINISHED}[ \n]*\n|[^\n]{{0,45}}{_UNFINISHED}){{1,4}} *([^ \na-z])"  # 1 is kept
+)
+
 
 @dataclass(frozen=True)
 class Passage:

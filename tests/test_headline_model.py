@@ -1,0 +1,56 @@
+"""The headline model that ships. The articles here are model-written."""
+
+import re
+
+import pytest
+import tensorflow as tf
+
+from pgbidir import Summarizer, bundled, export_model
+from pgbidir.text.readers import read_corpus
+
+STORM = "A storm closed the port of Otley on Monday, officials said. Repairs will cost $4.2 million."
+DIVIDEND = "Orrin Corp will not cut its dividend this year, its chief executive said on Monday."
+TITLED = f"Winds Hit The Coast\n\nBy Ada Verne\nMarch 3, 2021\n\n{STORM}"
+
+
+@pytest.fixture(scope="module")
+def headlines():
+    return Summarizer.load("headline")
+
+
+def test_it_is_small_and_names_no_path(headlines):
+    assert bundled.MODELS["headline"].stat().st_size < 5_000_000
+    assert not [value for value in headlines.config.stored().values() if "/" in str(value)]
+
+
+def test_it_writes_one_cased_line_and_nothing_else(cli, pytestconfig):
+    outcome = cli(
+        str(pytestconfig.rootpath / "examples/article.txt"), mode="summarize", checkpoint="headline"
+    )
+    assert outcome.err == "" and re.fullmatch(r"Tarnwick [a-z ]+\n", outcome.out)
+    assert outcome.out in (pytestconfig.rootpath / "docs/headlines.md").read_text(encoding="utf-8")
+
+
+def test_it_reads_past_a_title_and_a_byline(headlines):
+    assert headlines.summarize(TITLED) == headlines.summarize(STORM)
+
+
+def test_it_keeps_a_negation(headlines):
+    assert "not cut" in headlines.summarize(DIVIDEND)
+
+
+def test_it_writes_no_name_or_number_that_the_text_lacks(headlines, shared):
+    records = list(read_corpus(str(shared / "reuters/val.jsonl.gz"), headlines.config))[:100]
+    articles = [record.article for record in records]
+    for article, line in zip(articles, headlines.summarize(articles), strict=True):
+        assert line and "\n" not in line
+        assert all(
+            word.lower() in article.lower() for word in re.findall(r"(?<!^)\b[A-Z]\w*|\d[\d.,]*\d|\d", line)
+        )
+
+
+def test_its_export_writes_the_same(headlines, tmp_path):
+    articles = [STORM, DIVIDEND, TITLED, ""]
+    served = tf.saved_model.load(str(export_model("headline", tmp_path))).signatures["serving_default"]
+    found = served(article=tf.constant(articles))["summary"].numpy()
+    assert [line.decode() for line in found] == headlines.summarize(articles)
