@@ -47,7 +47,7 @@ class SharedGraphs:
         if not model.kernels.tuned:  # such a graph goes when its model does
             own = tf.function(function, input_signature=signature, autograph=False)
             return lambda _, *arguments: own(*arguments)
-        shared = _graph(self._key, name, signature is None)
+        shared: Any = _graph(self._key, name, signature is None)
 
         def stateless(weights: Weights, *arguments: Any) -> Any:
             with keras.StatelessScope(list(zip(model.weights, weights, strict=True))):

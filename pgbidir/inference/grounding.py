@@ -67,7 +67,7 @@ def grounded(
         return np.array([[bool(fits(token)) for token in row] for row in padded])
 
     to_last = ties(matches, lambda marks: np.pad(marks[:, :-1], [(0, 0), (1, 0)])) & (source != PAD)
-    may_add = ~matches(NEGATION).any(axis=1)[:, None, None]
+    may_add = ~np.any(matches(NEGATION)[:, None], axis=-1, keepdims=True)
     to_next = np.roll(to_last, -1, axis=1)
     if backward:
         source, to_last, to_next = source[:, ::-1], to_next[:, ::-1], to_last[:, ::-1]

@@ -229,6 +229,6 @@ def _fused(
 ) -> list[DecoderOutputs]:
     each = zip(decoders, embedded, fused_loop(decoders, embedded, steps, starts, coverage), strict=True)
     return [
-        DecoderOutputs(log_attention, *decoder._read_out(*states, words))
-        for decoder, words, (*states, log_attention) in each
+        DecoderOutputs(log_attention, *decoder._read_out(cell, context, x, words))
+        for decoder, words, (cell, context, x, log_attention) in each
     ]

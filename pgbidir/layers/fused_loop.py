@@ -86,7 +86,7 @@ def _inputs(decoder: Any, embedded: tf.Tensor, start: tuple, coverage: bool) -> 
         scoring = [memory.values, *w_c]
     else:
         bias, scoring = read(attention.query.bias), [memory.features, read(attention.v), *w_c]
-    first = Carry(*state.cell, state.context, state.attention["coverage"])
+    first = Carry(state.cell.c, state.cell.h, state.context, state.attention["coverage"])
     return from_words, to_gates, to_query, bias[None], first, memory.values, scoring
 
 

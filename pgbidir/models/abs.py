@@ -158,8 +158,10 @@ class ABS(Model):
             self.decoder_class(config, shared or Projection(config, None, kernels), tables[:2], kernels, name)
             for name in (("forward", "backward") if config.bidirectional else ("forward",))
         ]
-        for layer in (*tables, *self.decoders):
-            layer.build(None)
+        for table in tables:
+            table.build((None, None))
+        for decoder in self.decoders:
+            decoder.build(None)
 
     def outputs_for(self, batch: Batch, coverage: bool) -> dict[str, Any]:
         memory, inputs = self.encode(batch.source, batch.source_lengths), after_start(batch.targets)

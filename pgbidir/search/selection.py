@@ -20,6 +20,7 @@ REFERENCE_SHARE = 1.0  # of the reference's expected length, in F1's divisor; mo
 USUAL = 3  # sentences in a summary of natural length, from a model that scores no words
 REPETITION = 0.8  # a unit repeats the summary if more than this share of its bigrams are there
 MOST_KEPT = 0.9  # of a word's worth, once it has been said
+LATER = 1e-12  # what a unit loses by each before it, or rounding would choose between two that read alike
 
 
 class SelectorScores(NamedTuple):
@@ -112,7 +113,8 @@ class _Table:
         self.left = np.concatenate([left.compress(shared, axis=1), np.ones((len(units), 1))], axis=1)
         self.matches = np.concatenate([matches.compress(shared, axis=1), matches @ ~shared[:, None]], axis=1)
         liked = scores.sentences[self.sentences] / max(scores.sentences[self.sentences].max(), 1e-9)
-        self.matches *= (1 + opening * liked * (self.sentences == self.sentences.min()))[:, None]
+        is_opening = self.sentences == self.sentences.min()
+        self.matches *= (1 + opening * liked * is_opening - LATER * np.arange(len(units)))[:, None]
 
     def best_set(self, most: int) -> list[int]:
         """Returns the set of up to `most` units with the best expected F1 that a beam search finds."""

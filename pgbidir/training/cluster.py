@@ -68,8 +68,14 @@ class MultiWorkerCluster(Cluster):
     def __init__(self, size: int, rank: int) -> None:
         """Waits until every worker has started."""
         self.size, self.rank, self._tf = size, rank, import_tensorflow()
+        resolver = self._tf.distribute.cluster_resolver.TFConfigClusterResolver()
+        # TensorFlow crashes on a role with no tasks, such as `"ps": []`.
+        roles = {
+            role: tasks for role, tasks in json.loads(os.environ["TF_CONFIG"])["cluster"].items() if tasks
+        }
+        resolver.cluster_spec = lambda: self._tf.train.ClusterSpec(roles)
         try:
-            self.strategy = self._tf.distribute.MultiWorkerMirroredStrategy()
+            self.strategy = self._tf.distribute.MultiWorkerMirroredStrategy(resolver)
         except (RuntimeError, self._tf.errors.OpError) as error:
             cause = str(error).strip().partition("\n")[0]
             raise UserError(

@@ -91,11 +91,12 @@ def test_help_lists_every_flag(cli):
 
 def test_help_and_scoring_import_no_tensorflow(tmp_path):
     (tmp_path / "a.txt").write_text("a b .\n")
+    (tmp_path / "b.txt").write_text("a c .\n")
     script = """
 import sys
 from pgbidir.cli import main
 assert main(["--help"]) == main(["--version"]) == 0
-assert main(["--mode=score", "--predictions=a.txt", "--references=a.txt"]) == 0
+assert main(["--mode=score", "--predictions=a.txt", "--references=b.txt"]) == 0
 assert not {"tensorflow", "keras"} & set(sys.modules)
 """
     result = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)

@@ -93,7 +93,7 @@ runtime.import_tensorflow = lambda: print("importing", flush=True)
 runtime.own_process()
 for name in ("good.jsonl", "bad.jsonl"):
     try:
-        print(len(corpus.load_corpus(name, "", Config(), Path("cache"))), flush=True)
+        print(len(corpus.load_corpus(name, "", Config(tokenizer="ptb"), Path("cache"))), flush=True)
     except UserError as error:
         print(error)
 """

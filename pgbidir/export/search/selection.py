@@ -66,7 +66,8 @@ class _Table:
         liked = tf.gather(double(scores.sentences), self.sentences)
         liked /= tf.maximum(tf.reduce_max(liked), 1e-9)
         is_opening = double(self.sentences == tf.reduce_min(self.sentences))
-        self.matches *= (1 + opening * liked * is_opening)[:, None]
+        late = selection.LATER * double(tf.range(tf.size(liked)))
+        self.matches *= (1 + opening * liked * is_opening - late)[:, None]
 
     def best_set(self, most: tf.Tensor) -> tf.Tensor:
         units = tf.size(self.lengths)
