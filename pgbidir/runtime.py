@@ -58,7 +58,7 @@ def beside_import(work: Callable[[], None]) -> None:
     if _own_tf32 is None or "tensorflow" in sys.modules or sys.platform != "linux":
         return work()
     import multiprocessing
-    from concurrent.futures import ProcessPoolExecutor, wait
+    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, wait
 
     with ProcessPoolExecutor(1, multiprocessing.get_context("fork"), follow_parent) as pool:
         done = pool.submit(work)
@@ -66,6 +66,10 @@ def beside_import(work: Callable[[], None]) -> None:
             if not wait([done], timeout=0.5).done:  # most bad files are refused by then
                 import_tensorflow()
             done.result()
+        except BrokenExecutor:
+            raise UserError(
+                "the process that read the data was killed: free some memory, and run this again"
+            ) from None
         except KeyboardInterrupt:
             for child in multiprocessing.active_children():
                 child.kill()

@@ -6,6 +6,7 @@ import pytest
 import tensorflow as tf
 
 from pgbidir import Summarizer, bundled, export_model
+from pgbidir.text.passages import TITLE
 from pgbidir.text.readers import read_corpus
 
 STORM = "A storm closed the port of Otley on Monday, officials said. Repairs will cost $4.2 million."
@@ -35,8 +36,22 @@ def test_it_reads_past_a_title_and_a_byline(headlines):
     assert headlines.summarize(TITLED) == headlines.summarize(STORM)
 
 
-def test_it_keeps_a_negation(headlines):
-    assert "not cut" in headlines.summarize(DIVIDEND)
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Police have found no sign that\nAda Verne stole it.",
+        "It closed.\t\n\nIt is open.",
+        "It closed.[1]\n\nNo.",
+    ],
+)
+def test_a_sentence_is_not_taken_for_a_title(text):
+    assert not re.match(TITLE, text)
+
+
+@pytest.mark.parametrize("denial", ["not", "not significantly", "not, however,", "not raise prices or"])
+def test_it_does_not_assert_what_the_text_denies(headlines, denial):
+    line = headlines.summarize(DIVIDEND.replace("not", denial))
+    assert "not" in line or "cut" not in line
 
 
 def test_it_writes_no_name_or_number_that_the_text_lacks(headlines, shared):

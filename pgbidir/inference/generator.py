@@ -161,7 +161,9 @@ def _copy_attention(attention: np.ndarray, source: _Source) -> np.ndarray:
 
 
 def _as_read(record: Record, config: Config) -> Record:
-    return replace(record, article=re.sub(TITLE, r"\1", record.article)) if config.skip_title else record
+    if not config.skip_title or (config.tag_kinds and record.tags):  # its own tags count the title's words
+        return record
+    return replace(record, article=re.sub(TITLE, r"\1", record.article))
 
 
 def _minimum_length(passage: Passage, config: Config) -> int:

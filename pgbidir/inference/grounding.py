@@ -23,8 +23,8 @@ CURRENCY = r"[a-zA-Z]{0,3}[$#£€¥]"
 SCALE = r"hundred|thousand|(?:m|b|tr)illion|[mb]l?n|trln|percent(?:age)?|pct|%|n't"
 NEGATION = "|".join([*english.NEGATIONS.split(), "n't"])
 # A negation reaches over these, and over a word before "to", to the word that it denies: not expected to cut.
-LIGHT = "a|an|any|be|been|being|going|have|immediately|longer|the|to|yet"
-WORD = "[a-z0-9].*"
+LIGHT = "a|an|any|be|been|being|going|have|however|longer|the|to|yet|[a-z]+ly|,"
+WORD = "[a-z0-9,].*"
 REACH = 5  # tokens after a negation
 
 
@@ -45,7 +45,8 @@ def ties(matches: Callable[[str], Any], after: Callable[[Any], Any]) -> Any:
     denied = after(matches(NEGATION)) & is_word
     for _ in range(REACH - 1):
         denied |= (after(denied & is_light) & is_word) | (after(denied) & is_to)
-    return denied | after(matches(CURRENCY)) | (matches(SCALE) & after(matches(".*")))
+    # What follows "or" is only an alternative, or shares a negation: will not raise prices or cut jobs.
+    return denied | after(matches(f"{CURRENCY}|n?or")) | (matches(SCALE) & after(matches(".*")))
 
 
 def grounded(

@@ -217,8 +217,12 @@ def teacher_force_all(
     decoders: list[Any], embedded: list[tf.Tensor], steps: tf.Tensor, starts: Starts, coverage: bool
 ) -> list[DecoderOutputs]:
     """Runs each decoder's `teacher_force`; in one loop, if the kernels ask for that."""
-    first = decoders[0]
-    if isinstance(first, Decoder) and first.attention.kernels.one_loop and first._can_fuse(starts[0][1]):
+    all_fuse = all(type(one) is Decoder and one._can_fuse(starts[0][1]) for one in decoders)
+    if (
+        all_fuse
+        and len({type(one.attention) for one in decoders}) == 1
+        and decoders[0].attention.kernels.one_loop
+    ):
         return _fused(decoders, embedded, steps, starts, coverage)
     each = zip(decoders, embedded, starts, strict=True)
     return [decoder.teacher_force(words, steps, *start, coverage) for decoder, words, start in each]

@@ -15,11 +15,11 @@ from pgbidir.text.tokenizer import cased_tokens
 
 _TAGGED_TOGETHER = 64
 
-# A title, a byline or a date. Only a short one needs no blank line after it, since a long one may be wrapped.
-_UNFINISHED = "[^\n.!?:,\"'”’) ] *\n"
-TITLE = (
-    f"^(?:[^\n]{{0,120}}{_UNFINISHED}[ \n]*\n|[^\n]{{0,45}}{_UNFINISHED}){{1,4}} *([^ \na-z])"  # 1 is kept
-)
+# A title, a byline or a date: short lines with no stop. Only a blank line shows that they were not wrapped.
+_SPACE = " \t\u00a0"
+_UNFINISHED = f"[^\n.!?:,\"'”’)\\]{_SPACE}][{_SPACE}]*\n"
+_BLOCK = f"(?:[^\n]{{0,45}}{_UNFINISHED}){{0,2}}[^\n]{{0,120}}{_UNFINISHED}[{_SPACE}]*\n[{_SPACE}\n]*"
+TITLE = f"^(?:{_BLOCK}){{1,3}}([^{_SPACE}\na-z])"  # the group is the text's first character
 
 
 @dataclass(frozen=True)

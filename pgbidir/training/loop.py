@@ -38,7 +38,11 @@ from pgbidir.training.validation import Sampler, Validator
 log = logging.getLogger(__name__)
 
 
+_AHEAD = 10  # steps that the host starts on a GPU before it reads their figures
+
+
 class _Taken(NamedTuple):
+    number: int
     batch: Batch
     results: Mapping[str, float]
     began: float  # by `time.perf_counter`
@@ -57,9 +61,9 @@ class Trainer:
         self.checkpoints = CheckpointManager(job, experiment, step)
         self.monitor = Monitor(experiment, job.progress.step, self.deadline)
         self.val_loss: float | None = None
-        # The host then prepares a step while the device takes the last. A CPU's step is over when it returns.
-        self._runs_ahead = has_gpu() and not job.config.debug
-        self._unread: _Taken | None = None
+        # Reading a figure from a GPU waits for all its work. Workers wait for each other at every step.
+        self._most_unread = _AHEAD if has_gpu() and cluster.size == 1 and not job.config.debug else 1
+        self._unread: list[_Taken] = []
         if job.validation:
             self.validator = Validator(self.model, job.validation, job.config, step.replicas)
             generates = MODELS[job.config.model].generates
@@ -95,7 +99,8 @@ class Trainer:
         self._train_on(batch)
         validating = self._validation_is_due()
         saving = validating or self.checkpoints.is_due(self.progress)
-        if saving or not self._runs_ahead or (self.coverage and self.config.stop_coverage_loss):
+        may_stop = self.coverage and self.config.stop_coverage_loss
+        if saving or may_stop or len(self._unread) >= self._most_unread:
             self._read_results()
         if validating:
             self.progress = self._validate()
@@ -117,26 +122,26 @@ class Trainer:
     def _train_on(self, batch: Batch) -> None:
         began = time.perf_counter()
         results = self.step(batch, self.progress.step, self.coverage)
-        self._read_results(until=began)
-        self.progress, self._unread = schedule.after_step(self.progress), _Taken(batch, results, began)
+        self.progress = schedule.after_step(self.progress)
+        self._unread.append(_Taken(self.progress.step, batch, results, began))
 
-    def _read_results(self, until: float | None = None) -> None:
-        """Waits for the last step that `progress` counts, if that is not done yet, and notes how it went."""
-        if not self._unread:
-            return
-        (batch, results, began), self._unread = self._unread, None
-        skipped = not are_finite(results)
-        self.progress = schedule.with_results(self.progress, results.get("coverage_loss", 0.0), skipped)
-        if skipped:
-            self.guard.skipped(self.progress.step, batch, self.coverage)
-            return
-        self.guard.passed(self.progress.step, batch)
-        if self.cluster.is_chief:
-            last_step, seconds = (
-                self.schedule.last_step(self.progress),
-                (until or time.perf_counter()) - began,
-            )
-            self.monitor.stepped(self.progress.step, last_step, results, float(batch.examples), seconds)
+    def _read_results(self) -> None:
+        """Waits for the steps that are under way, and notes how each went."""
+        taken, self._unread = [one._replace(results=dict(one.results)) for one in self._unread], []
+        ended = time.perf_counter()
+        for number, batch, results, _ in taken:
+            skipped = not are_finite(results)
+            self.progress = schedule.with_results(self.progress, results.get("coverage_loss", 0.0), skipped)
+            if skipped:
+                self.guard.skipped(number, batch, self.coverage)
+                continue
+            self.guard.passed(number, batch)
+            if self.cluster.is_chief:
+                last_step, seconds = (
+                    self.schedule.last_step(self.progress),
+                    (ended - taken[0].began) / len(taken),
+                )
+                self.monitor.stepped(number, last_step, results, float(batch.examples), seconds)
 
     def _validation_is_due(self) -> bool:
         on_schedule = schedule.is_multiple(self.progress.step, self.config.val_every_steps)

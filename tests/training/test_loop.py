@@ -377,5 +377,5 @@ def test_a_host_that_runs_ahead_reads_results_late_and_saves_the_same(
     in_turn, *expected = outcome("in_turn")
     monkeypatch.setattr(loop, "has_gpu", lambda: True)
     ahead, *found = outcome("ahead")
-    assert in_turn[:3] == ["take 1", "read", "take 2"] and ahead[:3] == ["take 1", "take 2", "read"]
+    assert in_turn[:3] == ["take 1", "read", "take 2"] and ahead.index("read") == 4
     assert found == expected and expected[0][-1] == 2
