@@ -44,7 +44,7 @@ SENTENCES = {
 }
 SEARCH = "beam_size=5:block_unk=true:block_ngram=2"
 DUC_SEARCH = f"{SEARCH}:min_dec_steps=14"  # Rush et al.'s length, since recall rewards a full line
-BYTE_LIMITS = (55, 65, 75, 85, 95)  # a baseline takes the best for F1 on validation data
+BYTE_LIMITS = (65, 75, 85, 95, 105, 115)  # a baseline takes the best for F1 on validation data
 # What the papers found: the first of each pair beats the second.
 ORDERINGS = (
     ("topiary", "prefix"),
@@ -112,7 +112,8 @@ def models(folder: Path, search: str) -> dict[str, str]:
     runs = ["abs", "abs_plus", *sorted(preset for preset in SENTENCES if "lvt2k" in preset), "pointer_gen"]
     both = f"{latest(folder, 'bidir_norev_nocov')}:{search}"
     searches = {f"bidirectional, {name}": f"{both}:search={name}" for name in ("beam", "bbs")}
-    return {run: f"{latest(folder, run)}:{search}" for run in runs} | searches
+    tuned = {"abs_plus": f"{folder / 'abs_plus'}:{search}"}  # tuning changes only a run's best checkpoint
+    return {run: f"{latest(folder, run)}:{search}" for run in runs} | tuned | searches
 
 
 def decoding(name: str, system: str, data: Data) -> Job:
