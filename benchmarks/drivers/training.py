@@ -17,8 +17,9 @@ from pgbidir.runtime import import_tensorflow, own_process
 own_process()
 tf = import_tensorflow()
 
+from pgbidir.layers.kernels import has_gpu  # noqa: E402
 from pgbidir.models.pointer_generator import PointerGenerator  # noqa: E402
-from pgbidir.training.device import device_kernels, has_gpu  # noqa: E402
+from pgbidir.training.device import device_kernels  # noqa: E402
 from pgbidir.training.step import Step, are_finite  # noqa: E402
 
 

@@ -54,12 +54,7 @@ def score_tuned(
 def _score_in_pairs(features: tf.Tensor, query: tf.Tensor, v: tf.Tensor, *covered: tf.Tensor) -> tf.Tensor:
     """Scores two articles at a time, since a search's whole [B, K, S, A] would not fit a CPU's cache."""
     articles, hypotheses, _ = query.shape
-    if (
-        hypotheses in (1, None)
-        or (articles or 0) <= 2
-        or articles % 2
-        or tf.config.list_logical_devices("GPU")
-    ):
+    if hypotheses in (1, None) or (articles or 0) <= 2 or articles % 2 or has_gpu():
         return score_plain(features, query, v, *covered)
 
     def score(pair: tf.Tensor) -> tf.Tensor:
@@ -77,6 +72,10 @@ def _score_in_pairs(features: tf.Tensor, query: tf.Tensor, v: tf.Tensor, *covere
 def computed_once(tensor: tf.Tensor) -> tf.Tensor:
     """Keeps XLA from working a tensor out afresh inside each op that reads it."""
     return xla.optimization_barrier(tensor)[0] if is_compiling() else tensor
+
+
+def has_gpu() -> bool:
+    return bool(tf.config.list_logical_devices("GPU"))
 
 
 def is_compiling() -> bool:

@@ -8,7 +8,7 @@ import tensorflow as tf
 
 from pgbidir.config import Config
 from pgbidir.data.examples import Example, make_batch
-from pgbidir.layers.kernels import GPU, PLAIN, Kernels
+from pgbidir.layers.kernels import GPU, PLAIN, Kernels, has_gpu
 from pgbidir.models.pointer_generator import PointerGenerator
 from pgbidir.registry import MODELS
 from pgbidir.runtime import using_tf32
@@ -18,10 +18,6 @@ from pgbidir.training.objectives import Likelihood
 log = logging.getLogger(__name__)
 
 _TOLERANCE = 1e-4  # of a gradient's largest element
-
-
-def has_gpu() -> bool:
-    return bool(tf.config.list_logical_devices("GPU"))
 
 
 def device_kernels(config: Config) -> Kernels | None:

@@ -25,10 +25,10 @@ from pgbidir.checkpoint.experiment import Experiment
 from pgbidir.data.dataset import Dataset
 from pgbidir.data.examples import Batch
 from pgbidir.errors import UserError
+from pgbidir.layers.kernels import has_gpu
 from pgbidir.registry import MODELS
 from pgbidir.training import schedule
 from pgbidir.training.cluster import Cluster
-from pgbidir.training.device import has_gpu
 from pgbidir.training.divergence import Guard, NotFinite
 from pgbidir.training.monitor import Monitor
 from pgbidir.training.preparation import Job
@@ -127,8 +127,10 @@ class Trainer:
 
     def _read_results(self) -> None:
         """Waits for the steps that are under way, and notes how each went."""
+        if not self._unread:
+            return
         taken, self._unread = [one._replace(results=dict(one.results)) for one in self._unread], []
-        ended = time.perf_counter()
+        seconds = (time.perf_counter() - taken[0].began) / len(taken)
         for number, batch, results, _ in taken:
             skipped = not are_finite(results)
             self.progress = schedule.with_results(self.progress, results.get("coverage_loss", 0.0), skipped)
@@ -137,10 +139,7 @@ class Trainer:
                 continue
             self.guard.passed(number, batch)
             if self.cluster.is_chief:
-                last_step, seconds = (
-                    self.schedule.last_step(self.progress),
-                    (ended - taken[0].began) / len(taken),
-                )
+                last_step = self.schedule.last_step(self.progress)
                 self.monitor.stepped(number, last_step, results, float(batch.examples), seconds)
 
     def _validation_is_due(self) -> bool:
