@@ -50,8 +50,8 @@ def make_folder(folder: Path) -> None:
 
 
 @contextmanager
-def locked(path: Path, refusal: str, seconds: float = 0) -> Iterator[None]:
-    """Holds the lock at `path`, which ends with the process. Another holder is waited for `seconds`."""
+def locked(path: Path, refusal: str = "", seconds: float = -1) -> Iterator[None]:
+    """Holds the lock at `path`, which ends with the process. It waits `seconds` for another, or for good."""
     import filelock  # here, since summarize must start quickly
 
     make_folder(path.parent)
@@ -69,7 +69,7 @@ def sole_writer(target: Path, is_file: bool = False) -> Iterator[None]:
     """Refuses any other command that would write this folder, or file, meanwhile. It makes the folder."""
     path = target.parent / f".{target.name}.lock" if is_file else target / ".pgbidir.lock"
     is_new = not os.path.lexists(path.parent)
-    with locked(path, f"{target}: another command is writing here: let it finish, or write elsewhere"):
+    with locked(path, f"{target}: another command is writing here: let it finish, or write elsewhere", 0):
         try:
             yield
         finally:

@@ -49,7 +49,7 @@ def convert(checkpoint: Checkpoint, output: Path, to: str, overwrite: bool) -> P
         if (experiment.latest.newest() or (to == "tf1" and (output / "vocab").exists())) and not overwrite:
             raise UserError(taken)
         if to == "pgbidir":
-            return experiment.latest.save(checkpoint, keep=len(experiment.latest.paths()) + 1)
+            return experiment.latest.save(checkpoint)
         prefix = tf1.write(checkpoint, output)
     needed = ("vocab_size", "emb_dim", "hidden_dim", "pointer_gen", "coverage")
     flags = " ".join(f"--{name}={getattr(checkpoint.config, name)}" for name in needed)

@@ -47,8 +47,8 @@ class CheckpointFolder:
         """Returns the newest .pgb file that can be read, without its arrays."""
         return self._first(lambda path: native.read(path, weights=False, optimizer=False))[0]
 
-    def save(self, checkpoint: Checkpoint, keep: int, suffix: str = "") -> Path:
-        """Adds a checkpoint, then removes all but the last `keep` that were saved here."""
+    def save(self, checkpoint: Checkpoint, keep: int = 0, suffix: str = "") -> Path:
+        """Adds a checkpoint, then removes all but the last `keep` that were saved here; 0 keeps them all."""
         name = f"{self.stem}-{checkpoint.progress.step}{suffix}"
         path = _unused(lambda number: self.folder / f"{name}{number}{native.SUFFIX}")
         listed = [*self._listed(), path]

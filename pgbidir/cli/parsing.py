@@ -15,7 +15,7 @@ from absl import flags
 from pgbidir import config
 from pgbidir.cli.command import Command
 from pgbidir.config import Config, Flags
-from pgbidir.config.resolver import preset_names, unknown_flag
+from pgbidir.config.resolver import PARSERS, preset_names, unknown_flag
 from pgbidir.config.setting import ALL_MODES, MODEL_MODES, modes_of, settings_of
 from pgbidir.errors import UserError
 from pgbidir.files import local_path
@@ -23,12 +23,6 @@ from pgbidir.runtime import import_tensorflow, own_process
 
 log = logging.getLogger(__name__)
 
-_DEFINERS: dict[type, Any] = {
-    bool: flags.DEFINE_boolean,
-    int: flags.DEFINE_integer,
-    float: flags.DEFINE_float,
-    str: flags.DEFINE_string,
-}
 _BOOLEANS = ("true", "false", "t", "f", "1", "0")
 _SECTIONS = (
     Command,
@@ -56,7 +50,8 @@ def _read(arguments: Sequence[str]) -> tuple[dict[str, Any], list[str]]:
     values = flags.FlagValues()
     flags.DEFINE_string("preset", "", "A named model.", flag_values=values)
     for field in (*settings_of(Command), *settings_of(Config)):
-        _DEFINERS[type(field.default)](field.name, field.default, field.metadata["help"], flag_values=values)
+        name, kind = field.name, type(field.default)
+        values[name] = flags.Flag(PARSERS[kind], None, name, field.default, "", boolean=kind is bool)
     expanded = list(_with_flag_files(arguments))
     try:
         _, *files = values(["pgbidir", *_with_booleans_joined(expanded, values)])

@@ -8,7 +8,7 @@ from pgbidir.checkpoint.experiment import Experiment, follow, load_checkpoint
 from pgbidir.cli.command import Command
 from pgbidir.config import CorpusConfig, Flags
 from pgbidir.errors import UserError
-from pgbidir.text.readers import find_files
+from pgbidir.text.readers import find_inputs
 
 
 def _names_experiment(flags: Flags) -> bool:
@@ -53,6 +53,5 @@ def data_config(command: Command, flags: Flags) -> CorpusConfig:
     config = flags.section(CorpusConfig)
     if not config.data_path:
         raise UserError(f"--mode={command.mode} needs --data_path: add it")
-    if config.data_path != "-":
-        find_files(config.data_path)
+    find_inputs(config.data_path)
     return config

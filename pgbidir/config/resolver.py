@@ -1,6 +1,5 @@
 """The one place where typed flags, a preset, a checkpoint's settings and the defaults become a `Config`."""
 
-import copy
 import dataclasses
 import difflib
 import logging
@@ -25,6 +24,14 @@ log = logging.getLogger(__name__)
 S = TypeVar("S", bound=Section)
 Values = Mapping[str, Any]
 Origin = Literal["typed", "preset", "checkpoint", "default", "fitted"]
+
+# They read what people type, for a setting of each type.
+PARSERS: dict[type, absl_flags.ArgumentParser] = {
+    bool: absl_flags.BooleanParser(),
+    int: absl_flags.IntegerParser(),
+    float: absl_flags.FloatParser(),
+    str: absl_flags.ArgumentParser(),
+}
 
 # Typing one setting of a group turns the others off.
 _VALIDATION_DATA = {"val_path": "", "val_fraction": 0.0}
@@ -161,9 +168,9 @@ class Flags:
 
     def replace(self, **changes: Any) -> "Flags":
         """Returns these flags with more typed after them."""
-        other = copy.copy(self)
-        other.typed = self.typed | changes
-        return Flags(other)
+        other = Flags(self.typed | changes, self.mode)
+        other._warned = self._warned
+        return other
 
     def section(self, section: type[S]) -> S:
         """Returns one section alone, for a command that has no model or has not found it yet."""
@@ -222,16 +229,11 @@ def read_preset(name: str) -> dict[str, str]:
 
 def parse_settings(texts: Mapping[str, str]) -> dict[str, Any]:
     """Turns values as people type them into values of their settings' types."""
-    parsers: dict[type, Any] = {
-        bool: absl_flags.BooleanParser(),
-        int: absl_flags.IntegerParser(),
-        float: absl_flags.FloatParser(),
-    }
     values = {}
     for name, text in texts.items():
         kind = str if name == "preset" else type(_field(name).default)
         try:
-            values[name] = parsers[kind].parse(text) if kind in parsers else text
+            values[name] = PARSERS[kind].parse(text)
         except ValueError:
             raise UserError(f"--{name}={text} is not possible: it must be of type {kind.__name__}") from None
     return values

@@ -10,8 +10,6 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import filelock
-
 from pgbidir.checkpoint import native
 from pgbidir.checkpoint.contents import Checkpoint
 from pgbidir.checkpoint.settings import search_that_runs
@@ -19,7 +17,7 @@ from pgbidir.config import Config, SearchConfig
 from pgbidir.errors import UserError
 from pgbidir.evaluation import decode_folder
 from pgbidir.evaluation.inputs import as_scored, scored_references
-from pgbidir.files import make_folder, write_text, writing_to
+from pgbidir.files import locked, write_text, writing_to
 from pgbidir.inference.summarizer import Summarizer
 from pgbidir.inference.tally import Tally
 from pgbidir.terminal import ProgressBar
@@ -68,7 +66,7 @@ class Claim(NamedTuple):
 
     def write_summary(self, index: int, text: str, references: Sequence[str]) -> None:
         path = self.folder / decode_folder.SETTINGS_FILE
-        with writing_to(self.folder), filelock.FileLock(self.folder / _LOCK_FILE):
+        with writing_to(self.folder), locked(self.folder / _LOCK_FILE):
             if not path.is_file() or path.read_bytes() != self.settings:
                 raise UserError(f"{self.folder}: another decoding has taken it over: name another --output")
             decode_folder.write_summary(self.folder, index, text, references)
@@ -79,9 +77,8 @@ def claim(
 ) -> Claim:
     """Makes `folder` this decoding's. One that the same decoding left unfinished is continued."""
     settings, path = _settings(checkpoint, config, records), folder / decode_folder.SETTINGS_FILE
-    make_folder(folder)
     # Shards that start together take turns, so that none clears away what another has begun.
-    with writing_to(folder), filelock.FileLock(folder / _LOCK_FILE):
+    with writing_to(folder), locked(folder / _LOCK_FILE):
         same = path.is_file() and _has_settings(path, settings)
         if same and decode_folder.is_unfinished(folder):
             return Claim(folder, path.read_bytes())

@@ -75,12 +75,6 @@ class Attention(keras.layers.Layer):
         """Returns the state after a step that had this `attention` [N, S]."""
         return state | {"coverage": state["coverage"] + attention}
 
-    def for_training(
-        self, state: AttentionState, memory: Memory, steps: int
-    ) -> tuple[AttentionState, Memory]:
-        """Returns the first state and the memory for a loop of up to `steps` that will be differentiated."""
-        return state, memory
-
     def call(
         self, cell: CellState, state: AttentionState, memory: Memory, coverage: bool
     ) -> tuple[tf.Tensor, tf.Tensor, AttentionState]:

@@ -160,8 +160,6 @@ class Decoder(BaseDecoder):
         if self._can_fuse(memory):
             return _fused([self], [embedded], steps, [(state, memory)], coverage)[0]
         length = embedded.shape[1]
-        carried, memory = self.attention.for_training(state.attention, memory, length)
-        state = state._replace(attention=carried)
         inputs = tf.TensorArray(embedded.dtype, length).unstack(tf.transpose(embedded, [1, 0, 2]))
 
         def body(t: tf.Tensor, state: DecoderState, kept: list[tf.TensorArray]) -> tuple:

@@ -4,7 +4,7 @@ Shapes as in `seam`, with t words written so far and C candidates for each hypot
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -16,27 +16,29 @@ from pgbidir.search.seam import Problem, State
 from pgbidir.search.top_k import Blocks
 from pgbidir.special import START, STOP, UNK
 
+Array = TypeVar("Array")  # NumPy's here, and a tensor in the export's twin of this search
 
-class Beam(NamedTuple):
+
+class Beam(NamedTuple, Generic[Array]):
     """The live hypotheses. An article with fewer than K fills up with copies that are not `alive`."""
 
-    state: State
-    alive: np.ndarray  # [A, K]
-    ids: np.ndarray  # [A, K, t]
-    nodes: np.ndarray  # [A, K, t] on the history
-    log_probs: np.ndarray  # [A, K, t]
-    total: np.ndarray  # [A, K] the sum of log_probs
-    merit: np.ndarray  # [A, K] the sum of the gains, which the final ranking goes by
-    coverage: np.ndarray  # [A, K, S]
+    state: Any  # the decoder's: a `State` here
+    alive: Array  # [A, K]
+    ids: Array  # [A, K, t]
+    nodes: Array  # [A, K, t] on the history
+    log_probs: Array  # [A, K, t]
+    total: Array  # [A, K] the sum of log_probs
+    merit: Array  # [A, K] the sum of the gains, which the final ranking goes by
+    coverage: Array  # [A, K, S]
 
 
-class Candidates(NamedTuple):
+class Candidates(NamedTuple, Generic[Array]):
     """Each hypothesis's best words, then its [STOP]. All are [A, K, C]."""
 
-    ids: np.ndarray
-    log_probs: np.ndarray
-    gains: np.ndarray  # what the word adds to the merit; in a plain search, its log-probability
-    totals: np.ndarray  # what this step ranks the extended hypothesis by; -inf rules it out
+    ids: Array
+    log_probs: Array
+    gains: Array  # what the word adds to the merit; in a plain search, its log-probability
+    totals: Array  # what this step ranks the extended hypothesis by; -inf rules it out
 
 
 # expand(beam, words, stop [A, K], beam_size): `words` holds the log-probabilities of all but [STOP].
@@ -66,18 +68,20 @@ def beam_search(
         found = [results[article] for article in beam.state.articles.tolist()]
         room = config.beam_size - np.array([len(paths) for paths in found])  # [A]
         order, goes_on, stops = _walk(stepped, candidates, room, waits, config)
-        for row, rank in zip(*np.nonzero(stops), strict=True):
-            found[row].append(_finished(stepped, candidates, row, order[row, rank], config))
+        if stops.any():
+            ended = _extend(stepped, candidates, order, stops)
+            for row, article in enumerate(ended.state.articles.tolist()):
+                results[article] += _paths(ended, row, config, stopped=True)
         unfinished = stops.sum(axis=1) < room
         for row in np.flatnonzero(unfinished & ~goes_on.any(axis=1)).tolist():  # every word is blocked
-            found[row] += [] if found[row] else _unfinished(beam, row, config)
+            found[row] += [] if found[row] else _paths(beam, row, config, stopped=False)
         goes_on &= unfinished[:, None]
         if not goes_on.any():
             break
         beam = _extend(stepped, candidates, order, goes_on)
     else:
         for row, article in enumerate(beam.state.articles.tolist()):
-            results[article] = results[article] or _unfinished(beam, row, config)
+            results[article] = results[article] or _paths(beam, row, config, stopped=False)
     return [sorted(paths, key=lambda path: -path.score) for paths in results.values()]
 
 
@@ -132,11 +136,11 @@ def _walk(
     return order, goes_on & reached, stops & reached
 
 
-def _extend(beam: Beam, candidates: Candidates, order: np.ndarray, goes_on: np.ndarray) -> Beam:
-    """Returns the next beam, without the articles of which nothing goes on."""
-    rows = np.flatnonzero(goes_on.any(axis=1))
-    ranks = np.argsort(~goes_on[rows], axis=1, kind="stable")[:, : goes_on.sum(axis=1).max()]
-    alive = goes_on[rows[:, None], ranks]
+def _extend(beam: Beam, candidates: Candidates, order: np.ndarray, taken: np.ndarray) -> Beam:
+    """Returns the hypotheses that the `taken` candidates make, without the articles that have none."""
+    rows = np.flatnonzero(taken.any(axis=1))
+    ranks = np.argsort(~taken[rows], axis=1, kind="stable")[:, : taken.sum(axis=1).max()]
+    alive = taken[rows[:, None], ranks]
     ranks = np.where(alive, ranks, ranks[:, :1])
     slots, columns = np.divmod(order[rows[:, None], ranks], candidates.ids.shape[-1])
     parent, chosen = (rows[:, None], slots), (rows[:, None], slots, columns)
@@ -152,24 +156,12 @@ def _extend(beam: Beam, candidates: Candidates, order: np.ndarray, goes_on: np.n
     )
 
 
-def _finished(beam: Beam, candidates: Candidates, row: int, index: int, config: SearchConfig) -> Path:
-    slot, column = divmod(index, candidates.ids.shape[-1])
-    log_probs = np.append(beam.log_probs[row, slot], candidates.log_probs[row, slot, column])
-    merit = beam.merit[row, slot] + candidates.gains[row, slot, column]
-    final = float(score(merit, len(log_probs), beam.coverage[row, slot], config))
-    return Path(tuple(beam.ids[row, slot].tolist()), True, final, log_probs, beam.nodes[row, slot])
-
-
-def _unfinished(beam: Beam, row: int, config: SearchConfig) -> list[Path]:
+def _paths(beam: Beam, row: int, config: SearchConfig, stopped: bool) -> list[Path]:
+    """Returns an article's live hypotheses. Those that have `stopped` lose their last id, [STOP]."""
+    ids = beam.ids[row, :, :-1] if stopped else beam.ids[row]
     scores = score(beam.merit[row], beam.ids.shape[-1], beam.coverage[row], config)  # [K]
     return [
-        Path(
-            tuple(beam.ids[row, k].tolist()),
-            False,
-            float(scores[k]),
-            beam.log_probs[row, k],
-            beam.nodes[row, k],
-        )
+        Path(tuple(ids[k].tolist()), stopped, float(scores[k]), beam.log_probs[row, k], beam.nodes[row, k])
         for k in np.flatnonzero(beam.alive[row])
     ]
 

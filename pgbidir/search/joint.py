@@ -20,8 +20,8 @@ Lists = list[list[Hypothesis]]  # a list for each article
 
 def rank_jointly(summaries: Lists, drafts: Lists, backward: Direction, config: SearchConfig) -> Lists:
     """Ranks `summaries`, which come scored by F_f, by J. Those among the `drafts` have their F_b already."""
-    unscored = [[mirrored(one) for one in new] for new in _missing(summaries, drafts)]
-    forced = [[mirrored(one) for one in new] for new in _force(backward, unscored, config)]
+    unscored = all_mirrored(_missing(summaries, drafts))
+    forced = all_mirrored(_force(backward, unscored, config))
     return [
         _ranked(ones, known + new, config.forward_share)
         for ones, known, new in zip(summaries, drafts, forced, strict=True)
@@ -34,6 +34,10 @@ def pool(summaries: Lists, drafts: Lists, forward: Direction, config: SearchConf
     pools = [ones + new for ones, new in zip(summaries, forced, strict=True)]
     possible = [[one for one in ones if one.score > -np.inf] for ones in pools]
     return [[one for one in ones if one.stopped] or ones for ones in possible]
+
+
+def all_mirrored(lists: Lists) -> Lists:
+    return [[mirrored(one) for one in ones] for ones in lists]
 
 
 def _missing(wanted: Lists, known: Lists) -> Lists:
@@ -53,9 +57,7 @@ def _text(summary: Hypothesis) -> tuple[tuple[int, ...], bool]:
     return summary.ids, summary.stopped
 
 
-def _force(
-    direction: Direction, given: list[list[Hypothesis]], config: SearchConfig
-) -> list[list[Hypothesis]]:
+def _force(direction: Direction, given: Lists, config: SearchConfig) -> Lists:
     """Feeds each summary's ids to a decoder, and returns the summaries with its scores and traces."""
     if not any(given):
         return given

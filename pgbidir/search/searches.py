@@ -9,9 +9,9 @@ from pgbidir.search.bbs import expand_with_drafts
 from pgbidir.search.beam import Expand, beam_search, likeliest
 from pgbidir.search.drafts import Drafts, gather_drafts
 from pgbidir.search.history import BeamHistory
-from pgbidir.search.joint import Lists, pool, rank_by_consensus, rank_jointly
+from pgbidir.search.joint import Lists, all_mirrored, pool, rank_by_consensus, rank_jointly
 from pgbidir.search.scoring import by_own_decoder
-from pgbidir.search.seam import Direction, Hypothesis, Problem, mirrored
+from pgbidir.search.seam import Direction, Hypothesis, Problem
 
 _WIDEST_BBS = 256  # it scores each hypothesis's each word under each draft: the cube of the beam
 
@@ -42,7 +42,7 @@ def search(problem: Problem, config: SearchConfig) -> list[list[Hypothesis]]:
         return _beam(problem.forward, problem, config)
     assert problem.backward is not None
     if name == "backward":
-        return _mirrored(_beam(problem.backward, problem, config))
+        return all_mirrored(_beam(problem.backward, problem, config))
     if name == "bbs":
         return _bbs(problem.backward, problem, config)
     ranked = _rescore(problem.backward, problem, config)
@@ -67,17 +67,13 @@ def _bbs(backward: Direction, problem: Problem, config: SearchConfig) -> Lists:
 def _draft(backward: Direction, problem: Problem, config: SearchConfig) -> tuple[Lists, Drafts]:
     history = BeamHistory(backward.step, keep_readouts=True)
     paths = beam_search(backward.start, history, problem, config)
-    return _mirrored(history.hypotheses(paths)), gather_drafts(paths, history.trace(), backward.recall)
+    return all_mirrored(history.hypotheses(paths)), gather_drafts(paths, history.trace(), backward.recall)
 
 
 def _rescore(backward: Direction, problem: Problem, config: SearchConfig) -> Lists:
-    drafts = _mirrored(_beam(backward, problem, config))
+    drafts = all_mirrored(_beam(backward, problem, config))
     pooled = pool(_beam(problem.forward, problem, config), drafts, problem.forward, config)
     return _with_best_draft(rank_jointly(pooled, drafts, backward, config), drafts)
-
-
-def _mirrored(lists: Lists) -> Lists:
-    return [[mirrored(one) for one in ones] for ones in lists]
 
 
 def _with_best_draft(summaries: Lists, drafts: Lists) -> Lists:

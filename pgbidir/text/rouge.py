@@ -115,7 +115,7 @@ def _lcs_score(lines: Sequence[Sentences], counted: Sequence[Sentences]) -> Scor
     (predicted, *references), (ours, *theirs) = lines, (Counter(chain(*text)) for text in counted)
     pairs = zip(references, theirs, strict=True)
     hits = [(_lcs_words(predicted, reference) & ours & words).total() for reference, words in pairs]
-    return _pool(hits, ours.total(), [_length(reference) for reference in references])
+    return _pool(hits, ours.total(), [sum(map(len, reference)) for reference in references])
 
 
 def _lcs_words(predicted: Sentences, reference: Sentences) -> Counter[str]:
@@ -157,7 +157,3 @@ def _lcs_columns(reference: Sequence[str], predicted: Sequence[str]) -> list[int
         column = (column + matches) | (column - matches)
         columns.append(column)
     return columns
-
-
-def _length(sentences: Sentences) -> int:
-    return sum(map(len, sentences))

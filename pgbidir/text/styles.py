@@ -34,6 +34,9 @@ class Style(NamedTuple):
     lower_case: bool = False
 
 
+# By the Penn Treebank's names for them.
+BRACKETS = {"-lrb-": "(", "-rrb-": ")", "-lsb-": "[", "-rsb-": "]", "-lcb-": "{", "-rcb-": "}"}
+
 _CONTRACTED = any_case("s m d re ve ll")
 # Python skips ahead to a pattern's first character only if each branch starts with a literal.
 _CLITIC = f"(?:n['’][tT]|N['’][tT]|'{_CONTRACTED}|’{_CONTRACTED})\\b"
@@ -84,7 +87,7 @@ _DOTTED_WORD = f"{LETTER}{ALNUM}*(?:[.!?]{LETTER}{ALNUM}*)+"  # Amazon.com
 _PART = f"(?:[dDoOlL]['’]{ALNUM})?{ALNUM}+"  # O'Brien
 _PUNCTUATION = any_of(
     [
-        any_case("-lrb- -rrb- -lsb- -rsb- -lcb- -rcb-"),
+        any_case(" ".join(BRACKETS)),
         r"[:;=]-?(?:[()]\B|[DP]\b|-[lr]rb-)",  # smileys
         r"\.{3,}|-+|[?!]+|\*+|_+|#+|@+|''|<<|>>|[`‘’“”]{1,2}",
         f"[^ {GLUE}]",
@@ -201,12 +204,7 @@ _UNGLUE = Rewrite(GLUE, "")
 _FINAL_SIGMA = Cued("([Ά-ώ])Σ ", r"\1ς ", "Σ")
 
 _PTB_SPELLING: Table = (
-    Rewrite(r"\(", "-lrb-"),
-    Rewrite(r"\)", "-rrb-"),
-    Rewrite(r"\[", "-lsb-"),
-    Rewrite(r"\]", "-rsb-"),
-    Rewrite(r"\{", "-lcb-"),
-    Rewrite(r"\}", "-rcb-"),
+    *(Rewrite(rf"\{bracket}", name) for name, bracket in BRACKETS.items()),
     Rewrite("[–—―]", "--"),
     Rewrite(f"([ {GLUE}])-{{3,4}} ", r"\1-- "),
     Rewrite(r"\.\.\.\.+", "..."),

@@ -7,10 +7,10 @@ from typing import Any
 
 from pgbidir.config import Config
 from pgbidir.errors import UserError
+from pgbidir.text.styles import BRACKETS
 
 NO_ENTITY = "O"
 
-_BRACKETS = {"-lrb-": "(", "-rrb-": ")", "-lsb-": "[", "-rsb-": "]", "-lcb-": "{", "-rcb-": "}"}
 _ATTRIBUTES = {"pos": "token.tag", "ner": "token.ent_type", "dependency": "token.dep"}
 
 
@@ -24,7 +24,7 @@ def tag(texts: Iterable[list[str]], config: Config, place: str) -> Iterator[dict
         raise UserError(f"{lacking}, and {error}") from None
     from spacy.tokens import Doc
 
-    documents = (Doc(pipeline.vocab, [_BRACKETS.get(word.lower(), word) for word in text]) for text in texts)
+    documents = (Doc(pipeline.vocab, [BRACKETS.get(word.lower(), word) for word in text]) for text in texts)
     for document in pipeline.pipe(documents):
         tags = {
             "pos": [token.tag_ for token in document],

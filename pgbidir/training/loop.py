@@ -11,7 +11,7 @@ import threading
 import time
 import weakref
 from collections.abc import Generator, Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -268,24 +268,17 @@ def _require_finite(arrays: dict[str, np.ndarray]) -> None:
 def _deferred_interrupts() -> Iterator[list[str]]:
     """Yields a list in which SIGINT or SIGTERM is noted, so the step can end. A second one acts at once."""
     received: list[str] = []
-    # Only the main thread may handle signals.
-    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-    before = {number: signal.getsignal(number) for number in numbers}
-
-    def restore() -> None:
-        for number, handler in before.items():
-            signal.signal(number, handler or signal.SIG_DFL)
 
     def note(number: int, frame: object) -> None:
         received.append(signal.Signals(number).name)
-        restore()
+        handlers.close()
 
-    for number in numbers:
-        signal.signal(number, note)
-    try:
+    with ExitStack() as handlers:
+        if threading.current_thread() is threading.main_thread():  # no other may handle signals
+            for number in (signal.SIGINT, signal.SIGTERM):
+                handlers.callback(signal.signal, number, signal.getsignal(number) or signal.SIG_DFL)
+                signal.signal(number, note)
         yield received
-    finally:
-        restore()
 
 
 def prefetched(dataset: Dataset, first: int) -> Generator[Batch, None, None]:

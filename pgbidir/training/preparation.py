@@ -95,16 +95,15 @@ def prepare(flags: Flags, experiment: Experiment, scratch: Path | None = None) -
         _warn_of_unknown_words(training, can_grow=False)
         _log_changes(resumed, config)
         progress = _resumed_progress(resumed, training, validation)
-        is_other_data = progress.best_loss is None and config.data_path != resumed.config.data_path
-        job = Job(config, vocab, training, validation, progress, resumed.path, is_other_data)
-        return job, InitialWeights(resumed)
-    initial = InitialWeights(
-        None, donor, _word_vectors(config, vocab), frequency_tables(training), unk_shares
-    )
-    _warn_of_unknown_words(training, can_grow=bool(donor))
-    return Job(
-        config, vocab, training, validation, _first_progress(training, donor), None, bool(donor)
-    ), initial
+        fine_tunes = progress.best_loss is None and config.data_path != resumed.config.data_path
+        initial = InitialWeights(resumed)
+    else:
+        vectors = _word_vectors(config, vocab)
+        initial = InitialWeights(None, donor, vectors, frequency_tables(training), unk_shares)
+        _warn_of_unknown_words(training, can_grow=bool(donor))
+        progress, fine_tunes = _first_progress(training, donor), bool(donor)
+    job = Job(config, vocab, training, validation, progress, resumed.path if resumed else None, fine_tunes)
+    return job, initial
 
 
 def _resolve(flags: Flags, experiment: Experiment) -> tuple[Config, Checkpoint | None, Checkpoint | None]:

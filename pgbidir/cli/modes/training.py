@@ -74,8 +74,7 @@ def _newest(folder: CheckpointFolder, flags: Flags) -> Checkpoint:
 def _save(checkpoint: Checkpoint, experiment: Experiment, suffix: str) -> dict[str, Any]:
     """Saves it as the latest, with a fresh optimizer, and clears no other checkpoint away."""
     with experiment.locked():
-        keep = len(experiment.latest.paths()) + 1
-        path = experiment.latest.save(replace(checkpoint, optimizer={}, validation=None), keep, suffix)
+        path = experiment.latest.save(replace(checkpoint, optimizer={}, validation=None), suffix=suffix)
     parameters = sum(weight.size for weight in checkpoint.weights.values())
     return {"step": checkpoint.progress.step, "parameters": parameters, "checkpoint": str(path)}
 
