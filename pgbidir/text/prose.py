@@ -206,15 +206,23 @@ NO_SENTENCE = any_of(
     ]
 )
 
+_LEAD_IN = "(?:to|in|on|from|with|by|for|after|despite|because|due|based|motivated|inspired) (?:[^ ,]+ ){0,3}"
 # After any sentence but its own predecessor, "He was fined" or "Sales have since fallen" says something else.
 # Both patterns are for a sentence's tokens, with spaces between them.
 REFERS_BACK = (
     "(?i:(?:he|she|they|it|his|her|their|its|this|that|these|those|such|both|another|others"
     "|but|and|yet|so|however|instead|then|also|still|meanwhile|otherwise|therefore|thus"
+    "|moreover|furthermore|additionally|nevertheless|nonetheless|consequently|hence|likewise|conversely"
+    "|for (?:example|instance)|on the other hand"
+    "|(?:in (?:addition|contrast|particular|other words)|as a result|similarly|(?:more )?specifically"
+    f"|second(?:ly)?|third(?:ly)?|{_LEAD_IN}(?:that|(?:this|these)(?: [^ ,]+){{0,2}})) ,"
     "|the (?:[0-9]+ ?- ?year ?- ?old|man|woman|boy|girl|pair|couple|suspect|victim|latter)"
     "|.* (?:has|have|had) since) .*)"
 )
-REFERS_TO_ITSELF = "(?i:this (?:paper|work|study|article|report|document|week|month|year|morning) .*)"
+REFERS_TO_ITSELF = (
+    f"(?i:(?:{_LEAD_IN})?this (?:paper|work|study|project|article|report|document|guide|chapter"
+    "|week|weekend|month|season|year|morning|afternoon|evening) .*)"
+)
 
 
 def refers_back(tokens: Sequence[str]) -> bool:

@@ -75,8 +75,15 @@ _DATELINE = Cut(
     # The agency is the subject, or its letters stand for something else: a sentence goes on after them.
     (f"{FROM}(?i:the|a|an) ", f"{_TO}{_VERB} ", f"[A-Z][^{_TO}]*{_TO}[a-z]", _IN_QUOTATION),
 )
+# A paper's own contribution holds without the words that tie it to the problem before it.
+_LEAD_IN = (
+    "(?i:here|(?:more )?specifically|in particular|in this study|to this end"
+    "|to (?:address|overcome|solve|tackle|alleviate|remedy) (?:this|these)(?: [a-z]+)?)"
+)
+_CONTRIBUTION = "we (?:propose|present|introduce|develop|design|describe|show|demonstrate|study|investigate) "
 _CONNECTIVE = Cut(
     (
+        _mark("\n", _LEAD_IN + _COMMA, _CONTRIBUTION),
         _mark(
             "\n",
             f"(?:{one_of(english.CONNECTIVES)}|(?i:in addition|in fact|in this (?:paper|work))){_COMMA}"

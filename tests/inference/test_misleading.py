@@ -66,6 +66,25 @@ def test_what_refers_back(style):
     assert [text for text in leaning + standing if refers_back(tokenize(text, style))] == leaning
 
 
+@pytest.mark.parametrize("style", ["ptb", "split_hyphens"])
+def test_an_opening_phrase_can_refer_back(style):
+    leaning = [
+        "To do this, unplug the pump.",
+        "Based on these results, the drug was withdrawn.",
+        "After that, nobody wrote.",
+        "For example, a user deletes the wrong file.",
+        "In contrast, rents fell.",
+    ]
+    standing = [
+        "In this study, rents fell.",
+        "In a vote this week, the board chose Hale.",
+        "In contrast to wages, rents fell.",
+        "To save fuel, the ferry slowed.",
+        "Second place went to Hale.",
+    ]
+    assert [text for text in leaning + standing if refers_back(tokenize(text, style))] == leaning
+
+
 def test_html_from_python_gets_a_warning_and_none_is_no_length(caplog):
     assert Summarizer.load().summarize(f"<p>{OPENING}</p>", sentences=None)
     assert "looks like HTML" in caplog.text
