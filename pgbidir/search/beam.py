@@ -4,7 +4,7 @@ Shapes as in `seam`, with t words written so far and C candidates for each hypot
 """
 
 from collections.abc import Callable
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -16,29 +16,27 @@ from pgbidir.search.seam import Problem, State
 from pgbidir.search.top_k import Blocks
 from pgbidir.special import START, STOP, UNK
 
-Array = TypeVar("Array")  # NumPy's here, and a tensor in the export's twin of this search
 
-
-class Beam(NamedTuple, Generic[Array]):
+class Beam(NamedTuple):
     """The live hypotheses. An article with fewer than K fills up with copies that are not `alive`."""
 
-    state: Any  # the decoder's: a `State` here
-    alive: Array  # [A, K]
-    ids: Array  # [A, K, t]
-    nodes: Array  # [A, K, t] on the history
-    log_probs: Array  # [A, K, t]
-    total: Array  # [A, K] the sum of log_probs
-    merit: Array  # [A, K] the sum of the gains, which the final ranking goes by
-    coverage: Array  # [A, K, S]
+    state: State
+    alive: np.ndarray  # [A, K]
+    ids: np.ndarray  # [A, K, t]
+    nodes: np.ndarray  # [A, K, t] on the history
+    log_probs: np.ndarray  # [A, K, t]
+    total: np.ndarray  # [A, K] the sum of log_probs
+    merit: np.ndarray  # [A, K] the sum of the gains, which the final ranking goes by
+    coverage: np.ndarray  # [A, K, S]
 
 
-class Candidates(NamedTuple, Generic[Array]):
+class Candidates(NamedTuple):
     """Each hypothesis's best words, then its [STOP]. All are [A, K, C]."""
 
-    ids: Array
-    log_probs: Array
-    gains: Array  # what the word adds to the merit; in a plain search, its log-probability
-    totals: Array  # what this step ranks the extended hypothesis by; -inf rules it out
+    ids: np.ndarray
+    log_probs: np.ndarray
+    gains: np.ndarray  # what the word adds to the merit; in a plain search, its log-probability
+    totals: np.ndarray  # what this step ranks the extended hypothesis by; -inf rules it out
 
 
 # expand(beam, words, stop [A, K], beam_size): `words` holds the log-probabilities of all but [STOP].

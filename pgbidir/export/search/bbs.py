@@ -8,13 +8,12 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from pgbidir.config import SearchConfig
-from pgbidir.export.search.beam import Live, likeliest
+from pgbidir.export.search.beam import Beam, Candidates, Live, likeliest
 from pgbidir.export.search.drafts import ALIGNMENTS, Drafts
 from pgbidir.export.search.scoring import NEVER, double, mix
 from pgbidir.export.search.tensors import append, by_article, flat, rows_of
 from pgbidir.export.search.top_k import Blocks
 from pgbidir.search.bbs import NO_NODE
-from pgbidir.search.beam import Beam, Candidates
 from pgbidir.special import STOP
 
 

@@ -22,7 +22,6 @@ from pgbidir.export.search.tensors import (
     varying,
 )
 from pgbidir.export.search.top_k import Blocks
-from pgbidir.search.beam import Beam, Candidates
 from pgbidir.special import START, STOP, UNK
 
 
@@ -31,6 +30,26 @@ class Live(NamedTuple):
 
     articles: tf.Tensor  # [A] their rows in the batch
     memory: Nest  # [A, ...]
+
+
+class Beam(NamedTuple):
+    state: Nest
+    alive: tf.Tensor  # [A, K]
+    ids: tf.Tensor  # [A, K, t]
+    nodes: tf.Tensor  # [A, K, t]
+    log_probs: tf.Tensor  # [A, K, t]
+    total: tf.Tensor  # [A, K]
+    merit: tf.Tensor  # [A, K]
+    coverage: tf.Tensor  # [A, K, S]
+
+
+class Candidates(NamedTuple):
+    """Each hypothesis's best words, then its [STOP]. All are [A, K, C]."""
+
+    ids: tf.Tensor
+    log_probs: tf.Tensor
+    gains: tf.Tensor
+    totals: tf.Tensor
 
 
 # expand(beam, live, words, stop [A, K], beam_size)
