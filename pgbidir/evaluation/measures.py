@@ -11,11 +11,12 @@ import regex
 
 from pgbidir.special import SPECIAL_WORDS, UNK
 from pgbidir.text.rouge import UNSPACED
+from pgbidir.text.styles import BRACKETS
 from pgbidir.text.tokenizer import ngrams
 
 Tokens = Sequence[str]
 
-_BRACKET_NAMES = {"lrb", "rrb", "lsb", "rsb", "lcb", "rcb"}  # the Treebank's, as in -lrb-
+_BRACKET_NAMES = {name.strip("-") for name in BRACKETS}
 # The words that tokenizers cut in two between letters.
 _TWO_WORDS = regex.compile(r"(?=n['’]t\b)|\b(?:can(?=not\b)|(?:gon|wan)(?=na\b)|got(?=ta\b))\K")
 _WORD = regex.compile(rf"{UNSPACED}\p{{M}}*|[[\p{{L}}\p{{N}}\p{{M}}]--{UNSPACED}]+", regex.VERSION1)

@@ -14,6 +14,7 @@ from pgbidir.text.rewrites import (
     any_case,
     any_of,
 )
+from pgbidir.text.styles import BRACKETS
 
 _CAPITAL = "[A-ZÀ-ÖØ-ÞΆ-ΫЀ-Я]"
 _SMALL = "[a-zß-öø-ÿά-ώа-џ]"
@@ -45,10 +46,7 @@ UNMARK: Table = (Rewrite(f"[{GLUE}{OPENER}]", ""),)
 # A model's words may hold anything, even the characters that serve as marks.
 CLEAN_TOKEN: Table = (*CLEAN, Rewrite("[ \n]+", NO_BREAK_SPACE))
 
-_BRACKETS: Table = tuple(
-    Rewrite(any_case(f"-{name}-"), bracket)
-    for name, bracket in zip(["lrb", "rrb", "lsb", "rsb", "lcb", "rcb"], "()[]{}", strict=True)
-)
+_BRACKETS: Table = tuple(Rewrite(any_case(name), bracket) for name, bracket in BRACKETS.items())
 
 _FRAME = r"""[`'"‘’“”()\[\]]"""
 # Puts OPENER before each letter to raise.
