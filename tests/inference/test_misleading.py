@@ -74,8 +74,12 @@ def test_an_opening_phrase_can_refer_back(style):
         "After that, nobody wrote.",
         "For example, a user deletes the wrong file.",
         "In contrast, rents fell.",
+        "This project was cancelled.",
+        "This season was his last.",
+        "In this study, rents have since fallen.",
     ]
     standing = [
+        "In this project, we map the reef.",
         "In this study, rents fell.",
         "In a vote this week, the board chose Hale.",
         "In contrast to wages, rents fell.",
