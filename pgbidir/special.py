@@ -10,3 +10,4 @@ BUCKETS = 50  # for TF, and for IDF
 RARE = 10_000  # to the selector, a word with this id or more is as rare as an unknown one
 BIGRAM_HASH = 2053, 65_521  # the multiplier and the buckets with which it finds equal bigrams
 USUAL_LOGITS = -1.0, -2.5, -2.5  # added to its three for each word: about those of the labels' shares in news
+LEAST_SALIENCE = 1e-3  # added before the linear selector takes its logarithm

@@ -13,6 +13,7 @@ TAG_KINDS = ("pos", "ner")
 _FEED_FORWARD = ("abs", "abs_plus")
 RECURRENT = ("a recurrent model", lambda config: config.model not in ("selector", *_FEED_FORWARD))
 NOT_SELECTOR = ("a model other than --model=selector", lambda config: config.model != "selector")
+_OUR_SELECTOR = ("--model=selector or bottom_up", lambda config: not config.model.startswith("summarunner"))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,7 +24,14 @@ class SelectorConfig(Section, models="selects"):
         64,
         "Width of a word's state in our own selector; a sentence's is half as wide again.",
         least=2,
-        needs=("--model=selector or bottom_up", lambda config: not config.model.startswith("summarunner")),
+        needs=_OUR_SELECTOR,
+    )
+    linear_share: float = setting(
+        0.0,
+        "Take this share of our selector's probabilities from a linear model, which needs fewer pairs.",
+        least=0,
+        most=1,
+        needs=_OUR_SELECTOR,
     )
 
 

@@ -3,14 +3,14 @@
 It is the twin of `layers/selector.py`, which explains it, and a test holds the two equal.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from pgbidir.config import ModelConfig
 from pgbidir.search.selection import SelectorScores
-from pgbidir.special import BIGRAM_HASH, RARE, UNK, USUAL_LOGITS
+from pgbidir.special import BIGRAM_HASH, LEAST_SALIENCE, RARE, UNK, USUAL_LOGITS
 
 
 def supports(config: ModelConfig) -> bool:
@@ -18,25 +18,62 @@ def supports(config: ModelConfig) -> bool:
     return config.model in ("selector", "bottom_up")
 
 
+class WindowFeatures:
+    """What both selectors read of a window's ids [S], temporary ones included.
+
+    Sentence numbers [S] rise by ones from 0.
+    """
+
+    def __init__(self, ids: ArrayLike, sentence_numbers: ArrayLike, vocab_size: int) -> None:
+        source, self.numbers = np.asarray(ids, np.int64), np.asarray(sentence_numbers)
+        self.known = np.where(source < vocab_size, source, UNK)  # [S]
+        self.sizes = np.bincount(self.numbers)  # [M]
+        self.mentions = _Groups(source)
+        self.words = _word_features(source, self.numbers, self.sizes, self.mentions, vocab_size)  # [S, F]
+        self.sentences = _sentence_features(self.sizes)  # [M, F]
+
+
+def linear_inputs(
+    window: WindowFeatures, cues: np.ndarray, places: np.ndarray, priors: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Returns `LinearSelector`'s logits for the sentences [M], and the inputs to its kernel [S, F + 4]."""
+    (always, at_first), groups = cues[window.known].T, window.mentions.of_words
+    logits = np.bincount(window.numbers, always + at_first * window.mentions.firsts)
+    logits += window.sentences @ places
+    salience = np.bincount(groups, _softmax(logits)[window.numbers])[groups]
+    more = salience, np.log(salience + LEAST_SALIENCE), priors[window.known], np.ones(len(groups))
+    return logits, np.column_stack([window.words, *more])
+
+
 class NumpySelector:
     """Runs the selector among a checkpoint's weights."""
 
     def __init__(self, weights: Mapping[str, np.ndarray], config: ModelConfig) -> None:
-        self._weights, self._vocab_size = weights, config.vocab_size
+        self._weights, self._config = weights, config
 
-    def score(self, ids: Sequence[int], sentence_numbers: ArrayLike) -> SelectorScores:
-        """Scores a window's ids [S], temporary ones included. Sentence numbers [S] rise by ones from 0."""
-        source, numbers, dense = np.fromiter(ids, np.int64), np.asarray(sentence_numbers), self._dense
-        sizes = np.bincount(numbers)
+    def score(self, ids: ArrayLike, sentence_numbers: ArrayLike) -> SelectorScores:
+        """Scores a window, which is given as `WindowFeatures` takes it."""
+        window = WindowFeatures(ids, sentence_numbers, self._config.vocab_size)
+        scores, share = self._deep(window), self._config.linear_share
+        return scores.mixed(self._linear(window), share) if share else scores
+
+    def _linear(self, window: WindowFeatures) -> SelectorScores:
+        names = "cues", "places", "priors", "kernel"
+        *tables, kernel = (self._weights[f"selector/linear/{name}"] for name in names)
+        logits, inputs = linear_inputs(window, *tables)
+        return _probabilities(logits, inputs @ kernel)
+
+    def _deep(self, window: WindowFeatures) -> SelectorScores:
+        sizes, mentions, dense = window.sizes, window.mentions, self._dense
         starts = np.cumsum(sizes) - sizes
-        mentions = _Groups(source)
-        features = _word_features(source, numbers, sizes, mentions, self._vocab_size)
-        words = _relu(self._convolved(source[mentions.firsts], mentions.of_words, features))  # [S, H]
+        words = _relu(
+            self._convolved(window.known[mentions.firsts], mentions.of_words, window.words)
+        )  # [S, H]
 
         def pooled(values: np.ndarray) -> np.ndarray:
             return _shrunk(np.add.reduceat(_in_pairs(values), starts).view(values.dtype), sizes)
 
-        states = _relu(dense("sentences", pooled(words), _sentence_features(sizes)))
+        states = _relu(dense("sentences", pooled(words), window.sentences))
         states = self._in_context("context", states)  # [M, G]
 
         # What several words share, a bias too, is computed once and then spread over them.
@@ -54,18 +91,15 @@ class NumpySelector:
         (own, before), bias = self._layer("word_head", parts=2)
         by_word = words @ own + _before(words @ before)
         logits = by_word + (by_sentence[:, 1:] + bias + USUAL_LOGITS).repeat(sizes, axis=0)
-        odds = np.exp(by_sentence[:, 0] - by_sentence[:, 0].max())
-        sigmoids = (1 + np.tanh(logits / 2)) / 2
-        return SelectorScores(odds / odds.sum(), sigmoids[:, 0], sigmoids[:, 1], sigmoids[:, 2])
+        return _probabilities(by_sentence[:, 0], logits)
 
     def _layer(self, name: str, parts: int = 0) -> tuple[np.ndarray, np.ndarray]:
         """Returns a layer's kernel, whole or in so many equal parts of its inputs, and its bias."""
         kernel, bias = self._weights[f"selector/{name}/kernel"], self._weights[f"selector/{name}/bias"]
         return kernel.reshape(parts, -1, len(bias)) if parts else kernel, bias
 
-    def _convolved(self, ids: np.ndarray, of_words: np.ndarray, features: np.ndarray) -> np.ndarray:
+    def _convolved(self, known: np.ndarray, of_words: np.ndarray, features: np.ndarray) -> np.ndarray:
         """Applies the first layer. Each different word is multiplied once, however often it stands."""
-        known = np.where(ids < self._vocab_size, ids, UNK)
         embedded = self._weights["selector/embedding/embeddings"].take(known, axis=0)
         (kernel, bias), width = self._layer("words", parts=3), embedded.shape[1]
         before, own, after = embedded @ kernel[:, :width]
@@ -148,6 +182,16 @@ def _sentence_features(sizes: np.ndarray) -> np.ndarray:
     marked = [number == place for place in (0, 1, 2, count - 1)]
     columns = [np.log1p(sizes) - 3, np.log1p(number) - 2, number / count, *marked]
     return np.array([*columns, np.full(count, np.log1p(count) - 3)], np.float32).T
+
+
+def _probabilities(by_sentence: np.ndarray, by_word: np.ndarray) -> SelectorScores:
+    """Turns logits [M] and [S, 3] into scores."""
+    return SelectorScores(_softmax(by_sentence), *((1 + np.tanh(by_word / 2)) / 2).T)
+
+
+def _softmax(logits: np.ndarray) -> np.ndarray:
+    odds = np.exp(logits - logits.max())
+    return odds / odds.sum()
 
 
 def _relu(values: np.ndarray) -> np.ndarray:

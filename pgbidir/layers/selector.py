@@ -5,6 +5,7 @@ so what it learns of a name's importance needs no embedding for that name. `infe
 its twin. Shapes: H is the width of a word's state, and G of a sentence's.
 """
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import keras
@@ -12,7 +13,7 @@ import tensorflow as tf
 
 from pgbidir.config import Config
 from pgbidir.layers.rows import IMPOSSIBLE, Dropout
-from pgbidir.special import BIGRAM_HASH, RARE, UNK, USUAL_LOGITS
+from pgbidir.special import BIGRAM_HASH, LEAST_SALIENCE, RARE, UNK, USUAL_LOGITS
 
 WORD_FEATURES, SENTENCE_FEATURES = 16, 8
 
@@ -81,6 +82,9 @@ class Selector(keras.layers.Layer):
             shapes[f"{block}_neighbours"] = 3 * g, g, 1.0
             shapes[f"{block}_article"], shapes[f"{block}_output"] = (2 * g, g, 0.5), (g, g, 0.5)
         self.dense = {name: _dense(name, *shape) for name, shape in shapes.items()}
+        if config.linear_share:
+            self.linear = LinearSelector(config.vocab_size, name="linear", dtype="float32")
+            self.linear.build(None)
 
     def call(self, source: tf.Tensor, mask: tf.Tensor, numbers: tf.Tensor, *, slots: Any) -> SelectorLogits:
         """Reads ids [B, S] where `mask` is true. There, sentence numbers are less than `slots` = M."""
@@ -120,6 +124,42 @@ class Selector(keras.layers.Layer):
         article = self.dense[f"{block}_article"](tf.concat([mean, states[:, :1]], axis=-1))
         hidden = tf.nn.relu(self.dense[f"{block}_neighbours"](_with_neighbours(states)) + article)
         return (states + self.dense[f"{block}_output"](self.dropout(hidden))) * is_sentence
+
+
+class LinearSelector(keras.layers.Layer):
+    """Scores sentences by their cue words, and words by the sentences that mention them.
+
+    From a few thousand pairs it learns more than `Selector`, and the two together more than either.
+    `training/linear_selector.py` solves for its weights before the first step, and no gradient moves them.
+    """
+
+    def __init__(self, vocab_size: int, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.vocab_size = vocab_size
+
+    def build(self, input_shape: Any = None) -> None:
+        fixed = partial(self.add_weight, initializer="zeros", trainable=False)
+        self.cues = fixed((self.vocab_size, 2), name="cues")  # of any mention, and more for the first
+        self.places = fixed((SENTENCE_FEATURES,), name="places")
+        self.priors = fixed((self.vocab_size,), name="priors")  # the log of how often references have it
+        self.kernel = fixed((WORD_FEATURES + 4, 3), name="kernel")
+
+    def call(self, source: tf.Tensor, mask: tf.Tensor, numbers: tf.Tensor, *, slots: Any) -> SelectorLogits:
+        """Reads what `Selector.call` does."""
+        sentences, ones = Groups(numbers, slots, mask), _real(mask)
+        features, mentions = word_features(source, mask, numbers, sentences, self.vocab_size)
+        known, places = tf.where(source < self.vocab_size, source, UNK), tf.cumsum(ones, axis=1)
+        always, at_first = tf.unstack(tf.gather(self.cues.value, known), axis=-1)
+        cues = always + at_first * _real(mentions.least(places) == places)  # [B, S]
+        sizes = sentences.pool(ones[..., None])
+        logits = sentences.pool(cues[..., None])[..., 0] + tf.linalg.matvec(
+            _sentence_features(sizes), self.places.value
+        )
+        logits = tf.where(sizes[..., 0] > 0, logits, IMPOSSIBLE)
+        salience = mentions.total(sentences.spread(tf.nn.softmax(logits)[..., None])[..., 0])  # [B, S]
+        more = [salience, tf.math.log(salience + LEAST_SALIENCE), tf.gather(self.priors.value, known), ones]
+        inputs = tf.concat([features, tf.stack(more, axis=-1)], axis=-1)
+        return SelectorLogits(logits, inputs @ self.kernel.value)
 
 
 def word_features(

@@ -84,8 +84,13 @@ def selector_scores(
     selector: Selector, source: tf.Tensor, lengths: tf.Tensor, source_features: tf.Tensor
 ) -> SelectorScores:
     mask, numbers, slots = all_sentences(lengths, source_features)
-    logits = selector(source, mask, numbers, slots=slots)
-    return SelectorScores(tf.nn.softmax(logits.sentences), *tf.unstack(tf.sigmoid(logits.words), axis=-1))
+
+    def scores_of(layer: keras.layers.Layer) -> SelectorScores:
+        logits = layer(source, mask, numbers, slots=slots)
+        return SelectorScores(tf.nn.softmax(logits.sentences), *tf.unstack(tf.sigmoid(logits.words), axis=-1))
+
+    share = selector.config.linear_share
+    return scores_of(selector).mixed(scores_of(selector.linear), share) if share else scores_of(selector)
 
 
 def selector_losses(logits: SelectorLogits, batch: Batch, config: Config) -> Figures:

@@ -5,9 +5,9 @@ expected ROUGE-1 + ROUGE-2 F1. Searching for the best set settles redundancy, le
 Shapes: S tokens and M sentences in the window, U units, G different words and bigrams in them, K sets kept.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, filterfalse
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -31,6 +31,11 @@ class SelectorScores(NamedTuple):
     repeats: np.ndarray | None = None  # [S] that it has this word twice or more
     bigrams: np.ndarray | None = None  # [S] that it has the word before, and then this one
     terms: Mapping[str, np.ndarray] = {}  # each [M]: what the report shows of a sentence, by name
+
+    def mixed(self, other: "SelectorScores", share: float) -> "SelectorScores":
+        """Takes this share of each probability from another selector. Both must score words."""
+        pairs: Iterable[tuple[Any, Any]] = zip(self[:4], other[:4], strict=True)
+        return SelectorScores(*(ours + share * (theirs - ours) for ours, theirs in pairs))
 
 
 class Unit(NamedTuple):

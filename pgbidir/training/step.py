@@ -93,6 +93,7 @@ def fresh_model(
     model.assign(initial.tables)
     if initial.donor:  # its own tables, if it has any, are the ones that its weights know
         warm_start(model, initial.donor, initial.unk_shares)
+    model.assign(initial.solved)
     if initial.vectors:
         table = model.embedding.embeddings.numpy()
         table[list(initial.vectors)] = list(initial.vectors.values())
