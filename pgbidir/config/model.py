@@ -26,12 +26,8 @@ class SelectorConfig(Section, models="selects"):
         least=2,
         needs=_OUR_SELECTOR,
     )
-    linear_share: float = setting(
-        0.0,
-        "Take this share of our selector's probabilities from a linear model, which needs fewer pairs.",
-        least=0,
-        most=1,
-        needs=_OUR_SELECTOR,
+    linear_selector: bool = setting(
+        False, "Mix our selector with a linear one, which needs fewer pairs.", needs=_OUR_SELECTOR
     )
 
 

@@ -3,10 +3,13 @@
 import csv
 import io
 import logging
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import repeat
+from itertools import count, repeat
 from pathlib import Path
 from typing import Self
+
+import numpy as np
 
 from pgbidir.errors import UserError
 from pgbidir.special import MAX_TAGS, SPECIAL_WORDS, UNK
@@ -36,6 +39,13 @@ class Vocab:
 
     def ids(self, words: Iterable[str]) -> list[int]:
         return list(map(self._ids.get, words, repeat(UNK)))
+
+    def numbered(self, words: Sequence[str]) -> np.ndarray:
+        """Returns a source's ids [S]. Those from V up are temporary: its unknown words, by first use."""
+        ids = np.fromiter(map(self._ids.get, words, repeat(UNK)), np.int64, len(words))
+        places, temporary = np.flatnonzero(ids == UNK), defaultdict[str, int](count(len(self)).__next__)
+        ids[places] = [temporary[words[place]] for place in places.tolist()]
+        return ids
 
     @property
     def full_stop(self) -> int:

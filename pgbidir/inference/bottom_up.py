@@ -38,12 +38,13 @@ class CopyMasks:
         read = [sentence.tokens for sentence in sentences[: np.sum(np.cumsum(lengths) - lengths < reach)]]
         if not read:
             return np.ones(len(tokens), np.float32)
-        _, scores = selector.score_sentences(read)
+        theirs = list(chain.from_iterable(read))
+        (scores,) = selector.score_sentences([(selector.vocab.numbered(theirs), list(map(len, read)))])
         by_word = scores.words if config.selector_level == "word" else None
         probabilities = np.repeat(scores.sentences, lengths[: len(read)]) if by_word is None else by_word
         # Measured against the best, so that one threshold suits articles of any length.
         allowed = probabilities >= config.selector_threshold * probabilities.max()
-        return _carried_over(allowed, list(chain.from_iterable(read)), tokens)
+        return _carried_over(allowed, theirs, tokens)
 
 
 def _load_selector(path: str) -> Networks:

@@ -34,8 +34,10 @@ class Article(NamedTuple):
     record: Record
     sentences: list[Sentence]
     length: Length
-    windows: list[Window]  # none if the text is its own summary
-    rankings: list[Ranking]  # one for each window
+    is_short: bool  # so that it is its own summary, and gets no windows
+    windows: Sequence[Window] = ()
+    ids: Sequence[np.ndarray] = ()  # for each window
+    rankings: Sequence[Ranking] = ()  # likewise
 
 
 class Extractor:
@@ -46,8 +48,8 @@ class Extractor:
 
     def extract(self, records: Iterable[Record], config: Config) -> Iterator[tuple[Record, Summary]]:
         """Gives each record's faithful summary, `decode_batch_size` at a time."""
-        for article in chain.from_iterable(self._ranked(records, config)):
-            yield article.record, self._summary(article, config)
+        for articles in self._ranked(records, config):
+            yield from [(article.record, self._summary(article, config)) for article in articles]
 
     def rewrite(self, records: Iterable[Record], config: Config) -> Iterator[tuple[Record, Summary]]:
         """Has the decoder write freely about the selector's best sentences, as many as it reads."""
@@ -94,16 +96,19 @@ class Extractor:
     def _ranked(self, records: Iterable[Record], config: Config, count: int = 0) -> Iterator[list[Article]]:
         """Yields batches of articles with their rankings. A `count` for each window overrides the length."""
         articles = (self._read(record, config) for record in records)
-        for batch in in_batches(articles, config.decode_batch_size, lambda article: article.record.article):
+        for read in in_batches(articles, config.decode_batch_size, lambda article: article.record.article):
+            # Each stage takes the whole batch, since its code then stays in the processor's cache.
+            batch = [one if one.is_short else self._in_windows(one) for one in read]
             requests = [
                 Request(
                     one.record,
                     one.sentences[start:end],
                     start,
+                    ids,
                     count or one.length.per_window(len(one.windows)),
                 )
                 for one in batch
-                for start, end, _ in one.windows
+                for (start, end, _), ids in zip(one.windows, one.ids, strict=True)
             ]
             rankings = (
                 by_selector(requests, self._networks, config)
@@ -121,15 +126,24 @@ class Extractor:
         sentences = read_sentences(text, config.tokenizer, record.tokenized)
         length = Length.asked(config, text)
         if faithful.is_short(sentences, length):
-            return Article(record, sentences, length, [], [])
+            return Article(record, sentences, length, is_short=True)
         if not faithful.is_prose(sentences):
             log.warning(
                 f"{_place(record)}: has few whole sentences, so its summary is made of lines or pieces"
             )
             sentences = faithful.with_lines_eligible(sentences)
-        sentences = faithful.without_headings(sentences)
-        parts = windows([sentence.tokens for sentence in sentences], self._networks.vocab)
-        return Article(record, sentences, length.for_windows(len(parts)), parts, [])
+        return Article(record, faithful.without_headings(sentences), length, is_short=False)
+
+    def _in_windows(self, article: Article) -> Article:
+        sentences = article.sentences
+        ids, lengths = self._numbered(sentences), np.array([len(one.tokens) for one in sentences])
+        parts = windows(ids, lengths, len(self._networks.vocab))
+        # A window's temporary ids count from V again.
+        by_window = [self._numbered(sentences[start:end]) for start, end, _ in parts] if parts[1:] else [ids]
+        return article._replace(length=article.length.for_windows(len(parts)), windows=parts, ids=by_window)
+
+    def _numbered(self, sentences: Sequence[Sentence]) -> np.ndarray:
+        return self._networks.vocab.numbered(list(chain.from_iterable(one.tokens for one in sentences)))
 
     def _summary(self, article: Article, config: Config) -> Summary:
         if not article.sentences:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,7 +9,7 @@ import numpy as np
 from pgbidir import bundled
 from pgbidir.checkpoint.contents import Checkpoint
 from pgbidir.config import Config
-from pgbidir.data.examples import number_source, pad_sources
+from pgbidir.data.examples import pad_sources
 from pgbidir.inference import numpy_model, numpy_selector
 from pgbidir.registry import MODELS
 from pgbidir.runtime import import_tensorflow
@@ -53,16 +52,11 @@ class Networks:
             self._steppers[positions, beam_size] = Stepper(model, positions, beam_size)
         return self._steppers[positions, beam_size]
 
-    def score_sentences(self, window: Sequence[Sequence[str]]) -> tuple[list[int], SelectorScores]:
-        """Returns the ids of a window's tokens, which are given by sentence, and the selector's scores."""
-        tokens = list(chain.from_iterable(window))
-        ids, _ = number_source(tokens, self.vocab.ids(tokens), len(self.vocab))
-        numbers = np.arange(len(window)).repeat(list(map(len, window)))
+    def score_sentences(self, windows: Sequence[numpy_selector.Window]) -> list[SelectorScores]:
+        """Scores windows from their ids [S], as `Vocab.numbered` gives them, and their sentences' lengths."""
         if numpy_selector.supports(self.config):
-            return ids, numpy_selector.NumpySelector(self._weights("selector/"), self.config).score(
-                ids, numbers
-            )
-        return ids, self._selector(ids, numbers)
+            return list(numpy_selector.NumpySelector(self._weights("selector/"), self.config).score(windows))
+        return [self._selector(list(ids), np.arange(len(sizes)).repeat(sizes)) for ids, sizes in windows]
 
     def _weights(self, prefix: str = "") -> Mapping[str, np.ndarray]:
         """Returns the weights for a NumPy twin: the Keras model's once it exists, since it may be trained."""

@@ -1,16 +1,24 @@
-"""Our selector in NumPy, for one window at a time, so that the shipped model needs no TensorFlow.
+"""Our selector in NumPy, so that the shipped model needs no TensorFlow.
 
-It is the twin of `layers/selector.py`, which explains it, and a test holds the two equal.
+It is the twin of `layers/selector.py`, which explains it, and a test holds the two equal. Where that pads a
+batch, this lays W windows end to end, with S words and M sentences in all.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from pgbidir.config import ModelConfig
 from pgbidir.search.selection import SelectorScores
 from pgbidir.special import BIGRAM_HASH, LEAST_SALIENCE, RARE, UNK, USUAL_LOGITS
+
+Window = tuple[Sequence[int] | np.ndarray, Sequence[int]]  # ids, temporary ones included; sentences' lengths
+
+LINEAR_SHARE = "selector/linear/share"  # the name of that weight
+_TOGETHER = (
+    3000  # words: enough to spread the cost of NumPy's calls, and few enough for the processor's cache
+)
 
 
 def supports(config: ModelConfig) -> bool:
@@ -18,31 +26,129 @@ def supports(config: ModelConfig) -> bool:
     return config.model in ("selector", "bottom_up")
 
 
-class WindowFeatures:
-    """What both selectors read of a window's ids [S], temporary ones included.
+class _Runs:
+    """Rows [N] in runs of these `sizes`, as sentences are in their windows."""
 
-    Sentence numbers [S] rise by ones from 0.
-    """
+    def __init__(self, sizes: np.ndarray) -> None:
+        self.sizes, self.ends = sizes, sizes.cumsum()
+        self.starts = self.ends - sizes
+        self.of_rows = np.arange(len(sizes)).repeat(sizes)  # [N] each one's run
+        self.places = np.arange(len(self.of_rows)) - self.spread(self.starts)  # [N] within it
 
-    def __init__(self, ids: ArrayLike, sentence_numbers: ArrayLike, vocab_size: int) -> None:
-        source, self.numbers = np.asarray(ids, np.int64), np.asarray(sentence_numbers)
+    def spread(self, values: np.ndarray) -> np.ndarray:
+        """Gives each row its run's value: [runs, ...] -> [N, ...]."""
+        return values.repeat(self.sizes, axis=0)
+
+    def pool(self, values: np.ndarray) -> np.ndarray:
+        """Adds up each run: [N, D] -> [runs, D]."""
+        return np.add.reduceat(_in_pairs(values), self.starts).view(values.dtype)
+
+    def before(self, values: np.ndarray) -> np.ndarray:
+        """Gives each row of [N, ...] the one before it, and the first of a run zeros."""
+        shifted = np.concatenate([values[:1], values[:-1]])
+        shifted[self.starts] = 0
+        return shifted
+
+    def with_neighbours(self, values: np.ndarray) -> np.ndarray:
+        """Lays out [N, D] as [N, 3D], so that a dense layer is a convolution of width 3."""
+        rows = np.empty((len(values), 3, values.shape[1]), np.float32)
+        rows[1:, 0], rows[:, 1], rows[:-1, 2] = values[:-1], values, values[1:]
+        rows[self.starts, 0] = rows[self.ends - 1, 2] = 0
+        return rows.reshape(len(values), -1)
+
+    def softmax(self, logits: np.ndarray) -> np.ndarray:
+        odds = np.exp(logits - self.spread(np.maximum.reduceat(logits, self.starts)))
+        return odds / self.spread(np.add.reduceat(odds, self.starts))
+
+
+class _Groups:
+    """Words in groups by a key [S] under 2 ** 31. No group spans two of the `windows`."""
+
+    def __init__(self, keys: np.ndarray, windows: _Runs) -> None:
+        # Sorting the places along with the keys is several times as fast as a stable `argsort`.
+        places, bits = np.arange(len(keys)), len(keys).bit_length()
+        ordered = np.sort((windows.of_rows * (keys.max() + 1) + keys) << bits | places)
+        order, is_new = ordered & (1 << bits) - 1, np.diff(ordered >> bits, prepend=-1) > 0
+        self.heads = order[is_new]  # [groups] the place of each one's first word
+        self.of_words = np.empty_like(places)  # [S] each one's group
+        self.of_words[order] = is_new.cumsum() - 1
+        self.first = self.heads[self.of_words]  # [S] the place of the first word in each one's group
+        self.firsts = self.first == places  # [S]
+        self.sizes = np.bincount(self.of_words)
+
+    def pool(self, values: np.ndarray) -> np.ndarray:
+        """Adds up each group: [S, D] -> [groups, D]."""
+        pairs, later = _in_pairs(values), np.flatnonzero(~self.firsts)
+        sums = pairs.take(self.heads, axis=0)
+        cells = self.of_words[later, None] * sums.shape[1] + np.arange(sums.shape[1])
+        np.add.at(
+            sums.ravel(), cells.ravel(), pairs.take(later, axis=0).ravel()
+        )  # quick only in one dimension
+        return sums.view(values.dtype)
+
+
+class Windows:
+    """What both selectors read of some windows."""
+
+    def __init__(self, windows: Sequence[Window], vocab_size: int) -> None:
+        ids, lengths = zip(*windows, strict=True)
+        source = np.concatenate(ids, dtype=np.int64)
         self.known = np.where(source < vocab_size, source, UNK)  # [S]
-        self.sizes = np.bincount(self.numbers)  # [M]
-        self.mentions = _Groups(source)
-        self.words = _word_features(source, self.numbers, self.sizes, self.mentions, vocab_size)  # [S, F]
-        self.sentences = _sentence_features(self.sizes)  # [M, F]
+        self.words, self.sentences = (
+            _Runs(np.array(list(map(len, one)))) for one in (ids, lengths)
+        )  # by window
+        self.words_by_sentence = _Runs(np.concatenate(lengths))
+        self.mentions = _Groups(source, self.words)
+        self.word_features = self._word_features(np.where(source < vocab_size, source, RARE))  # [S, F]
+        self.sentence_features = self._sentence_features()  # [M, F]
+
+    def _word_features(self, ranks: np.ndarray) -> np.ndarray:
+        mentions, sentences = self.mentions, self.words_by_sentence
+        numbers, first = sentences.spread(self.sentences.places), self.words.places[mentions.first]
+        multiplier, buckets = BIGRAM_HASH
+        bigrams = _Groups((self.words.before(first) * multiplier + first) % buckets, self.words)
+        count = mentions.sizes[mentions.of_words]
+        often, first_sentence = _log(count), numbers[mentions.first]
+        early = _log(np.bincount(mentions.of_words, numbers < 3))[mentions.of_words]
+        rarity = _log(np.minimum(ranks, RARE)) / 9
+        columns = [
+            often - 1,
+            (often - 0.7) * rarity * 2,
+            count == 1,
+            rarity * 2 - 1,
+            mentions.firsts,
+            mentions.firsts * rarity,
+            first_sentence == numbers,
+            _log(first_sentence) - 1,
+            early,
+            early * rarity,
+            _log(bigrams.sizes[bigrams.of_words]) - 0.7,
+            bigrams.firsts,
+            _log(sentences.places) / 2 - 1,
+            _log(sentences.spread(sentences.sizes - 1) - sentences.places) / 2 - 1,
+            _log(numbers) / 2 - 1,
+            self.words.spread(_log(self.words.sizes) - 6),
+        ]
+        return np.array(columns, np.float32).T.copy()
+
+    def _sentence_features(self) -> np.ndarray:
+        number, count = self.sentences.places, self.sentences.spread(self.sentences.sizes)
+        marked = [number == place for place in (0, 1, 2, count - 1)]
+        columns = [_log(self.words_by_sentence.sizes) - 3, _log(number) - 2, number / count, *marked]
+        return np.array([*columns, _log(count) - 3], np.float32).T
 
 
-def linear_inputs(
-    window: WindowFeatures, cues: np.ndarray, places: np.ndarray, priors: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Returns `LinearSelector`'s logits for the sentences [M], and the inputs to its kernel [S, F + 4]."""
-    (always, at_first), groups = cues[window.known].T, window.mentions.of_words
-    logits = np.bincount(window.numbers, always + at_first * window.mentions.firsts)
-    logits += window.sentences @ places
-    salience = np.bincount(groups, _softmax(logits)[window.numbers])[groups]
-    more = salience, np.log(salience + LEAST_SALIENCE), priors[window.known], np.ones(len(groups))
-    return logits, np.column_stack([window.words, *more])
+def linear_inputs(windows: Windows, cues: np.ndarray, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Returns `LinearSelector`'s logits for the sentences [M], and the inputs to its kernel [S, F + 3]."""
+    (always, at_first), groups = cues[windows.known].T, windows.mentions.of_words
+    logits = np.bincount(windows.words_by_sentence.of_rows, always + at_first * windows.mentions.firsts)
+    logits += windows.sentence_features @ places
+    chances = windows.words_by_sentence.spread(
+        windows.sentences.softmax(logits)
+    )  # [S] of each one's sentence
+    salience = np.bincount(groups, chances)[groups]
+    more = salience, np.log(salience + LEAST_SALIENCE), np.ones(len(groups))
+    return logits, np.column_stack([windows.word_features, *more])
 
 
 class NumpySelector:
@@ -51,147 +157,84 @@ class NumpySelector:
     def __init__(self, weights: Mapping[str, np.ndarray], config: ModelConfig) -> None:
         self._weights, self._config = weights, config
 
-    def score(self, ids: ArrayLike, sentence_numbers: ArrayLike) -> SelectorScores:
-        """Scores a window, which is given as `WindowFeatures` takes it."""
-        window = WindowFeatures(ids, sentence_numbers, self._config.vocab_size)
-        scores, share = self._deep(window), self._config.linear_share
-        return scores.mixed(self._linear(window), share) if share else scores
+    def score(self, windows: Sequence[Window]) -> Iterator[SelectorScores]:
+        """Yields each window's scores."""
+        turns = iter(np.cumsum([len(ids) for ids, _ in windows]) // _TOGETHER)
+        for _, together in groupby(windows, lambda _: next(turns)):
+            read = Windows(list(together), self._config.vocab_size)
+            scores = _probabilities(read, *self._deep(read))
+            if self._config.linear_selector:
+                scores = scores.mixed(_probabilities(read, *self._linear(read)), self._weights[LINEAR_SHARE])
+            by_word = np.array(scores[1:4])  # [3, S]
+            spans = (map(slice, runs.starts, runs.ends) for runs in (read.sentences, read.words))
+            for sentences, words in zip(*spans, strict=True):
+                yield SelectorScores(scores.sentences[sentences], *by_word[:, words])
 
-    def _linear(self, window: WindowFeatures) -> SelectorScores:
-        names = "cues", "places", "priors", "kernel"
-        *tables, kernel = (self._weights[f"selector/linear/{name}"] for name in names)
-        logits, inputs = linear_inputs(window, *tables)
-        return _probabilities(logits, inputs @ kernel)
+    def _linear(self, windows: Windows) -> tuple[np.ndarray, np.ndarray]:
+        """Returns logits for the sentences [M] and the words [S, 3]."""
+        cues, places, kernel = (
+            self._weights[f"selector/linear/{name}"] for name in ("cues", "places", "kernel")
+        )
+        logits, inputs = linear_inputs(windows, cues, places)
+        return logits, inputs @ kernel
 
-    def _deep(self, window: WindowFeatures) -> SelectorScores:
-        sizes, mentions, dense = window.sizes, window.mentions, self._dense
-        starts = np.cumsum(sizes) - sizes
-        words = _relu(
-            self._convolved(window.known[mentions.firsts], mentions.of_words, window.words)
-        )  # [S, H]
-
-        def pooled(values: np.ndarray) -> np.ndarray:
-            return _shrunk(np.add.reduceat(_in_pairs(values), starts).view(values.dtype), sizes)
-
-        states = _relu(dense("sentences", pooled(words), window.sentences))
-        states = self._in_context("context", states)  # [M, G]
+    def _deep(self, windows: Windows) -> tuple[np.ndarray, np.ndarray]:
+        """Returns logits for the sentences [M] and the words [S, 3]."""
+        sentences, mentions, dense = windows.words_by_sentence, windows.mentions, self._dense
+        words = _relu(self._convolved(windows))  # [S, H]
+        pooled = _shrunk(sentences.pool(words), sentences.sizes)
+        states = _relu(dense("sentences", pooled, windows.sentence_features))
+        states = self._in_context("context", states, windows.sentences)  # [M, G]
 
         # What several words share, a bias too, is computed once and then spread over them.
         kernel, bias = self._layer("mention")
         mention = words @ kernel
-        mention += (dense("mention_sentence", states) + bias).repeat(sizes, axis=0)
+        mention += sentences.spread(dense("mention_sentence", states) + bias)
         words += _relu(mention)
         (own, shared), bias = self._layer("words_2", parts=2)
         everywhere = _shrunk(mentions.pool(mention), mentions.sizes) @ shared + bias
         words = words @ own
         words += everywhere.take(mentions.of_words, axis=0)
-        states += _relu(dense("sentences_2", pooled(_relu(words))))
-        by_sentence = dense("sentence_head", self._in_context("context_2", states))
+        states += _relu(dense("sentences_2", _shrunk(sentences.pool(_relu(words)), sentences.sizes)))
+        by_sentence = dense("sentence_head", self._in_context("context_2", states, windows.sentences))
 
         (own, before), bias = self._layer("word_head", parts=2)
-        by_word = words @ own + _before(words @ before)
-        logits = by_word + (by_sentence[:, 1:] + bias + USUAL_LOGITS).repeat(sizes, axis=0)
-        return _probabilities(by_sentence[:, 0], logits)
+        by_word = words @ own + windows.words.before(words @ before)
+        return by_sentence[:, 0], by_word + sentences.spread(by_sentence[:, 1:] + bias + USUAL_LOGITS)
 
     def _layer(self, name: str, parts: int = 0) -> tuple[np.ndarray, np.ndarray]:
         """Returns a layer's kernel, whole or in so many equal parts of its inputs, and its bias."""
         kernel, bias = self._weights[f"selector/{name}/kernel"], self._weights[f"selector/{name}/bias"]
         return kernel.reshape(parts, -1, len(bias)) if parts else kernel, bias
 
-    def _convolved(self, known: np.ndarray, of_words: np.ndarray, features: np.ndarray) -> np.ndarray:
+    def _convolved(self, windows: Windows) -> np.ndarray:
         """Applies the first layer. Each different word is multiplied once, however often it stands."""
+        known, of_words = np.unique(windows.known, return_inverse=True)
         embedded = self._weights["selector/embedding/embeddings"].take(known, axis=0)
         (kernel, bias), width = self._layer("words", parts=3), embedded.shape[1]
-        before, own, after = embedded @ kernel[:, :width]
-        outputs = np.hstack(_with_neighbours(features)) @ kernel[:, width:].reshape(-1, len(bias))
-        outputs += (own + bias).take(of_words, axis=0)
-        outputs[1:] += before.take(of_words[:-1], axis=0)
-        outputs[:-1] += after.take(of_words[1:], axis=0)
+        # The first row stands for no word, beyond a window's ends.
+        before, own, after = np.vstack([0 * embedded[:1], embedded]) @ kernel[:, :width]
+        neighbours = windows.words.with_neighbours(of_words[:, None] + 1).T.astype(np.intp)  # [3, S]
+        outputs = windows.words.with_neighbours(windows.word_features) @ kernel[:, width:].reshape(
+            -1, len(bias)
+        )
+        for table, rows in zip((before, own + bias, after), neighbours, strict=True):
+            outputs += table.take(rows, axis=0)
         return outputs
 
-    def _dense(self, name: str, first: np.ndarray, *others: np.ndarray) -> np.ndarray:
-        """Applies a layer to its inputs side by side. Each meets its own rows, so that none is copied."""
-        (kernel, bias), row = self._layer(name), first.shape[-1]
-        outputs = first @ kernel[:row]
-        for inputs in others:
-            outputs += inputs @ kernel[row : (row := row + inputs.shape[-1])]
-        outputs += bias
-        return outputs
+    def _dense(self, name: str, *inputs: np.ndarray) -> np.ndarray:
+        kernel, bias = self._layer(name)
+        return np.concatenate(inputs, axis=1) @ kernel + bias
 
-    def _in_context(self, block: str, states: np.ndarray) -> np.ndarray:
-        article = self._dense(f"{block}_article", states.sum(axis=0) / len(states), states[0])
-        hidden = _relu(self._dense(f"{block}_neighbours", *_with_neighbours(states)) + article)
+    def _in_context(self, block: str, states: np.ndarray, windows: _Runs) -> np.ndarray:
+        mean = windows.pool(states) / windows.sizes[:, None].astype(np.float32)
+        article = windows.spread(self._dense(f"{block}_article", mean, states[windows.starts]))
+        hidden = _relu(self._dense(f"{block}_neighbours", windows.with_neighbours(states)) + article)
         return states + self._dense(f"{block}_output", hidden)
 
 
-class _Groups:
-    """The window's words, in groups by a key [S]."""
-
-    def __init__(self, keys: np.ndarray) -> None:
-        places, by_key = np.arange(len(keys)), np.empty(keys.max() + 1, np.intp)
-        by_key[keys] = len(keys)
-        np.minimum.at(by_key, keys, places)
-        self.first = by_key[keys]  # [S] the place of the first word in each one's group
-        self.firsts = self.first == places  # [S]
-        self.of_words = self.firsts.cumsum()[self.first] - 1  # [S] each one's group
-        self.sizes = np.bincount(self.of_words)
-
-    def pool(self, values: np.ndarray) -> np.ndarray:
-        """Adds up each group: [S, D] -> [groups, D]."""
-        pairs = _in_pairs(values)
-        sums = np.zeros((len(self.sizes), pairs.shape[1]), pairs.dtype)
-        cells = np.arange(sums.size).reshape(sums.shape).take(self.of_words, axis=0)
-        np.add.at(sums.ravel(), cells.ravel(), pairs.ravel())  # which is quick only in one dimension
-        return sums.view(values.dtype)
-
-
-def _word_features(
-    source: np.ndarray, numbers: np.ndarray, sizes: np.ndarray, mentions: _Groups, vocab_size: int
-) -> np.ndarray:
-    places, first, log = np.arange(len(source)), mentions.first, np.log1p
-    multiplier, buckets = BIGRAM_HASH
-    bigrams = _Groups((_before(first) * multiplier + first) % buckets)
-    count = mentions.sizes[mentions.of_words]
-    often, first_sentence = log(count), numbers[first]
-    early = log(np.bincount(mentions.of_words, numbers < 3))[mentions.of_words]
-    rarity = log(np.where(source < vocab_size, np.minimum(source, RARE), RARE)) / 9
-    before = places - (np.cumsum(sizes) - sizes)[numbers]
-    columns = [
-        often - 1,
-        (often - 0.7) * rarity * 2,
-        count == 1,
-        rarity * 2 - 1,
-        mentions.firsts,
-        mentions.firsts * rarity,
-        first_sentence == numbers,
-        log(first_sentence) - 1,
-        early,
-        early * rarity,
-        log(bigrams.sizes[bigrams.of_words]) - 0.7,
-        bigrams.firsts,
-        log(before) / 2 - 1,
-        log(sizes[numbers] - before - 1) / 2 - 1,
-        log(numbers) / 2 - 1,
-        np.full(len(source), log(len(source)) - 6),
-    ]
-    return np.array(columns, np.float32).T
-
-
-def _sentence_features(sizes: np.ndarray) -> np.ndarray:
-    number, count = np.arange(len(sizes)), len(sizes)
-    marked = [number == place for place in (0, 1, 2, count - 1)]
-    columns = [np.log1p(sizes) - 3, np.log1p(number) - 2, number / count, *marked]
-    return np.array([*columns, np.full(count, np.log1p(count) - 3)], np.float32).T
-
-
-def _probabilities(by_sentence: np.ndarray, by_word: np.ndarray) -> SelectorScores:
-    """Turns logits [M] and [S, 3] into scores."""
-    return SelectorScores(_softmax(by_sentence), *((1 + np.tanh(by_word / 2)) / 2).T)
-
-
-def _softmax(logits: np.ndarray) -> np.ndarray:
-    odds = np.exp(logits - logits.max())
-    return odds / odds.sum()
+def _probabilities(windows: Windows, by_sentence: np.ndarray, by_word: np.ndarray) -> SelectorScores:
+    return SelectorScores(windows.sentences.softmax(by_sentence), *((1 + np.tanh(by_word / 2)) / 2).T)
 
 
 def _relu(values: np.ndarray) -> np.ndarray:
@@ -204,15 +247,8 @@ def _in_pairs(values: np.ndarray) -> np.ndarray:
 
 
 def _shrunk(sums: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    return sums / counts[:, None].astype(np.float32) ** 0.75
+    return sums * counts[:, None].astype(np.float32) ** -0.75
 
 
-def _before(values: np.ndarray) -> np.ndarray:
-    return np.concatenate([np.zeros((1, *values.shape[1:]), values.dtype), values[:-1]])
-
-
-def _with_neighbours(values: np.ndarray) -> list[np.ndarray]:
-    """Returns the rows before, the rows themselves and the rows after."""
-    padded = np.zeros((len(values) + 2, values.shape[1]), np.float32)
-    padded[1:-1] = values
-    return [padded[:-2], padded[1:-1], padded[2:]]
+def _log(counts: np.ndarray) -> np.ndarray:
+    return np.log(counts.astype(np.float32) + 1)

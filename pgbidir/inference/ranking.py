@@ -1,7 +1,7 @@
 """Ranks the sentences of each window: by a selector's scores, or by what a pointer-generator writes."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain, groupby, pairwise, zip_longest
+from itertools import accumulate, chain, groupby, pairwise, zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ from pgbidir.config import Config
 from pgbidir.inference.faithful import Candidate, Ranking, join
 from pgbidir.inference.generator import Generator
 from pgbidir.inference.networks import Networks
-from pgbidir.search.selection import Unit, select, shortlist, word_count
+from pgbidir.search.selection import SelectorScores, Unit, select, shortlist, word_count
 from pgbidir.text.prose import LONGEST, Sentence, refers_back
 from pgbidir.text.readers import Record
 from pgbidir.text.sentences import split_sentences
@@ -23,32 +23,41 @@ class Request(NamedTuple):
     record: Record
     sentences: Sequence[Sentence]
     start: int  # the place of its first sentence in the article
+    ids: np.ndarray  # [S] as `Vocab.numbered` gives them
     wanted: int  # sentences that are wanted of it; 0 leaves that to the model
 
 
 def by_selector(requests: Sequence[Request], networks: Networks, config: Config) -> Iterator[Ranking]:
     """Puts first the set that `search.selection` picks, and then the other sentences by their scores."""
-    # All are scored first, so that the weights stay in the processor's cache.
-    scored = [networks.score_sentences([one.tokens for one in request.sentences]) for request in requests]
-    for request, (ids, scores) in zip(requests, scored, strict=True):
-        eligible = [sentence.eligible for sentence in request.sentences]
-        id_of = dict(zip(chain.from_iterable(one.tokens for one in request.sentences), ids, strict=True))
-        offered = _candidates(request, shortlist(scores, eligible, request.wanted), config)
-        opening = request.start + int(np.argmax(eligible))  # nothing stands before it
-        units = [
-            Unit(
-                one.sentence - request.start,
-                [id_of.get(token, 0) for token in one.tokens],
-                word_count(one.tokens),
-                refers_back=one.sentence > opening and refers_back(one.tokens),
-            )
-            for one in offered
+    scored = networks.score_sentences([(one.ids, [len(s.tokens) for s in one.sentences]) for one in requests])
+    offers = [_offer(request, scores, config) for request, scores in zip(requests, scored, strict=True)]
+    selections = [
+        select(units, request.ids, scores, request.wanted, config.opening_bonus)
+        for request, scores, (_, units) in zip(requests, scored, offers, strict=True)
+    ]
+    for request, scores, (offered, _), found in zip(requests, scored, offers, selections, strict=True):
+        picked = [
+            offered[unit]._replace(gain=gain) for unit, gain in zip(found.order, found.gains, strict=True)
         ]
-        order, natural, gains = select(units, ids, scores, request.wanted, config.opening_bonus)
-        picked = [offered[unit]._replace(gain=gain) for unit, gain in zip(order, gains, strict=True)]
         others = np.argsort(-scores.sentences, kind="stable").tolist()
         terms = {"probability": scores.sentences, **scores.terms}
-        yield Ranking(_completed(picked, request, others), natural, terms)
+        yield Ranking(_completed(picked, request, others), found.natural, terms)
+
+
+def _offer(request: Request, scores: SelectorScores, config: Config) -> tuple[list[Candidate], list[Unit]]:
+    """Lists the forms of the window's best sentences, and the same as `select` takes them."""
+    eligible = [sentence.eligible for sentence in request.sentences]
+    offered = _candidates(request, shortlist(scores, eligible, request.wanted), config)
+    opening = request.start + (eligible.index(True) if offered else 0)  # nothing stands before it
+    return offered, [
+        Unit(
+            one.sentence - request.start,
+            ids,
+            word_count(one.tokens),
+            refers_back=one.sentence > opening and refers_back(one.tokens),
+        )
+        for one, ids in zip(offered, _ids_of(offered, request), strict=True)
+    ]
 
 
 def by_generator(requests: Sequence[Request], generator: Generator, config: Config) -> Iterator[Ranking]:
@@ -91,6 +100,17 @@ def _candidates(request: Request, numbers: Sequence[int], config: Config) -> lis
             else [request.sentences[number]]
         )
     ]
+
+
+def _ids_of(offered: Sequence[Candidate], request: Request) -> list[Sequence[int]]:
+    """Numbers the candidates' tokens as their window's are. One that only a shortening has gets 0."""
+    sentences, ids = request.sentences, request.ids.tolist()
+    numbers = [one.sentence - request.start for one in offered]
+    if len({*numbers}) == len(numbers):  # each is whole
+        starts = list(accumulate((len(one.tokens) for one in sentences), initial=0))
+        return [ids[starts[number] : starts[number + 1]] for number in numbers]
+    id_of = dict(zip(chain.from_iterable(one.tokens for one in sentences), ids, strict=True))
+    return [[id_of.get(token, 0) for token in one.tokens] for one in offered]
 
 
 def _completed(picked: list[Candidate], request: Request, order: Sequence[int]) -> list[Candidate]:

@@ -4,14 +4,10 @@ A model that has learned from news looks for the gist near the start of what it 
 where the subject changes, which shows as a valley in the lexical cohesion (as in Hearst's TextTiling).
 """
 
-from collections.abc import Sequence
-from itertools import chain, pairwise
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-
-from pgbidir.data.vocab import Vocab
-from pgbidir.special import UNK
 
 WINDOW = 2000  # tokens; nearly every news article has fewer
 COMMON_WORDS = 500  # so many of a vocabulary's first ids say nothing of the subject
@@ -29,16 +25,21 @@ class Window(NamedTuple):
     links: int  # with the text before it; few mean a new subject
 
 
-def windows(sentences: Sequence[Sequence[str]], vocab: Vocab) -> list[Window]:
-    """Returns the windows of a text, given each sentence's tokens. They hold each sentence once, in order."""
-    lengths = np.array([len(tokens) for tokens in sentences])
-    starts, total = np.cumsum(lengths) - lengths, lengths.sum()
-    links = _links(list(chain.from_iterable(sentences)), vocab)[starts]
+def windows(ids: np.ndarray, lengths: np.ndarray, vocab_size: int) -> list[Window]:
+    """Returns the windows of a text, which hold each sentence once, in order.
+
+    Args:
+        ids: the text's [S], as `Vocab.numbered` gives them.
+        lengths: its sentences' [M].
+        vocab_size: the first temporary id.
+    """
+    starts, total = np.cumsum(lengths) - lengths, len(ids)
+    links = _links(ids, vocab_size)[starts]
     sides = np.minimum(np.minimum(starts, total - starts), REACH)
     valleys = _are_lowest(links, starts, total) & (starts > 0)
     if total <= WINDOW and not (valleys & (links * TOKENS_PER_LINK_IF_SHORT <= sides)).any():
-        return [Window(0, len(sentences), 0)]
-    subjects = [0, *np.flatnonzero(valleys & (links * TOKENS_PER_LINK <= sides)).tolist(), len(sentences)]
+        return [Window(0, len(lengths), 0)]
+    subjects = [0, *np.flatnonzero(valleys & (links * TOKENS_PER_LINK <= sides)).tolist(), len(lengths)]
     return [
         Window(first + start, first + end, int(links[first + start]))
         for first, last in pairwise(subjects)
@@ -56,13 +57,10 @@ def even_parts(lengths: np.ndarray, size: int) -> list[tuple[int, int]]:
     return list(pairwise([*np.flatnonzero(np.diff(parts, prepend=-1)).tolist(), len(lengths)]))
 
 
-def _links(tokens: Sequence[str], vocab: Vocab) -> np.ndarray:
+def _links(ids: np.ndarray, vocab_size: int) -> np.ndarray:
     """Counts, for the gap before each token, the uncommon words that are used on both sides of it."""
-    ids = np.fromiter(vocab.ids(tokens), np.int64)
-    places, span = np.flatnonzero((ids >= COMMON_WORDS) | (ids == UNK)), len(ids) + REACH
-    first_uses, numbers = dict[str, int](), places.tolist()
-    words = np.fromiter(map(first_uses.setdefault, map(tokens.__getitem__, numbers), numbers), np.int64)
-    keys = np.sort(words * span + places)  # those of two words are always further apart than REACH
+    places, span = np.flatnonzero(ids >= min(COMMON_WORDS, vocab_size)), len(ids) + REACH
+    keys = np.sort(ids[places] * span + places)  # those of two words are always further apart than REACH
     linked, gaps = keys[1:] - keys[:-1] <= REACH, keys % span + 1
     opens, closes = (np.bincount(ends[linked], minlength=len(ids) + 1) for ends in (gaps[:-1], gaps[1:]))
     return (opens - closes).cumsum()

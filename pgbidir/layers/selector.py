@@ -82,7 +82,7 @@ class Selector(keras.layers.Layer):
             shapes[f"{block}_neighbours"] = 3 * g, g, 1.0
             shapes[f"{block}_article"], shapes[f"{block}_output"] = (2 * g, g, 0.5), (g, g, 0.5)
         self.dense = {name: _dense(name, *shape) for name, shape in shapes.items()}
-        if config.linear_share:
+        if config.linear_selector:
             self.linear = LinearSelector(config.vocab_size, name="linear", dtype="float32")
             self.linear.build(None)
 
@@ -141,8 +141,8 @@ class LinearSelector(keras.layers.Layer):
         fixed = partial(self.add_weight, initializer="zeros", trainable=False)
         self.cues = fixed((self.vocab_size, 2), name="cues")  # of any mention, and more for the first
         self.places = fixed((SENTENCE_FEATURES,), name="places")
-        self.priors = fixed((self.vocab_size,), name="priors")  # the log of how often references have it
-        self.kernel = fixed((WORD_FEATURES + 4, 3), name="kernel")
+        self.kernel = fixed((WORD_FEATURES + 3, 3), name="kernel")
+        self.share = fixed((), name="share")  # that it has of each probability, beside `Selector`
 
     def call(self, source: tf.Tensor, mask: tf.Tensor, numbers: tf.Tensor, *, slots: Any) -> SelectorLogits:
         """Reads what `Selector.call` does."""
@@ -157,7 +157,7 @@ class LinearSelector(keras.layers.Layer):
         )
         logits = tf.where(sizes[..., 0] > 0, logits, IMPOSSIBLE)
         salience = mentions.total(sentences.spread(tf.nn.softmax(logits)[..., None])[..., 0])  # [B, S]
-        more = [salience, tf.math.log(salience + LEAST_SALIENCE), tf.gather(self.priors.value, known), ones]
+        more = [salience, tf.math.log(salience + LEAST_SALIENCE), ones]
         inputs = tf.concat([features, tf.stack(more, axis=-1)], axis=-1)
         return SelectorLogits(logits, inputs @ self.kernel.value)
 

@@ -89,8 +89,9 @@ def selector_scores(
         logits = layer(source, mask, numbers, slots=slots)
         return SelectorScores(tf.nn.softmax(logits.sentences), *tf.unstack(tf.sigmoid(logits.words), axis=-1))
 
-    share = selector.config.linear_share
-    return scores_of(selector).mixed(scores_of(selector.linear), share) if share else scores_of(selector)
+    if not selector.config.linear_selector:
+        return scores_of(selector)
+    return scores_of(selector).mixed(scores_of(selector.linear), selector.linear.share.value)
 
 
 def selector_losses(logits: SelectorLogits, batch: Batch, config: Config) -> Figures:

@@ -10,6 +10,7 @@ from itertools import chain, filterfalse
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 # These were chosen on CNN/Daily Mail's validation pairs.
 SHORTLIST = 12  # sentences that a summary of natural length is chosen from
@@ -32,7 +33,7 @@ class SelectorScores(NamedTuple):
     bigrams: np.ndarray | None = None  # [S] that it has the word before, and then this one
     terms: Mapping[str, np.ndarray] = {}  # each [M]: what the report shows of a sentence, by name
 
-    def mixed(self, other: "SelectorScores", share: float) -> "SelectorScores":
+    def mixed(self, other: "SelectorScores", share: Any) -> "SelectorScores":
         """Takes this share of each probability from another selector. Both must score words."""
         pairs: Iterable[tuple[Any, Any]] = zip(self[:4], other[:4], strict=True)
         return SelectorScores(*(ours + share * (theirs - ours) for ours, theirs in pairs))
@@ -65,7 +66,7 @@ def shortlist(scores: SelectorScores, eligible: Sequence[bool], count: int = 0) 
 
 
 def select(
-    units: Sequence[Unit], source: Sequence[int], scores: SelectorScores, count: int = 0, opening: float = 0.0
+    units: Sequence[Unit], source: ArrayLike, scores: SelectorScores, count: int = 0, opening: float = 0.0
 ) -> Selection:
     """Chooses units, at most one for each sentence and none that repeats the others.
 
@@ -78,7 +79,7 @@ def select(
     """
     if not units:
         return Selection([], 0, [])
-    table = _Table(units, np.fromiter(source, np.int64), scores, opening)
+    table = _Table(units, np.asarray(source, np.int64), scores, opening)
     if scores.words is None:
         order, gains = table.extend([], count or USUAL)
         return Selection(order, min(USUAL, len(order)), gains)

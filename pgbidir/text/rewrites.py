@@ -8,6 +8,7 @@ bound, so that no table takes quadratic time.
 import functools
 import re
 from collections.abc import Callable, Iterable
+from itertools import chain, repeat
 from operator import methodcaller
 from typing import NamedTuple, Self
 
@@ -77,26 +78,54 @@ CLEAN: Table = (
 
 def rewrite(text: str, table: Table) -> str:
     """Applies each of the table's rewrites in turn, wherever it matches."""
-    for rule in table:
-        if not isinstance(rule, Cued) or _has_any(text, rule.cues):
-            text = _substitution(*rule)(text)
+    for step in _steps(table):
+        text = step(text)
     return text
 
 
-def _has_any(text: str, cues: tuple[str, ...]) -> bool:
-    return any(cue in text if _is_literal(cue) else compiled(cue).search(text) for cue in cues)
+@functools.cache
+def _steps(table: Table) -> list[Callable[[str], str]]:
+    return [_if_cued(rule) if isinstance(rule, Cued) else _substitution(*rule) for rule in table]
+
+
+def _if_cued(rule: Cued) -> Callable[[str], str]:
+    """Returns the rule as a function that compiles its pattern only once some text has a cue."""
+    literals = [cue for cue in rule.cues if _is_literal(cue)]
+    searches = [compiled(cue).search for cue in rule.cues if cue not in literals]
+
+    def step(text: str) -> str:
+        is_cued = any(map(text.__contains__, literals)) or any(search(text) for search in searches)
+        return _substitution(*rule)(text) if is_cued else text
+
+    return step
 
 
 @functools.cache
 def _substitution(pattern: str, replacement: str) -> Callable[[str], str]:
-    """Returns the quickest equal of `re.sub`, whose own filling in of groups is slow in Python 3.11."""
+    """Returns the quickest equal of `re.sub`, which in Python 3.11 runs Python code for each match."""
     if _is_literal(pattern) and _is_literal(replacement):
         return methodcaller("replace", pattern, replacement)
-    template, groups = re.subn(r"\\g<(0)>|\\([1-9])(?![0-9])", r"{\1\2}", replacement)
-    if not groups or "\\" in template or {*replacement} & {*"{}"}:
+    pieces = re.split(r"(\\g<0>|\\[1-9](?![0-9]))", replacement)  # texts, with a group between each two
+    if len(pieces) == 1 or "\\" in "".join(pieces[::2]):
         return functools.partial(compiled(pattern).sub, replacement)
-    fill = template.format
-    return functools.partial(compiled(pattern).sub, lambda match: fill(match[0], *match.groups("")))
+    whole = WHOLE_MATCH in pieces
+    regex = compiled(f"({pattern})" if whole else pattern)
+    columns = [
+        (1 if piece == WHOLE_MATCH else int(piece[1]) + whole) if place % 2 else piece
+        for place, piece in enumerate(pieces)
+        if piece
+    ]
+
+    def substitute(text: str) -> str:
+        *parts, rest = regex.split(text)  # for each match, the text before it and then its groups
+        if not parts:
+            return text
+        rows = (
+            repeat(one) if isinstance(one, str) else parts[one :: regex.groups + 1] for one in (0, *columns)
+        )
+        return "".join(filter(None, chain.from_iterable(zip(*rows, strict=False)))) + rest
+
+    return substitute
 
 
 @functools.cache

@@ -23,6 +23,7 @@ from pgbidir.files import remove_partials, write_text, writing_to
 from pgbidir.runtime import import_tensorflow, using_tf32
 from pgbidir.text.readers import find_files
 from pgbidir.training.cluster import Cluster, join_cluster
+from pgbidir.training.linear_selector import has_linear_selector, tune_share
 from pgbidir.training.preparation import NO_DATA, InitialWeights, Job, prepare
 
 log = logging.getLogger(__name__)
@@ -73,8 +74,11 @@ def train(
         parameters, words = step.model.count_params(), job.config.vocab_size
         log.info(f"Training {parameters:,} parameters, with {words:,} words, on {replicas}")
         result = Trainer(job, step, experiment, cluster, began).run()
-        if result and step.model.search_weights() and not result["stopped_by"].startswith("SIG"):
-            result |= tune_for_rouge(step.model, job, experiment)
+        if result and not result["stopped_by"].startswith("SIG"):
+            if step.model.search_weights():
+                result |= tune_for_rouge(step.model, job, experiment)
+            if job.validation and has_linear_selector(job.config):
+                result["linear_share"] = tune_share(experiment, job.validation)
         return result
 
 

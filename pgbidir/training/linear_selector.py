@@ -1,65 +1,107 @@
-"""Solves for the weights of `layers.selector.LinearSelector`: a ridge regression, and then a logistic one.
+"""Trains `layers.selector.LinearSelector`: regressions before the first step, and its share after the last.
 
 A ridge shrinks a word's weight by how rare the word is. Adam takes as long a step for a rare word as for a
-common one, which is why a network overfits a few thousand pairs within one pass.
+common one, which is why a network overfits a few thousand pairs within a pass or two.
 """
 
-from collections.abc import Callable, Sequence
+import logging
+from collections.abc import Callable
+from dataclasses import replace
+from statistics import fmean
 
 import numpy as np
 
+from pgbidir.checkpoint import native
+from pgbidir.checkpoint.experiment import Experiment
+from pgbidir.config import Config
 from pgbidir.data.dataset import Dataset
 from pgbidir.data.labels import LABELS
-from pgbidir.inference.numpy_selector import WindowFeatures, linear_inputs
+from pgbidir.inference.numpy_selector import LINEAR_SHARE, NumpySelector, Window, Windows, linear_inputs
+from pgbidir.search.selection import SelectorScores, Unit, select, shortlist, word_count
+from pgbidir.text import rouge
 
-_TOKENS = 1_000_000  # that are learned from, at the most; more would only cost time and memory
+log = logging.getLogger(__name__)
+
+_TOKENS = 500_000  # that it learns from, or tunes on, at the most; given many more, the network wins
 # These were chosen on SciTLDR's validation pairs.
 _RIDGE = 400.0  # a word that stands so many times gets half of the weight that it would have unshrunk
 _PLACE_SCALE = 3.0  # of a sentence's features, so that they are shrunk less
-_SHARPNESS = 12.0  # from a sentence's expected ROUGE-1 + ROUGE-2 to its logit
-_PRIOR_COUNT = 20.0  # each word starts as if it stood in so many articles, with the usual share of hits
+_SHARPNESS = 20.0  # from a sentence's expected ROUGE-1 + ROUGE-2 to its logit
+_SHARES = 0.3, 0.0, 0.6  # to choose from; the first stands until then
 
 
-def fit_linear_selector(dataset: Dataset) -> dict[str, np.ndarray]:
-    """Returns the weights by their names in a checkpoint, or none without `--linear_share`."""
-    config = dataset.config
-    if not config.linear_share or config.why_unread("linear_share"):
-        return {}
-    rows = np.random.default_rng(0).permutation(dataset.rows)
-    rows = rows[: 1 + np.cumsum(dataset.corpus.lengths[rows, 0]).searchsorted(_TOKENS)]
-    windows, labelled = [], []
-    for source, _, features, own_labels in map(dataset.example, rows):
-        assert features is not None and own_labels is not None
-        windows.append(WindowFeatures(source, features[:, 0], dataset.vocab_size))
-        labelled.append(own_labels)
-    labels = np.concatenate(labelled)  # [N, len(LABELS)] for the N tokens of all the windows
-    known = np.concatenate([one.known for one in windows])
-    # Each of an article's words counts once, however often it stands.
-    shares = np.concatenate([1 / one.mentions.sizes[one.mentions.of_words] for one in windows])
+def has_linear_selector(config: Config) -> bool:
+    return config.linear_selector and not config.why_unread("linear_selector")
 
-    cues, places = _sentence_weights(windows, labels[:, LABELS.index("rouge")], dataset.vocab_size)
-    hits, seen = (np.bincount(known, one, dataset.vocab_size) for one in (shares * labels[:, 0], shares))
-    priors = np.log((hits + _PRIOR_COUNT * (hits.sum() + 1) / (seen.sum() + 2)) / (seen + _PRIOR_COUNT))
-    inputs = np.concatenate([linear_inputs(one, cues, places, priors)[1] for one in windows])
-    kernel = np.column_stack([_logistic(inputs, column, shares) for column in labels[:, :3].T])
-    weights = {"cues": cues, "places": places, "priors": priors, "kernel": kernel}
+
+def fit_linear_selector(training: Dataset) -> dict[str, np.ndarray]:
+    """Returns the weights, by their names in a checkpoint."""
+    examples = [training.example(row) for row in _sample(training)]
+    windows = Windows([_window(one.source, one.source_features) for one in examples], training.vocab_size)
+    labels = np.concatenate([one.labels for one in examples])  # [S, len(LABELS)]
+    cues, places = _sentence_weights(windows, labels[:, LABELS.index("rouge")], training.vocab_size)
+    _, inputs = linear_inputs(windows, cues, places)
+    counts = windows.mentions.sizes[windows.mentions.of_words]  # an article's word is to count once
+    kernel = np.column_stack([_logistic(inputs, column, 1 / counts) for column in labels[:, :3].T])
+    weights = {"cues": cues, "places": places, "kernel": kernel, "share": np.array(_SHARES[0])}
     return {f"selector/linear/{name}": value.astype(np.float32) for name, value in weights.items()}
 
 
-def _sentence_weights(
-    windows: Sequence[WindowFeatures], rouge: np.ndarray, vocab_size: int
-) -> tuple[np.ndarray, np.ndarray]:
+def tune_share(experiment: Experiment, validation: Dataset) -> float:
+    """Gives the best checkpoint the share whose whole sentences have the best ROUGE-1 + ROUGE-2.
+
+    The loss would not tell: the network is always the better calibrated, even where it chooses worse.
+    """
+    checkpoint, _ = experiment.chosen(optimizer=True)
+    assert checkpoint
+    rows, words = _sample(validation), validation.corpus.words
+    windows = [_window(one.source, one.source_features) for one in map(validation.example, rows)]
+    pairs = [[[words[number] for number in text] for text in validation.corpus.pair(row)] for row in rows]
+
+    def with_share(share: float) -> dict[str, np.ndarray]:
+        return {**checkpoint.weights, LINEAR_SHARE: np.array(share, np.float32)}
+
+    def mean_rouge(share: float) -> float:
+        scored = NumpySelector(with_share(share), checkpoint.config).score(windows)
+        return fmean(map(_rouge_of_choice, windows, scored, *zip(*pairs, strict=True)))
+
+    best = max(_SHARES, key=mean_rouge)
+    native.write(replace(checkpoint, weights=with_share(best)), checkpoint.path)
+    log.info("The linear selector gets a share of %.1f, by ROUGE on %d validation pairs", best, len(rows))
+    return best
+
+
+def _sample(dataset: Dataset) -> np.ndarray:
+    rows = np.random.default_rng(0).permutation(dataset.rows)
+    return rows[: 1 + np.cumsum(dataset.corpus.lengths[rows, 0]).searchsorted(_TOKENS)]
+
+
+def _window(ids: list[int], source_features: np.ndarray | None) -> Window:
+    assert source_features is not None
+    return ids, np.bincount(source_features[:, 0]).tolist()
+
+
+def _rouge_of_choice(
+    window: Window, scores: SelectorScores, article: list[str], reference: list[str]
+) -> float:
+    ids, lengths = window
+    spans = [slice(end - length, end) for length, end in zip(lengths, np.cumsum(lengths), strict=True)]
+    offered = shortlist(scores, [True] * len(spans))
+    units = [Unit(number, list(ids[spans[number]]), word_count(article[spans[number]])) for number in offered]
+    chosen = (token for unit in select(units, ids, scores).order for token in article[spans[offered[unit]]])
+    found = rouge.score(" ".join(chosen), [" ".join(reference)])
+    return found["rouge1"].f1 + found["rouge2"].f1
+
+
+def _sentence_weights(windows: Windows, scores: np.ndarray, vocab_size: int) -> tuple[np.ndarray, np.ndarray]:
     """Returns the cues [V, 2] and places that best predict how far a sentence beats its article's others.
 
-    `rouge` [N] is the score of each token's sentence.
+    `scores` [S] has the ROUGE of each token's sentence.
     """
-    sizes = np.concatenate([one.sizes for one in windows])  # [M]
-    articles = np.arange(len(windows)).repeat([len(one.sizes) for one in windows])  # [M]
-    features = _PLACE_SCALE * np.concatenate([one.sentences for one in windows], dtype=float)  # [M, F]
-    known = np.concatenate([one.known for one in windows])
-    firsts = np.concatenate([one.mentions.firsts for one in windows])
+    articles, sentences = windows.sentences.of_rows, windows.words_by_sentence.of_rows  # [M] and [S]
+    features = _PLACE_SCALE * windows.sentence_features.astype(float)  # [M, F]
+    known, firsts = windows.known, windows.mentions.firsts
     # The ones of a sparse matrix [M, 2V]: one for each token, and another if it is a first mention.
-    sentences = np.arange(len(sizes)).repeat(sizes)
     rows, columns = np.r_[sentences, sentences[firsts]], np.r_[2 * known, 2 * known[firsts] + 1]
 
     def predicted(weights: np.ndarray) -> np.ndarray:
@@ -70,7 +112,7 @@ def _sentence_weights(
         values = values - (np.bincount(articles, values) / np.bincount(articles))[articles]
         return np.r_[np.bincount(columns, values[rows], 2 * vocab_size), values @ features]
 
-    targets = rouge[sizes.cumsum() - 1]
+    targets = scores[windows.words_by_sentence.starts]
     weights = _SHARPNESS * _solved(lambda w: credited(predicted(w)) + _RIDGE * w, credited(targets))
     return weights[: 2 * vocab_size].reshape(-1, 2), _PLACE_SCALE * weights[2 * vocab_size :]
 

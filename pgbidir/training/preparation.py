@@ -20,7 +20,7 @@ from pgbidir.search import search_name
 from pgbidir.text.readers import find_files
 from pgbidir.text.tokenizer import guess_style
 from pgbidir.training.adapting import as_cached, warn_of_misfits, with_lengths, with_new_words
-from pgbidir.training.linear_selector import fit_linear_selector
+from pgbidir.training.linear_selector import fit_linear_selector, has_linear_selector
 from pgbidir.training.schedule import basis_of, with_fresh_patience
 
 log = logging.getLogger(__name__)
@@ -101,8 +101,8 @@ def prepare(flags: Flags, experiment: Experiment, scratch: Path | None = None) -
         initial = InitialWeights(resumed)
     else:
         vectors = _word_vectors(config, vocab)
-        tables, solved = frequency_tables(training), fit_linear_selector(training)
-        initial = InitialWeights(None, donor, vectors, tables, unk_shares, solved)
+        solved = fit_linear_selector(training) if has_linear_selector(config) else {}
+        initial = InitialWeights(None, donor, vectors, frequency_tables(training), unk_shares, solved)
         _warn_of_unknown_words(training, can_grow=bool(donor))
         progress, fine_tunes = _first_progress(training, donor), bool(donor)
     job = Job(config, vocab, training, validation, progress, resumed.path if resumed else None, fine_tunes)
@@ -144,7 +144,8 @@ def resumed_config(flags: Flags, checkpoint: Checkpoint) -> Config:
         for name in [*checkpoint.config.values(ReadConfig), "target_path"]:
             del stored[name]
     # A preset that has since gained this part still resumes what it began without it.
-    return agreeing(flags.resolve(stored, fixed={"linear_share": stored["linear_share"]}), checkpoint)
+    fixed = {"linear_selector": stored["linear_selector"]}
+    return agreeing(flags.resolve(stored, fixed), checkpoint)
 
 
 def _built_vocab(corpus: Corpus, held_out: np.ndarray, size: int) -> Vocab:

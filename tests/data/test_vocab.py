@@ -85,3 +85,7 @@ def test_a_built_vocabulary_goes_by_count_and_then_spelling():
     counts = [("c", 2), ("<s>", 9), ("b", 2), ("never", 0), ("z", 3), ("rare", 1)]
     assert Vocab.most_frequent(counts, 7).words[4:] == ("z", "b", "c")
     assert Vocab.most_frequent(counts, 0).words[4:] == ("z", "b", "c", "rare")
+
+
+def test_unknown_words_are_numbered_in_order_of_first_use():
+    assert Vocab(["a", "b"]).numbered(["x", "b", "[STOP]", "x", "a"]).tolist() == [6, 5, 7, 6, 4]

@@ -4,11 +4,16 @@ import csv
 import itertools
 import math
 
+import numpy as np
 import pytest
 import tensorflow as tf
 from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 
-from pgbidir import Summarizer, UserError, export_model
+from pgbidir import Summarizer, UserError, bundled, export_model
+from pgbidir.checkpoint import native
+from pgbidir.checkpoint.contents import Checkpoint
+from pgbidir.checkpoint.experiment import load_checkpoint
+from pgbidir.checkpoint.restore import new_model
 from pgbidir.export.generator import graph
 from pgbidir.export.graph_faithful import Extractor
 from pgbidir.export.words import Words
@@ -107,6 +112,22 @@ def test_the_decoders_part_in_it(model, faithful):
         assert summarize(text, count, 0, 0.0)[0].numpy().decode() == summarizer.summarize(
             text, sentences=count
         )
+
+
+def test_a_selector_with_a_linear_part(tmp_path):
+    shipped, random = load_checkpoint(bundled.MODELS["default"]), np.random.default_rng(0)
+    config = shipped.config.replace(model="selector", linear_selector=True, faithful="whole")
+    weights = {
+        name: shipped.weights.get(name, random.uniform(0, 0.5, value.shape))
+        for name, value in new_model(config).values().items()
+    }
+    native.write(Checkpoint(config, shipped.vocab, weights), path := tmp_path / "model.pgb")
+    served, expected = (
+        tf.saved_model.load(str(export_model(path, tmp_path / "export"))),
+        Summarizer.load(path),
+    )
+    assert_agrees(served.summarize(TEXTS[:4]), expected.stream(TEXTS[:4]))
+    assert expected.summarize(TEXTS[:4]) != Summarizer.load(faithful="whole").summarize(TEXTS[:4])
 
 
 def test_a_length_for_free_output_is_refused(tmp_path):

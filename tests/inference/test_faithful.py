@@ -21,6 +21,11 @@ def tokens_of(text):
     return [sentence.tokens for sentence in read_sentences(text, "split_hyphens", False)]
 
 
+def windows_of(sentences):
+    ids = VOCAB.numbered([token for sentence in sentences for token in sentence])
+    return windows(ids, np.array(list(map(len, sentences))), len(VOCAB))
+
+
 def candidates(*sentences):
     return [Candidate(number, text, text.split()) for number, text in enumerate(sentences)]
 
@@ -28,18 +33,18 @@ def candidates(*sentences):
 @pytest.mark.parametrize("text", [texts.FLOOD, texts.article(0, 150), "Hello."], ids=["news", "long", "word"])
 def test_one_subject_is_one_window(text):
     sentences = tokens_of(text)
-    assert windows(sentences, VOCAB) == [Window(0, len(sentences), 0)]
+    assert windows_of(sentences) == [Window(0, len(sentences), 0)]
 
 
 @pytest.mark.parametrize("sizes", [(20, 25, 20, 30), (90, 20, 60, 140, 30)], ids=["short", "long"])
 def test_windows_begin_where_the_subject_changes(sizes):
     sentences = tokens_of(" ".join(texts.article(seed, size) for seed, size in enumerate(sizes)))
-    assert [window.end for window in windows(sentences, VOCAB)] == list(accumulate(sizes))
+    assert [window.end for window in windows_of(sentences)] == list(accumulate(sizes))
 
 
 def test_a_long_subject_is_cut_evenly():
     sentences = tokens_of(texts.article(0, 400))
-    sizes = [sum(map(len, sentences[start:end])) for start, end, _ in windows(sentences, VOCAB)]
+    sizes = [sum(map(len, sentences[start:end])) for start, end, _ in windows_of(sentences)]
     assert len(sizes) == 3 and max(sizes) <= WINDOW and max(sizes) - min(sizes) < 30
 
 
@@ -88,4 +93,4 @@ def test_links_join_an_uncommon_word_to_its_next_use_within_reach(words):
     for place, word in enumerate(words):
         if word != "the" and word in (ahead := words[place + 1 : place + 5]):
             expected[place * spacing + 1 : (place + 1 + ahead.index(word)) * spacing + 1] += 1
-    assert _links(tokens, VOCAB).tolist() == expected.tolist()
+    assert _links(VOCAB.numbered(tokens), len(VOCAB)).tolist() == expected.tolist()

@@ -51,12 +51,24 @@ def batch_of(articles, rows, positions):
     return make_batch(examples, rows, positions, 5)
 
 
-def test_the_numpy_selector_equals_the_keras_one_whatever_the_padding_and_the_neighbours():
-    model = model_of("selector")
-    articles = [article(sizes, seed) for seed, sizes in enumerate([[1], [7, 1, 12, 5, 9], [3] * 130, [30]])]
+@pytest.mark.parametrize("linear", [False, True])
+def test_the_numpy_selector_equals_the_keras_one_whatever_the_padding_and_the_neighbours(linear):
+    model = model_of("selector", linear_selector=linear)
+    layouts = [
+        [1],
+        [7, 1, 12, 5, 9],
+        [3] * 130,
+        [1],
+        [30],
+        [45] * 60,
+        [2, 6],
+    ]  # more than NumPy takes at once
+    articles = [article(sizes, seed) for seed, sizes in enumerate(layouts)]
     scores, twin = scores_of(model, articles, spare=3), NumpySelector(model.values(), model.config)
-    for row, (ids, numbers) in enumerate(articles):
-        for ours, theirs in zip(twin.score(ids, numbers)[:4], scores[:4], strict=True):
+    together = twin.score([(ids, np.bincount(numbers)) for ids, numbers in articles])
+    for row, ((_, numbers), own) in enumerate(zip(articles, together, strict=True)):
+        assert (len(own.sentences), len(own.words)) == (numbers[-1] + 1, len(numbers))
+        for ours, theirs in zip(own[:4], scores[:4], strict=True):
             np.testing.assert_allclose(ours, theirs[row, : len(ours)], atol=2e-4)
         assert not scores.sentences[row, numbers[-1] + 1 :].numpy().any()
 
