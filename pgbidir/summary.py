@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from difflib import SequenceMatcher
-from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
@@ -75,10 +74,9 @@ class Summary:
 
     def _deferring(self, compute: Callable[[], Any], *names: str) -> Self:
         """Leaves these fields to `compute`, which gives an object that has them, until one is read."""
-        pending, once = vars(self).setdefault("_pending", {}), cache(compute)
         for name in names:
             del vars(self)[name]
-            pending[name] = once
+            vars(self).setdefault("_pending", {})[name] = compute, names
         return self
 
     if not TYPE_CHECKING:  # where it would make any misspelled attribute pass
@@ -86,7 +84,10 @@ class Summary:
         def __getattr__(self, name: str) -> Any:
             if name not in vars(self).get("_pending", ()):
                 raise AttributeError(f"'Summary' object has no attribute {name!r}")
-            return vars(self).setdefault(name, getattr(self._pending[name](), name))
+            compute, names = self._pending[name]
+            computed = compute()
+            vars(self).update({one: getattr(computed, one) for one in names})
+            return vars(self)[name]
 
     def __getstate__(self) -> dict[str, Any]:
         """Gives a pickle the values, and not the model that would compute them."""

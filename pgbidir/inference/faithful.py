@@ -8,7 +8,7 @@ Nothing here knows a model: `ranking` makes the rankings. The export does the sa
 import math
 import re
 from collections.abc import Collection, Mapping, Sequence
-from itertools import zip_longest
+from itertools import accumulate, zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -82,15 +82,15 @@ def count_words(text: str) -> int:
 
 def is_short(sentences: Sequence[Sentence], length: Length) -> bool:
     """Tells whether a text is its own summary."""
-    if sum(len(sentence.text.encode()) for sentence in sentences) > SHORT:
+    if any(size > SHORT for size in accumulate(len(sentence.text.encode()) for sentence in sentences)):
         return False
     return length.holds(len(sentences), sum(count_words(sentence.text) for sentence in sentences))
 
 
 def is_prose(sentences: Sequence[Sentence]) -> bool:
     """Tells whether a text has enough eligible sentences to be summarized by them, unlike a chat."""
-    sizes = np.array([len(sentence.tokens) for sentence in sentences])
-    return sizes[[sentence.eligible for sentence in sentences]].sum() >= PROSE * sizes.sum()
+    tokens = sum(len(sentence.tokens) for sentence in sentences)
+    return sum(len(sentence.tokens) for sentence in sentences if sentence.eligible) >= PROSE * tokens
 
 
 def without_headings(sentences: Sequence[Sentence]) -> list[Sentence]:

@@ -36,9 +36,10 @@ def windows(ids: np.ndarray, lengths: np.ndarray, vocab_size: int) -> list[Windo
     starts, total = np.cumsum(lengths) - lengths, len(ids)
     links = _links(ids, vocab_size)[starts]
     sides = np.minimum(np.minimum(starts, total - starts), REACH)
-    valleys = _are_lowest(links, starts, total) & (starts > 0)
-    if total <= WINDOW and not (valleys & (links * TOKENS_PER_LINK_IF_SHORT <= sides)).any():
+    is_deep = (links * TOKENS_PER_LINK_IF_SHORT <= sides) & (sides > 0)
+    if total <= WINDOW and not (is_deep.any() and (is_deep & _are_lowest(links, starts, total)).any()):
         return [Window(0, len(lengths), 0)]
+    valleys = _are_lowest(links, starts, total) & (starts > 0)
     subjects = [0, *np.flatnonzero(valleys & (links * TOKENS_PER_LINK <= sides)).tolist(), len(lengths)]
     return [
         Window(first + start, first + end, int(links[first + start]))

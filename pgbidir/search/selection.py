@@ -6,6 +6,7 @@ Shapes: S tokens and M sentences in the window, U units, G different words and b
 """
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from itertools import chain, filterfalse
 from typing import Any, NamedTuple
 
@@ -56,7 +57,12 @@ class Selection(NamedTuple):
 
 def word_count(tokens: Sequence[str]) -> int:
     """Counts a unit's `words`."""
-    return len(tokens) - sum(not any(map(str.isalnum, token)) for token in filterfalse(str.isalnum, tokens))
+    return len(tokens) - sum(map(_is_mark, filterfalse(str.isalnum, tokens)))
+
+
+@lru_cache(maxsize=1024)
+def _is_mark(token: str) -> bool:
+    return not any(map(str.isalnum, token))
 
 
 def shortlist(scores: SelectorScores, eligible: Sequence[bool], count: int = 0) -> list[int]:

@@ -22,6 +22,8 @@ def split_tokens(text: str, limit: int | None = None) -> list[str]:
     """Returns the tokens of text that is already split. Only ASCII white space parts them."""
     if limit is not None and len(text) > window(limit):
         return [match[0] for match in itertools.islice(_TOKEN.finditer(text), limit)]
+    if text.isprintable():  # so that a space is its only white space
+        return text.split()[:limit]
     for space in ASCII_SPACE[1:]:
         text = text.replace(space, " ")
     return list(filter(None, text.split(" ")))[:limit]
