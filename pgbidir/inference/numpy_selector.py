@@ -49,12 +49,14 @@ class _Runs:
         shifted[self.starts] = 0
         return shifted
 
-    def with_neighbours(self, values: np.ndarray) -> np.ndarray:
-        """Lays out [N, D] as [N, 3D], so that a dense layer is a convolution of width 3."""
-        rows = np.empty((len(values), 3, values.shape[1]), np.float32)
-        rows[1:, 0], rows[:, 1], rows[:-1, 2] = values[:-1], values, values[1:]
-        rows[self.starts, 0] = rows[self.ends - 1, 2] = 0
-        return rows.reshape(len(values), -1)
+    def convolved(self, values: np.ndarray, kernel: np.ndarray, bias: np.ndarray) -> np.ndarray:
+        """Applies a kernel [3, D, H] to each row of [N, D] and its two neighbours in its run."""
+        forward, own, backward = values @ kernel
+        forward[self.ends - 1] = backward[self.starts] = 0
+        own[1:] += forward[:-1]
+        own[:-1] += backward[1:]
+        own += bias
+        return own
 
     def softmax(self, logits: np.ndarray) -> np.ndarray:
         odds = np.exp(logits - self.spread(np.maximum.reduceat(logits, self.starts)))
@@ -129,7 +131,7 @@ class Windows:
             _log(numbers) / 2 - 1,
             self.words.spread(_log(self.words.sizes) - 6),
         ]
-        return np.array(columns, np.float32).T.copy()
+        return np.array(columns, np.float32).T
 
     def _sentence_features(self) -> np.ndarray:
         number, count = self.sentences.places, self.sentences.spread(self.sentences.sizes)
@@ -156,6 +158,9 @@ class NumpySelector:
 
     def __init__(self, weights: Mapping[str, np.ndarray], config: ModelConfig) -> None:
         self._weights, self._config = weights, config
+        # glibc keeps twice as much freed memory as the largest block that it has had back (see mallopt(3)).
+        # With less, each pass returns its arrays to the system, and page faults take a sixth of the time.
+        np.empty(16 << 20, np.uint8)
 
     def score(self, windows: Sequence[Window]) -> Iterator[SelectorScores]:
         """Yields each window's scores."""
@@ -181,7 +186,9 @@ class NumpySelector:
     def _deep(self, windows: Windows) -> tuple[np.ndarray, np.ndarray]:
         """Returns logits for the sentences [M] and the words [S, 3]."""
         sentences, mentions, dense = windows.words_by_sentence, windows.mentions, self._dense
-        words = _relu(self._convolved(windows))  # [S, H]
+        embedded = self._weights["selector/embedding/embeddings"].take(windows.known, axis=0)
+        inputs = np.concatenate([embedded, windows.word_features], axis=1)
+        words = _relu(windows.words.convolved(inputs, *self._layer("words", parts=3)))  # [S, H]
         pooled = _shrunk(sentences.pool(words), sentences.sizes)
         states = _relu(dense("sentences", pooled, windows.sentence_features))
         states = self._in_context("context", states, windows.sentences)  # [M, G]
@@ -207,21 +214,6 @@ class NumpySelector:
         kernel, bias = self._weights[f"selector/{name}/kernel"], self._weights[f"selector/{name}/bias"]
         return kernel.reshape(parts, -1, len(bias)) if parts else kernel, bias
 
-    def _convolved(self, windows: Windows) -> np.ndarray:
-        """Applies the first layer. Each different word is multiplied once, however often it stands."""
-        known, of_words = np.unique(windows.known, return_inverse=True)
-        embedded = self._weights["selector/embedding/embeddings"].take(known, axis=0)
-        (kernel, bias), width = self._layer("words", parts=3), embedded.shape[1]
-        # The first row stands for no word, beyond a window's ends.
-        before, own, after = np.vstack([0 * embedded[:1], embedded]) @ kernel[:, :width]
-        neighbours = windows.words.with_neighbours(of_words[:, None] + 1).T.astype(np.intp)  # [3, S]
-        outputs = windows.words.with_neighbours(windows.word_features) @ kernel[:, width:].reshape(
-            -1, len(bias)
-        )
-        for table, rows in zip((before, own + bias, after), neighbours, strict=True):
-            outputs += table.take(rows, axis=0)
-        return outputs
-
     def _dense(self, name: str, *inputs: np.ndarray) -> np.ndarray:
         kernel, bias = self._layer(name)
         return np.concatenate(inputs, axis=1) @ kernel + bias
@@ -229,7 +221,7 @@ class NumpySelector:
     def _in_context(self, block: str, states: np.ndarray, windows: _Runs) -> np.ndarray:
         mean = windows.pool(states) / windows.sizes[:, None].astype(np.float32)
         article = windows.spread(self._dense(f"{block}_article", mean, states[windows.starts]))
-        hidden = _relu(self._dense(f"{block}_neighbours", windows.with_neighbours(states)) + article)
+        hidden = _relu(windows.convolved(states, *self._layer(f"{block}_neighbours", parts=3)) + article)
         return states + self._dense(f"{block}_output", hidden)
 
 
