@@ -47,19 +47,30 @@ class Bench:
         return self._drive("matmul", "multiply", width=self.size.product_width, repeats=self.repeats)
 
     def train(
-        self, variants: dict[str, Json], data: str = "", batches: list[list[int]] | None = None
+        self,
+        variants: dict[str, Json],
+        data: str = "",
+        batches: list[list[int]] | None = None,
+        checkpoint: str = "",
     ) -> Json:
-        """Alternates the steps of `variants`, each of which is some changes to the model with one decoder."""
+        """Alternates the steps of `variants`, each of which is some changes to the model with one decoder.
+
+        A checkpoint brings its own architecture.
+        """
+        lengths = {
+            name: self.size.settings[name] for name in ("max_enc_steps", "max_dec_steps", "batch_size")
+        }
         return self._drive(
             "training",
             "train",
-            variants={name: self._settings(changes) for name, changes in variants.items()},
+            variants={name: lengths | v if checkpoint else self._settings(v) for name, v in variants.items()},
+            checkpoint=checkpoint,
             data=data or self.workload.examples_path,
             batches=batches or self.batches,
         )
 
     def decode(self, variants: dict[str, Json], checkpoint: str = "") -> Json:
-        """As `train`. A checkpoint brings its own architecture."""
+        """As `train`, for searches."""
         searches = {name: self._search_settings | changes for name, changes in variants.items()}
         return self._drive(
             "decoding",

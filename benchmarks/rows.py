@@ -38,6 +38,7 @@ Lines = Iterator[Line]
 
 _BASE = "pgbidir"
 _LONG_BATCH = 4
+_OBJECTIVES = "likelihood", "self_critical"
 
 
 class Rows:
@@ -106,6 +107,12 @@ class Rows:
         cost = ratios(seconds["self_critical"], seconds[_BASE])
         note = "at its worst: an untrained model's summaries all run to the limit"
         yield Line("mixed self-critical step against a likelihood step", cost, "x", note, most=3)
+        if self.checkpoint:
+            # The rate is so low that the few steps leave its summaries as long as they were.
+            variants: dict[str, Json] = {name: {"objective": name, "lr": 1e-6} for name in _OBJECTIVES}
+            seconds = self.bench.train(variants, checkpoint=self.checkpoint)["seconds"]
+            cost = ratios(seconds["self_critical"], seconds["likelihood"])
+            yield Line("the same, from a trained model", cost, "x", self.checkpoint, most=3)
 
     def decoding(self) -> Lines:
         yield Line(

@@ -92,7 +92,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--bilinear", action="store_true", help="give pgbidir and OpenNMT-py bilinear attention")
     add("--see_python", default="", help="the Python of an environment with TensorFlow 1.15")
     add("--see_code", default="", help="the folder of the 2017 code's port to Python 3")
-    add("--checkpoint", default="", help="a bidirectional model for the bbs row, in place of random weights")
+    add("--checkpoint", default="", help="a trained bidirectional model, for the bbs and self_critical rows")
     add("--only", default=(), type=_row_names, help=f"rows, joined by commas: {', '.join(NAMES)}")
     add("--size", default="full", choices=SIZES, help="full is See et al.'s; tiny shows that it all runs")
     add("--repeats", type=_count, help="timings in each median")

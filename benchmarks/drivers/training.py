@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.drivers.protocol import CPU_KERNELS, VOCAB, alternately, serve
+from pgbidir.checkpoint.experiment import load_checkpoint
 from pgbidir.config import Config
 from pgbidir.data.corpus import load_corpus
 from pgbidir.data.dataset import Dataset
@@ -17,6 +18,7 @@ from pgbidir.runtime import import_tensorflow, own_process
 own_process()
 tf = import_tensorflow()
 
+from pgbidir.checkpoint.restore import restore_model  # noqa: E402
 from pgbidir.layers.kernels import has_gpu  # noqa: E402
 from pgbidir.models.pointer_generator import PointerGenerator  # noqa: E402
 from pgbidir.training.device import device_kernels  # noqa: E402
@@ -27,8 +29,11 @@ def train(job: dict) -> dict:
     """Each of the job's `variants`, which are settings by name, on the same batches."""
     works, parameters = {}, {}
     for name, settings in job["variants"].items():
-        dataset = _dataset(job, Config.create(**settings))
-        step = _fresh_step(job, dataset.config, by_device=name != CPU_KERNELS)
+        if job["checkpoint"]:
+            step = _trained_step(job["checkpoint"], settings)
+        else:
+            step = _fresh_step(job, Config.create(**settings), by_device=name != CPU_KERNELS)
+        dataset = _dataset(job, step)
         works[name] = _warmed_up(step, [_batch(dataset, rows) for rows in job["batches"]])
         parameters[name] = step.model.count_params()
     device = "GPU" if has_gpu() else "CPU"
@@ -36,8 +41,8 @@ def train(job: dict) -> dict:
 
 
 def compiles(job: dict) -> dict:
-    dataset = _dataset(job, Config.create(**job["settings"]))
-    step = _fresh_step(job, dataset.config)
+    step = _fresh_step(job, Config.create(**job["settings"]))
+    dataset = _dataset(job, step)
     places = range(dataset.batches_per_epoch)
     shapes = _one_of_each_shape(map(dataset.batch, places))
     # The further batches would show a compilation that anything but a shape causes.
@@ -48,10 +53,10 @@ def compiles(job: dict) -> dict:
     return {"batches": len(places), "shapes": len(shapes), "traces": traces}
 
 
-def _dataset(job: dict, config: Config) -> Dataset:
-    cache = Path(tempfile.mkdtemp(dir=job["folder"]))
-    vocab = Vocab.read(Path(job["folder"], VOCAB))
-    return Dataset(load_corpus(job["data"], "", config, cache), vocab, config)
+def _dataset(job: dict, step: Step) -> Dataset:
+    assert step.model.vocab
+    corpus = load_corpus(job["data"], "", step.config, Path(tempfile.mkdtemp(dir=job["folder"])))
+    return Dataset(corpus, step.model.vocab, step.config)
 
 
 def _batch(dataset: Dataset, rows: list[int]) -> Batch:
@@ -63,6 +68,12 @@ def _batch(dataset: Dataset, rows: list[int]) -> Batch:
 def _fresh_step(job: dict, config: Config, by_device: bool = True) -> Step:
     kernels = device_kernels(config) if by_device else None
     return Step(PointerGenerator(config, Vocab.read(Path(job["folder"], VOCAB)), kernels), config)
+
+
+def _trained_step(path: str, settings: dict) -> Step:
+    checkpoint = load_checkpoint(path)
+    config = Config.layered(settings, checkpoint.config.of_model())
+    return Step(restore_model(checkpoint, config, device_kernels(config)), config)
 
 
 def _warmed_up(step: Step, batches: list[Batch]) -> Callable[[int], None]:

@@ -69,6 +69,14 @@ def _score_in_pairs(features: tf.Tensor, query: tf.Tensor, v: tf.Tensor, *covere
     return tf.reshape(scores, [articles, *shape])
 
 
+def log_softmax_tuned(logits: tf.Tensor) -> tf.Tensor:
+    """Gives `log_softmax` of [N, V] a pass at a time. XLA's fusions of them are slower on a CPU."""
+    logits = computed_once(logits)
+    highest = computed_once(tf.reduce_max(logits, axis=1, keepdims=True))
+    total = tf.reduce_sum(computed_once(tf.exp(logits - highest)), axis=1, keepdims=True)
+    return logits - computed_once(highest + tf.math.log(total))
+
+
 def computed_once(tensor: tf.Tensor) -> tf.Tensor:
     """Keeps XLA from working a tensor out afresh inside each op that reads it."""
     return xla.optimization_barrier(tensor)[0] if is_compiling() else tensor

@@ -5,7 +5,7 @@ from typing import TypeVar
 import keras
 import tensorflow as tf
 
-from pgbidir.layers.kernels import PLAIN, Kernels
+from pgbidir.layers.kernels import PLAIN, Kernels, computed_once
 from pgbidir.layers.rows import IMPOSSIBLE, is_possible, places
 
 T = TypeVar("T")
@@ -41,7 +41,7 @@ class SoftPointer(keras.layers.Dense):
 
         The added columns hold any article's temporary ids; those that it does not use get -inf.
         """
-        generated = log_vocab + tf.math.log_sigmoid(switch)[:, None]
+        generated = log_vocab + computed_once(tf.math.log_sigmoid(switch))[:, None]
         table = tf.concat([generated, tf.fill([tf.shape(source)[0], own], -float("inf"))], axis=1)
         return self.merge(table, tf.sigmoid(-switch)[:, None] * attention, source)
 

@@ -9,7 +9,7 @@ import tensorflow as tf
 
 from pgbidir.config import Config
 from pgbidir.layers.encoder import small_normal
-from pgbidir.layers.kernels import PLAIN, Kernels
+from pgbidir.layers.kernels import PLAIN, Kernels, log_softmax_tuned
 from pgbidir.layers.rows import IMPOSSIBLE, for_each_row, is_possible, places
 from pgbidir.special import SPECIAL_WORDS
 
@@ -69,10 +69,7 @@ class Projection(keras.layers.Layer):
             nothing = tf.fill([tf.shape(output)[0], self.config.vocab_size + 1], -float("inf"))
             return tf.tensor_scatter_nd_update(nothing, places(for_each_row(ids, output)), listed)[:, :-1]
         logits = self(output, words or self.words())
-        if self.kernels.tuned:  # XLA would fuse log_softmax into the product before it, and slow that down
-            log_probs = logits - tf.reduce_logsumexp(logits, axis=1, keepdims=True)
-        else:
-            log_probs = tf.nn.log_softmax(logits)
+        log_probs = log_softmax_tuned(logits) if self.kernels.tuned else tf.nn.log_softmax(logits)
         if only_read := self.config.vocab_size - self.vocab_size:
             return tf.pad(log_probs, [[0, 0], [0, only_read]], constant_values=-float("inf"))
         return log_probs
