@@ -112,8 +112,8 @@ class Kernels:
     score: Callable = score_plain
     against_rows: Callable = against_rows
     add_routes: Callable = add_routes
-    # Tokens that training projects at once. A CPU's chunk is small, since the last one is half padding.
-    chunk: int = 128
+    # Tokens that training projects at once. On a CPU, more would be no faster and would add padding.
+    chunk: int = 256
     one_loop: bool = False  # two decoders train in the same loop
     cudnn: bool = False  # an LSTM encoder is cuDNN's, wherever XLA is not compiling it
 

@@ -1,6 +1,7 @@
 """A sum over tokens that pays for real tokens only, in shapes that XLA can compile."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import tensorflow as tf
@@ -24,18 +25,19 @@ def packed_sum(
 
     `shared` is a nest of tensors, `weights` is [N] and each of `rows` is [N, ...]. Rows of zero weight are
     moved to the end, and the others go through `term`, `chunk` at a time. Each chunk's gradient is taken at
-    once, so that its [chunk, V] logits are neither kept nor computed twice.
+    once, so that its [chunk, V] logits are neither kept nor computed twice. Of a last chunk that is at least
+    half padding, only the first half is computed.
     """
     size = min(chunk, weights.shape[0])
     real = tf.not_equal(weights, 0)
     order = tf.argsort(tf.cast(~real, tf.int32), stable=True)
-    needed = (tf.reduce_sum(tf.cast(real, tf.int32)) + size - 1) // size
+    count = tf.reduce_sum(tf.cast(real, tf.int32))
 
     def chunked(values: tf.Tensor) -> tf.Tensor:
-        padding = [[0, -weights.shape[0] % size]] + [[0, 0]] * (values.shape.rank - 1)
-        return tf.reshape(tf.pad(tf.gather(values, order), padding), [-1, size, *values.shape[1:]])
+        padded = _padded(tf.gather(values, order), -weights.shape[0] % size)
+        return tf.reshape(padded, [-1, size, *values.shape[1:]])
 
-    return _sum_chunks(term, shared, [chunked(values) for values in rows], chunked(weights), needed)
+    return _sum_chunks(term, shared, [chunked(values) for values in rows], chunked(weights), count)
 
 
 def _sum_chunks(
@@ -43,22 +45,24 @@ def _sum_chunks(
     shared: Any,
     chunks: list[tf.Tensor],
     weights: tf.Tensor,
-    needed: tf.Tensor,
+    count: tf.Tensor,
 ) -> tf.Tensor:
+    """Sums the first `count` rows of chunks [C, size, ...], under their weights [C, size]."""
     floats = [i for i, values in enumerate(chunks) if values.dtype.is_floating]
+    size = weights.shape[1]
 
-    def add_chunk(n: tf.Tensor, total: tf.Tensor, d_shared: list, d_chunks: list) -> tuple:
-        rows = [values[n] for values in chunks]
+    def add_chunk(width: int, n: tf.Tensor, total: tf.Tensor, d_shared: list, d_chunks: list) -> tuple:
+        rows = [values[n, :width] for values in chunks]
         sources = shared, [rows[i] for i in floats]
         with tf.GradientTape() as tape:
             tape.watch(sources)
-            part = tf.reduce_sum(weights[n] * term(shared, *rows))
+            part = tf.reduce_sum(weights[n, :width] * term(shared, *rows))
         more, d_rows = tape.gradient(part, sources)
         return (
             n + 1,
             total + part,
             [so_far + d for so_far, d in zip(d_shared, tf.nest.flatten(more), strict=True)],
-            [array.write(n, d) for array, d in zip(d_chunks, d_rows, strict=True)],
+            [array.write(n, _padded(d, size - width)) for array, d in zip(d_chunks, d_rows, strict=True)],
         )
 
     @tf.custom_gradient
@@ -66,8 +70,16 @@ def _sum_chunks(
         arrays = [
             tf.TensorArray(tf.float32, weights.shape[0], element_shape=chunks[i].shape[1:]) for i in floats
         ]
-        start = 0, 0.0, [tf.zeros_like(values) for values in tf.nest.flatten(shared)], arrays
-        _, total, d_shared, d_chunks = tf.while_loop(lambda n, *_: n < needed, add_chunk, start)
+        sums = 0, 0.0, [tf.zeros_like(values) for values in tf.nest.flatten(shared)], arrays
+        half = size // 2 if weights.shape[0] > 1 else 0  # for a single chunk, not worth compiling
+        sums = tf.while_loop(lambda n, *_: n * size + half < count, partial(add_chunk, size), sums)
+        if half:
+            sums = tf.while_loop(lambda n, *_: n * size < count, partial(add_chunk, half), sums)
+        _, total, d_shared, d_chunks = sums
         return total, lambda d_total: [d_total * d for d in d_shared + [array.stack() for array in d_chunks]]
 
     return run(*tf.nest.flatten(shared), *(chunks[i] for i in floats))
+
+
+def _padded(values: tf.Tensor, rows: int) -> tf.Tensor:
+    return tf.pad(values, [[0, rows]] + [[0, 0]] * (values.shape.rank - 1))

@@ -90,7 +90,7 @@ def test_target_log_probability():
     )
 
 
-@pytest.mark.parametrize("real", [0, 4, 5, 11])
+@pytest.mark.parametrize("real", [0, 2, 3, 4, 5, 6, 7, 10, 11])
 def test_packed_sum(real):
     weights = tf.constant(
         np.random.default_rng(0).permutation(np.maximum(real - np.arange(11), 0)) / 9, tf.float32
