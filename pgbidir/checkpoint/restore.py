@@ -1,8 +1,9 @@
 """From a checkpoint to a Keras model."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import replace
+from itertools import accumulate
 
 import numpy as np
 
@@ -47,10 +48,24 @@ def warm_start(model: Model, donor: Checkpoint, unk_shares: np.ndarray | None = 
     fitting = {name: value for name, value in donor.weights.items() if name not in problems}
     model.assign(fitting)
     log.info("Took %d of %d weights from %s", len(fitting), len(model.weights), donor.path)
-    if fresh := [name for name in problems if name not in donor.weights]:
-        log.info("These start afresh, since it lacks them: %s", ", ".join(fresh))
-    for name in sorted(problems.keys() & donor.weights.keys()):
+    ours, theirs = model.named_weights().keys(), donor.weights.keys()
+    if fresh := ours - theirs:
+        log.info("These start afresh, since it lacks them: %s", _listed(fresh, theirs))
+    if spare := theirs - ours:
+        log.warning("Not taken, since this model has no place for them: %s", _listed(spare, ours))
+    for name in sorted(problems.keys() & ours & theirs):
         log.warning("Not taken: its %s %s", name, problems[name])
+
+
+def _listed(names: Set[str], others: Set[str]) -> str:
+    """Joins weights' names. A layer that has none of the `others` stands for all of its own."""
+
+    def shortest(name: str) -> str:
+        layers = accumulate(f"{part}/" for part in name.split("/")[:-1])
+        whole = (f"{layer}*" for layer in layers if not any(other.startswith(layer) for other in others))
+        return next(whole, name)
+
+    return ", ".join(sorted(set(map(shortest, names))))
 
 
 def _with_new_words(model: Model, donor: Checkpoint, unk_shares: np.ndarray) -> dict[str, np.ndarray]:

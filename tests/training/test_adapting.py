@@ -48,6 +48,17 @@ def test_new_words_read_as_unk_did_and_share_its_probability(tmp_path, settings)
     np.testing.assert_allclose(after[[UNK, 30, 31, 32]], before[UNK] * np.array([5, 9, 6, 5]) / 25, rtol=1e-5)
 
 
+def test_a_warm_start_names_a_layer_once_for_all_its_weights(caplog):
+    network = samples.network(bidirectional=True, coverage=False)
+    donor = Checkpoint(network.config, Vocab(f"w{i}" for i in range(samples.V - 4)), network.values())
+    caplog.set_level("INFO", "pgbidir")
+    warm_start(new_model(donor.config.replace(bidirectional=False, coverage=True)), donor)
+    assert caplog.messages[1:] == [
+        "These start afresh, since it lacks them: forward/attention/w_c",
+        "Not taken, since this model has no place for them: backward/*",
+    ]
+
+
 def test_the_preset_learns_new_words_and_lengths(copier, tmp_path):
     pairs = [(article, summary.replace(".", " at dawn.")) for article, summary in toys.pairs(200)]
     run = {
