@@ -13,7 +13,6 @@ TAG_KINDS = ("pos", "ner")
 _FEED_FORWARD = ("abs", "abs_plus")
 RECURRENT = ("a recurrent model", lambda config: config.model not in ("selector", *_FEED_FORWARD))
 NOT_SELECTOR = ("a model other than --model=selector", lambda config: config.model != "selector")
-_OUR_SELECTOR = ("--model=selector or bottom_up", lambda config: not config.model.startswith("summarunner"))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,10 +23,12 @@ class SelectorConfig(Section, models="selects"):
         64,
         "Width of a word's state in our own selector; a sentence's is half as wide again.",
         least=2,
-        needs=_OUR_SELECTOR,
+        needs=("--model=selector or bottom_up", lambda config: not config.model.startswith("summarunner")),
     )
     linear_selector: bool = setting(
-        False, "Mix our selector with a linear one, which needs fewer pairs.", needs=_OUR_SELECTOR
+        False,
+        "Mix our selector with a linear one, which needs fewer pairs.",
+        needs=("--model=selector or bottom_up", lambda config: config.model in ("selector", "bottom_up")),
     )
 
 

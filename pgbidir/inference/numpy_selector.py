@@ -16,9 +16,7 @@ from pgbidir.special import BIGRAM_HASH, LEAST_SALIENCE, RARE, UNK, USUAL_LOGITS
 Window = tuple[Sequence[int] | np.ndarray, Sequence[int]]  # ids, temporary ones included; sentences' lengths
 
 LINEAR_SHARE = "selector/linear/share"  # the name of that weight
-_TOGETHER = (
-    3000  # words: enough to spread the cost of NumPy's calls, and few enough for the processor's cache
-)
+_TOGETHER = 3000  # words: enough to spread the cost of NumPy's calls, and few enough for the cache
 
 
 def supports(config: ModelConfig) -> bool:

@@ -79,7 +79,13 @@ def log_softmax_tuned(logits: tf.Tensor) -> tf.Tensor:
 
 def computed_once(tensor: tf.Tensor) -> tf.Tensor:
     """Keeps XLA from working a tensor out afresh inside each op that reads it."""
-    return xla.optimization_barrier(tensor)[0] if is_compiling() else tensor
+    return _barrier(tensor) if is_compiling() else tensor
+
+
+@tf.custom_gradient
+def _barrier(tensor: tf.Tensor) -> tuple[tf.Tensor, Callable]:
+    # TensorFlow has no gradient for it, and a user's own loss may run through a search's step.
+    return xla.optimization_barrier(tensor)[0], lambda d_tensor: d_tensor
 
 
 def has_gpu() -> bool:

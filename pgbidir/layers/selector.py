@@ -13,9 +13,15 @@ import tensorflow as tf
 
 from pgbidir.config import Config
 from pgbidir.layers.rows import IMPOSSIBLE, Dropout
-from pgbidir.special import BIGRAM_HASH, LEAST_SALIENCE, RARE, UNK, USUAL_LOGITS
-
-WORD_FEATURES, SENTENCE_FEATURES = 16, 8
+from pgbidir.special import (
+    BIGRAM_HASH,
+    LEAST_SALIENCE,
+    RARE,
+    SENTENCE_FEATURES,
+    UNK,
+    USUAL_LOGITS,
+    WORD_FEATURES,
+)
 
 
 class SelectorLogits(NamedTuple):

@@ -12,16 +12,19 @@ from statistics import fmean
 import numpy as np
 
 from pgbidir.checkpoint import native
+from pgbidir.checkpoint.contents import Checkpoint
 from pgbidir.checkpoint.experiment import Experiment
 from pgbidir.config import Config
 from pgbidir.data.dataset import Dataset
 from pgbidir.data.labels import LABELS
 from pgbidir.inference.numpy_selector import LINEAR_SHARE, NumpySelector, Window, Windows, linear_inputs
 from pgbidir.search.selection import SelectorScores, Unit, select, shortlist, word_count
+from pgbidir.special import SENTENCE_FEATURES, UNK, WORD_FEATURES
 from pgbidir.text import rouge
 
 log = logging.getLogger(__name__)
 
+_NAMES = [f"selector/linear/{name}" for name in ("cues", "places", "kernel", "share")]
 _TOKENS = 500_000  # that it learns from, or tunes on, at the most; given many more, the network wins
 # These were chosen on SciTLDR's validation pairs.
 _RIDGE = 400.0  # a word that stands so many times gets half of the weight that it would have unshrunk
@@ -34,17 +37,28 @@ def has_linear_selector(config: Config) -> bool:
     return config.linear_selector and not config.why_unread("linear_selector")
 
 
-def fit_linear_selector(training: Dataset) -> dict[str, np.ndarray]:
-    """Returns the weights, by their names in a checkpoint."""
+def fit_linear_selector(training: Dataset, donor: Checkpoint | None) -> dict[str, np.ndarray]:
+    """Returns the weights, by their names in a checkpoint. They are shrunk toward the donor's, or to zero."""
     examples = [training.example(row) for row in _sample(training)]
     windows = Windows([_window(one.source, one.source_features) for one in examples], training.vocab_size)
     labels = np.concatenate([one.labels for one in examples])  # [S, len(LABELS)]
-    cues, places = _sentence_weights(windows, labels[:, LABELS.index("rouge")], training.vocab_size)
+    cues, places, kernel, share = _prior(donor, training.vocab_size)
+    cues, places = _sentence_weights(windows, labels[:, LABELS.index("rouge")], cues, places)
     _, inputs = linear_inputs(windows, cues, places)
     counts = windows.mentions.sizes[windows.mentions.of_words]  # an article's word is to count once
-    kernel = np.column_stack([_logistic(inputs, column, 1 / counts) for column in labels[:, :3].T])
-    weights = {"cues": cues, "places": places, "kernel": kernel, "share": np.array(_SHARES[0])}
-    return {f"selector/linear/{name}": value.astype(np.float32) for name, value in weights.items()}
+    kernel = np.column_stack([_logistic(inputs, labels[:, i], 1 / counts, kernel[:, i]) for i in range(3)])
+    weights = cues, places, kernel, share
+    return {name: value.astype(np.float32) for name, value in zip(_NAMES, weights, strict=True)}
+
+
+def _prior(donor: Checkpoint | None, vocab_size: int) -> list[np.ndarray]:
+    """Returns the weights that stand before any pair is seen. A word new to the donor has [UNK]'s cues."""
+    if not donor or LINEAR_SHARE not in donor.weights:
+        shapes = (vocab_size, 2), (SENTENCE_FEATURES,), (WORD_FEATURES + 3, 3)
+        return [*map(np.zeros, shapes), np.array(_SHARES[0])]
+    cues, *others = (donor.weights[name].astype(float) for name in _NAMES)
+    ids = np.arange(vocab_size)
+    return [cues[np.where(ids < len(cues), ids, UNK)], *others]
 
 
 def tune_share(experiment: Experiment, validation: Dataset) -> float:
@@ -93,11 +107,14 @@ def _rouge_of_choice(
     return found["rouge1"].f1 + found["rouge2"].f1
 
 
-def _sentence_weights(windows: Windows, scores: np.ndarray, vocab_size: int) -> tuple[np.ndarray, np.ndarray]:
+def _sentence_weights(
+    windows: Windows, scores: np.ndarray, cues: np.ndarray, places: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Returns the cues [V, 2] and places that best predict how far a sentence beats its article's others.
 
-    `scores` [S] has the ROUGE of each token's sentence.
+    `scores` [S] has the ROUGE of each token's sentence. The ridge pulls toward the given `cues` and `places`.
     """
+    vocab_size, prior = len(cues), np.r_[cues.ravel(), places / _PLACE_SCALE] / _SHARPNESS
     articles, sentences = windows.sentences.of_rows, windows.words_by_sentence.of_rows  # [M] and [S]
     features = _PLACE_SCALE * windows.sentence_features.astype(float)  # [M, F]
     known, firsts = windows.known, windows.mentions.firsts
@@ -112,8 +129,8 @@ def _sentence_weights(windows: Windows, scores: np.ndarray, vocab_size: int) -> 
         values = values - (np.bincount(articles, values) / np.bincount(articles))[articles]
         return np.r_[np.bincount(columns, values[rows], 2 * vocab_size), values @ features]
 
-    targets = scores[windows.words_by_sentence.starts]
-    weights = _SHARPNESS * _solved(lambda w: credited(predicted(w)) + _RIDGE * w, credited(targets))
+    errors = scores[windows.words_by_sentence.starts] - predicted(prior)
+    weights = _SHARPNESS * (prior + _solved(lambda w: credited(predicted(w)) + _RIDGE * w, credited(errors)))
     return weights[: 2 * vocab_size].reshape(-1, 2), _PLACE_SCALE * weights[2 * vocab_size :]
 
 
@@ -128,11 +145,13 @@ def _solved(times: Callable[[np.ndarray], np.ndarray], wanted: np.ndarray) -> np
     return x
 
 
-def _logistic(inputs: np.ndarray, labels: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    """Fits weights [F] to inputs [N, F] by Newton's method. A slight ridge keeps them finite."""
+def _logistic(inputs: np.ndarray, labels: np.ndarray, shares: np.ndarray, prior: np.ndarray) -> np.ndarray:
+    """Fits weights [F] to inputs [N, F] by Newton's method. A slight ridge to `prior` keeps them finite."""
     weights = np.zeros(inputs.shape[1])
-    for _ in range(8):
+    for _ in range(25):
         p = (1 + np.tanh(inputs @ weights / 2)) / 2
         curvature = inputs.T * (shares * p * (1 - p)) @ inputs + np.eye(len(weights))
-        weights += np.linalg.solve(curvature, shares * (labels - p) @ inputs - weights)
+        weights += (step := np.linalg.solve(curvature, shares * (labels - p) @ inputs + prior - weights))
+        if np.abs(step).max() < 1e-4:
+            break
     return weights

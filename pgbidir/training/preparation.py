@@ -101,7 +101,7 @@ def prepare(flags: Flags, experiment: Experiment, scratch: Path | None = None) -
         initial = InitialWeights(resumed)
     else:
         vectors = _word_vectors(config, vocab)
-        solved = fit_linear_selector(training) if has_linear_selector(config) else {}
+        solved = fit_linear_selector(training, donor) if has_linear_selector(config) else {}
         initial = InitialWeights(None, donor, vectors, frequency_tables(training), unk_shares, solved)
         _warn_of_unknown_words(training, can_grow=bool(donor))
         progress, fine_tunes = _first_progress(training, donor), bool(donor)

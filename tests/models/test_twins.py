@@ -8,7 +8,7 @@ import tensorflow as tf
 from pgbidir import Config
 from pgbidir.layers import packing
 from pgbidir.layers.cells import GRU, LSTM
-from pgbidir.layers.kernels import score_plain, score_tuned
+from pgbidir.layers.kernels import log_softmax_tuned, score_plain, score_tuned
 from pgbidir.layers.projection import Projection, Words
 
 
@@ -106,3 +106,7 @@ def test_packed_sum(real):
         lambda matrix, rows: packing.packed_sum(term, matrix, [rows, columns], weights, chunk=4),
         [normal(2, 3), normal(11, 2)],
     )
+
+
+def test_log_softmax():
+    assert_twins(tf.nn.log_softmax, log_softmax_tuned, [normal(3, 11)])

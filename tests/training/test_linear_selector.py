@@ -10,8 +10,9 @@ from pgbidir import Summarizer, train
 from pgbidir.checkpoint.contents import Checkpoint
 from pgbidir.checkpoint.experiment import Experiment, load_checkpoint
 from pgbidir.checkpoint.restore import new_model
-from pgbidir.config import Flags
+from pgbidir.config import Config, Flags
 from pgbidir.inference.numpy_selector import LINEAR_SHARE, Windows
+from pgbidir.registry import MODELS
 from pgbidir.training import linear_selector
 from pgbidir.training.preparation import prepare
 
@@ -48,11 +49,14 @@ def test_the_cues_are_a_ridge_regression_within_articles():
         targets += list(scores)
         by_token += list(scores.repeat(sizes))
     x = np.array(rows)
-    expected = np.linalg.solve(x.T @ x + linear_selector._RIDGE * np.eye(x.shape[1]), x.T @ targets)
 
-    cues, places = linear_selector._sentence_weights(windows, np.array(by_token), size)
-    found = np.r_[cues.ravel(), places / linear_selector._PLACE_SCALE] / linear_selector._SHARPNESS
-    np.testing.assert_allclose(found, expected, atol=1e-6)
+    def flat(cues, places):
+        return np.r_[cues.ravel(), places / linear_selector._PLACE_SCALE] / linear_selector._SHARPNESS
+
+    prior, ridge = (draw.normal(size=(size, 2)), draw.normal(size=8)), linear_selector._RIDGE
+    expected = np.linalg.solve(x.T @ x + ridge * np.eye(x.shape[1]), x.T @ targets + ridge * flat(*prior))
+    found = linear_selector._sentence_weights(windows, np.array(by_token), *prior)
+    np.testing.assert_allclose(flat(*found), expected, atol=1e-6)
 
 
 def test_the_logistic_regression_finds_the_weights_that_drew_its_labels():
@@ -60,7 +64,9 @@ def test_the_logistic_regression_finds_the_weights_that_drew_its_labels():
     inputs = draw.normal(size=(20_000, 3))
     labels = draw.random(20_000) < 1 / (1 + np.exp(-inputs @ weights))
     labels[::2], shares = False, np.tile([0.0, 1.0], 10_000)  # rows that do not count
-    np.testing.assert_allclose(linear_selector._logistic(inputs, labels, shares), weights, atol=0.1)
+    found = linear_selector._logistic(inputs, labels, shares, np.zeros(3))
+    np.testing.assert_allclose(found, weights, atol=0.1)
+    np.testing.assert_allclose(linear_selector._logistic(inputs, labels, 0 * shares, weights), weights)
 
 
 @pytest.mark.parametrize("pair", [("rain", "rain"), ("rain . snow .", "sun"), (". . .", "!")])
@@ -75,9 +81,18 @@ def test_it_chooses_well_before_the_network_has_learned_anything(tmp_path):
     data = {"data_path": written(tmp_path / "a.jsonl", 200), "val_path": written(tmp_path / "b.jsonl", 30, 1)}
     result = train(TINY | data | {"linear_selector": True, "log_root": tmp_path / "run", "max_steps": 1})
     assert load_checkpoint(tmp_path / "run").weights[LINEAR_SHARE] == pytest.approx(result["linear_share"])
+
+    # A few more pairs, with a new word and no cue, leave what it has learned.
+    more = [{"article": "fresh " * 5 + ". other words here .", "summary": "other words here ."}] * 3
+    (tmp_path / "c.jsonl").write_text("\n".join(map(json.dumps, more)))
+    again = {"init_from": tmp_path / "run", "data_path": tmp_path / "c.jsonl", "log_root": tmp_path / "again"}
+    train(TINY | again | {"new_words": 5, "max_steps": 1})
+    assert "fresh" in load_checkpoint(tmp_path / "again").vocab.words
+
     articles, references = zip(*pairs(20, seed=2), strict=True)
-    summarizer = Summarizer.load(tmp_path / "run", tokenized=True, faithful="whole", opening_bonus=0)
-    assert summarizer.summarize(articles, sentences=1) == list(references)
+    for run in ("run", "again"):
+        summarizer = Summarizer.load(tmp_path / run, tokenized=True, faithful="whole", opening_bonus=0)
+        assert summarizer.summarize(articles, sentences=1) == list(references)
 
 
 @pytest.mark.parametrize(("sign", "has_share"), [(1, True), (-1, False)])
@@ -100,3 +115,9 @@ def test_the_preset_resumes_an_experiment_that_began_without_it(tmp_path):
     experiment.latest.save(Checkpoint(job.config, job.vocab, initial.donor.weights), keep=1)
     resumed, _ = prepare(Flags(command), experiment)
     assert resumed.resumed_from and not resumed.config.linear_selector
+
+
+def test_a_selecting_model_of_a_users_own_gets_none(monkeypatch):
+    monkeypatch.setitem(MODELS._entries, "mine", MODELS["summarunner"])
+    assert linear_selector.has_linear_selector(Config.create(preset="finetune", model="selector"))
+    assert not linear_selector.has_linear_selector(Config.create(preset="finetune", model="mine"))
