@@ -41,7 +41,10 @@ class Vocab:
         return list(map(self._ids.get, words, repeat(UNK)))
 
     def numbered(self, words: Sequence[str]) -> np.ndarray:
-        """Returns a source's ids [S]. Those from V up are temporary: its unknown words, by first use."""
+        """Returns a source's ids [S]. Those from V up are temporary: its unknown words, by first use.
+
+        They are `number_source`'s, with no Python loop over the known words.
+        """
         ids = np.fromiter(map(self._ids.get, words, repeat(UNK)), np.int64, len(words))
         places, temporary = np.flatnonzero(ids == UNK), defaultdict[str, int](count(len(self)).__next__)
         ids[places] = [temporary[words[place]] for place in places.tolist()]

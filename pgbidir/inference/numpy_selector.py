@@ -15,7 +15,8 @@ from pgbidir.special import BIGRAM_HASH, LEAST_SALIENCE, RARE, UNK, USUAL_LOGITS
 
 Window = tuple[Sequence[int] | np.ndarray, Sequence[int]]  # ids, temporary ones included; sentences' lengths
 
-LINEAR_SHARE = "selector/linear/share"  # the name of that weight
+LINEAR_WEIGHTS = [f"selector/linear/{name}" for name in ("cues", "places", "kernel", "share")]
+LINEAR_SHARE = LINEAR_WEIGHTS[-1]
 _TOGETHER = 3000  # words: enough to spread the cost of NumPy's calls, and few enough for the cache
 
 
@@ -81,9 +82,8 @@ class _Groups:
         pairs, later = _in_pairs(values), np.flatnonzero(~self.firsts)
         sums = pairs.take(self.heads, axis=0)
         cells = self.of_words[later, None] * sums.shape[1] + np.arange(sums.shape[1])
-        np.add.at(
-            sums.ravel(), cells.ravel(), pairs.take(later, axis=0).ravel()
-        )  # quick only in one dimension
+        # `add.at` is quick only in one dimension.
+        np.add.at(sums.ravel(), cells.ravel(), pairs.take(later, axis=0).ravel())
         return sums.view(values.dtype)
 
 
@@ -94,9 +94,8 @@ class Windows:
         ids, lengths = zip(*windows, strict=True)
         source = np.concatenate(ids, dtype=np.int64)
         self.known = np.where(source < vocab_size, source, UNK)  # [S]
-        self.words, self.sentences = (
-            _Runs(np.array(list(map(len, one)))) for one in (ids, lengths)
-        )  # by window
+        self.words = _Runs(np.array(list(map(len, ids))))  # by window
+        self.sentences = _Runs(np.array(list(map(len, lengths))))  # likewise
         self.words_by_sentence = _Runs(np.concatenate(lengths))
         self.mentions = _Groups(source, self.words)
         self.word_features = self._word_features(np.where(source < vocab_size, source, RARE))  # [S, F]
@@ -143,9 +142,7 @@ def linear_inputs(windows: Windows, cues: np.ndarray, places: np.ndarray) -> tup
     (always, at_first), groups = cues[windows.known].T, windows.mentions.of_words
     logits = np.bincount(windows.words_by_sentence.of_rows, always + at_first * windows.mentions.firsts)
     logits += windows.sentence_features @ places
-    chances = windows.words_by_sentence.spread(
-        windows.sentences.softmax(logits)
-    )  # [S] of each one's sentence
+    chances = windows.words_by_sentence.spread(windows.sentences.softmax(logits))  # [S] its sentence's
     salience = np.bincount(groups, chances)[groups]
     more = salience, np.log(salience + LEAST_SALIENCE), np.ones(len(groups))
     return logits, np.column_stack([windows.word_features, *more])
@@ -175,9 +172,7 @@ class NumpySelector:
 
     def _linear(self, windows: Windows) -> tuple[np.ndarray, np.ndarray]:
         """Returns logits for the sentences [M] and the words [S, 3]."""
-        cues, places, kernel = (
-            self._weights[f"selector/linear/{name}"] for name in ("cues", "places", "kernel")
-        )
+        cues, places, kernel, _ = (self._weights[name] for name in LINEAR_WEIGHTS)
         logits, inputs = linear_inputs(windows, cues, places)
         return logits, inputs @ kernel
 

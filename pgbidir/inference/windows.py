@@ -37,9 +37,12 @@ def windows(ids: np.ndarray, lengths: np.ndarray, vocab_size: int) -> list[Windo
     links = _links(ids, vocab_size)[starts]
     sides = np.minimum(np.minimum(starts, total - starts), REACH)
     is_deep = (links * TOKENS_PER_LINK_IF_SHORT <= sides) & (sides > 0)
-    if total <= WINDOW and not (is_deep.any() and (is_deep & _are_lowest(links, starts, total)).any()):
-        return [Window(0, len(lengths), 0)]
+    whole = [Window(0, len(lengths), 0)]
+    if total <= WINDOW and not is_deep.any():  # which spares it the search for valleys
+        return whole
     valleys = _are_lowest(links, starts, total) & (starts > 0)
+    if total <= WINDOW and not (valleys & is_deep).any():
+        return whole
     subjects = [0, *np.flatnonzero(valleys & (links * TOKENS_PER_LINK <= sides)).tolist(), len(lengths)]
     return [
         Window(first + start, first + end, int(links[first + start]))

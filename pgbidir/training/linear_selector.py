@@ -17,14 +17,20 @@ from pgbidir.checkpoint.experiment import Experiment
 from pgbidir.config import Config
 from pgbidir.data.dataset import Dataset
 from pgbidir.data.labels import LABELS
-from pgbidir.inference.numpy_selector import LINEAR_SHARE, NumpySelector, Window, Windows, linear_inputs
+from pgbidir.inference.numpy_selector import (
+    LINEAR_SHARE,
+    LINEAR_WEIGHTS,
+    NumpySelector,
+    Window,
+    Windows,
+    linear_inputs,
+)
 from pgbidir.search.selection import SelectorScores, Unit, select, shortlist, word_count
 from pgbidir.special import SENTENCE_FEATURES, UNK, WORD_FEATURES
 from pgbidir.text import rouge
 
 log = logging.getLogger(__name__)
 
-_NAMES = [f"selector/linear/{name}" for name in ("cues", "places", "kernel", "share")]
 _TOKENS = 500_000  # that it learns from, or tunes on, at the most; given many more, the network wins
 # These were chosen on SciTLDR's validation pairs.
 _RIDGE = 400.0  # a word that stands so many times gets half of the weight that it would have unshrunk
@@ -48,7 +54,7 @@ def fit_linear_selector(training: Dataset, donor: Checkpoint | None) -> dict[str
     counts = windows.mentions.sizes[windows.mentions.of_words]  # an article's word is to count once
     kernel = np.column_stack([_logistic(inputs, labels[:, i], 1 / counts, kernel[:, i]) for i in range(3)])
     weights = cues, places, kernel, share
-    return {name: value.astype(np.float32) for name, value in zip(_NAMES, weights, strict=True)}
+    return {name: value.astype(np.float32) for name, value in zip(LINEAR_WEIGHTS, weights, strict=True)}
 
 
 def _prior(donor: Checkpoint | None, vocab_size: int) -> list[np.ndarray]:
@@ -56,7 +62,7 @@ def _prior(donor: Checkpoint | None, vocab_size: int) -> list[np.ndarray]:
     if not donor or LINEAR_SHARE not in donor.weights:
         shapes = (vocab_size, 2), (SENTENCE_FEATURES,), (WORD_FEATURES + 3, 3)
         return [*map(np.zeros, shapes), np.array(_SHARES[0])]
-    cues, *others = (donor.weights[name].astype(float) for name in _NAMES)
+    cues, *others = (donor.weights[name].astype(float) for name in LINEAR_WEIGHTS)
     ids = np.arange(vocab_size)
     return [cues[np.where(ids < len(cues), ids, UNK)], *others]
 

@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pgbidir import UserError
+from pgbidir.data.examples import number_source
 from pgbidir.data.vocab import Vocab, as_vocab_file
 from pgbidir.special import SPECIAL_WORDS, UNK
 
@@ -89,3 +90,8 @@ def test_a_built_vocabulary_goes_by_count_and_then_spelling():
 
 def test_unknown_words_are_numbered_in_order_of_first_use():
     assert Vocab(["a", "b"]).numbered(["x", "b", "[STOP]", "x", "a"]).tolist() == [6, 5, 7, 6, 4]
+
+
+def test_it_numbers_a_source_as_training_does():
+    vocab, words = Vocab(["a", "b"]), ["y", "[UNK]", "a", "x", "[PAD]", "y", "b", "[UNK]", "x"]
+    assert vocab.numbered(words).tolist() == number_source(words, vocab.ids(words), len(vocab))[0]

@@ -54,15 +54,8 @@ def batch_of(articles, rows, positions):
 @pytest.mark.parametrize("linear", [False, True])
 def test_the_numpy_selector_equals_the_keras_one_whatever_the_padding_and_the_neighbours(linear):
     model = model_of("selector", linear_selector=linear)
-    layouts = [
-        [1],
-        [7, 1, 12, 5, 9],
-        [3] * 130,
-        [1],
-        [30],
-        [45] * 60,
-        [2, 6],
-    ]  # more than NumPy takes at once
+    # These are more than NumPy takes at once.
+    layouts = [[1], [7, 1, 12, 5, 9], [3] * 130, [1], [30], [45] * 60, [2, 6]]
     articles = [article(sizes, seed) for seed, sizes in enumerate(layouts)]
     scores, twin = scores_of(model, articles, spare=3), NumpySelector(model.values(), model.config)
     together = twin.score([(ids, np.bincount(numbers)) for ids, numbers in articles])
