@@ -36,8 +36,8 @@ def shared_places(ours: Sequence[str], theirs: Sequence[str]) -> dict[int, int]:
 class Summary:
     """A summary with its details.
 
-    When it is made of the article's sentences, the arrays tell what the decoder makes of those words. They
-    and `alternatives` are then computed when they are first read.
+    When it is made of the article's sentences, the arrays tell what the decoder makes of those words. They,
+    `alternatives` and `sentences` are then computed when they are first read.
     """
 
     summary: str = ""  # readable; the tokens with spaces between them if the article came tokenized
@@ -54,7 +54,7 @@ class Summary:
     alternatives: tuple["Summary", ...] = field(default_factory=tuple)  # the other results, best first
     switched: bool = False  # whether the pointer is a switch, so that a token took one route alone
     # Those that `source` is made of, if any were chosen: all of an article's, only the chosen of a book's.
-    sentences: tuple[SourceSentence, ...] = field(default=(), compare=False)
+    sentences: tuple[SourceSentence, ...] = field(default_factory=tuple, compare=False)
 
     @property
     def chosen(self) -> tuple[SourceSentence, ...]:

@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -178,18 +177,22 @@ class Extractor:
     def _made_of(
         self, chosen: Sequence[Candidate], score: float, article: Article, config: Config
     ) -> Summary:
-        is_small = sum(len(sentence.tokens) for sentence in article.sentences) <= MAX_SOURCE
-        sentences = _sentences(article, chosen, all_of_them=is_small)
-        fields = {
-            "summary": faithful.join([one.used for one in sentences if one.used], article.record.tokenized),
-            "tokens": tuple(chain.from_iterable(one.used_tokens for one in sentences)),
-            "source": tuple(chain.from_iterable(one.tokens for one in sentences)),
-            "sentences": sentences,
-        }
-        plain = Summary(**fields, score=score, switched=config.pointer == "switch")  # type: ignore[arg-type]
-        return replace(plain)._deferring(
-            partial(self.force, plain, config), "log_probs", "attention", "p_gen"
+        used, read = sorted(chosen, key=lambda one: one.sentence), article.sentences
+        is_small = sum(len(sentence.tokens) for sentence in read) <= MAX_SOURCE
+        sources = read if is_small else [read[one.sentence] for one in used]
+        plain = Summary(
+            summary=faithful.join([one.text for one in used], article.record.tokenized),
+            tokens=tuple(chain.from_iterable(one.tokens for one in used)),
+            source=tuple(chain.from_iterable(one.tokens for one in sources)),
+            score=score,
+            switched=config.pointer == "switch",
         )
+
+        def described() -> Summary:
+            return replace(plain, sentences=_sentences(article, chosen, all_of_them=is_small))
+
+        summary = replace(plain)._deferring(described, "sentences")
+        return summary._deferring(lambda: self.force(described(), config), "log_probs", "attention", "p_gen")
 
 
 def _place(record: Record) -> str:

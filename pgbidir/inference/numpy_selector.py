@@ -19,6 +19,10 @@ LINEAR_WEIGHTS = [f"selector/linear/{name}" for name in ("cues", "places", "kern
 LINEAR_SHARE = LINEAR_WEIGHTS[-1]
 _TOGETHER = 3000  # words: enough to spread the cost of NumPy's calls, and few enough for the cache
 
+# glibc keeps twice as much freed memory as the largest block that it has had back (see mallopt(3)).
+# With less, each pass returns its arrays to the system, and page faults take a sixth of the time.
+np.empty(16 << 20, np.uint8)
+
 
 def supports(config: ModelConfig) -> bool:
     """Tells whether a model of these settings has the selector that `NumpySelector` computes."""
@@ -153,9 +157,6 @@ class NumpySelector:
 
     def __init__(self, weights: Mapping[str, np.ndarray], config: ModelConfig) -> None:
         self._weights, self._config = weights, config
-        # glibc keeps twice as much freed memory as the largest block that it has had back (see mallopt(3)).
-        # With less, each pass returns its arrays to the system, and page faults take a sixth of the time.
-        np.empty(16 << 20, np.uint8)
 
     def score(self, windows: Sequence[Window]) -> Iterator[SelectorScores]:
         """Yields each window's scores."""

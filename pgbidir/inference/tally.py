@@ -23,14 +23,15 @@ class Tally:
         self._sample: dict[tuple[str, ...], tuple[str, ...]] = {}  # summaries by their articles
 
     def add(self, summary: Summary) -> None:
+        is_extract = self.config.faithful != "free" or bool(summary.chosen)
         # A selector may read a whole book, whose start tells enough.
-        counts, ids = self._counts, self.vocab.ids(summary.source[: _SAMPLE if summary.chosen else None])
+        counts, ids = self._counts, self.vocab.ids(summary.source[: _SAMPLE if is_extract else None])
         counts["articles"] += 1
         counts["cut"] += summary.cut
         counts["read"] += len(ids)
         counts["unknown"] += ids.count(UNK)
         counts["foreign"] += _is_foreign(summary.source[:_SAMPLE], ids[:_SAMPLE])
-        if summary.chosen:  # the decoder wrote none of it, and has not been run
+        if is_extract:  # the decoder wrote none of it, and has not been run
             return
         counts["steps"] += len(summary.p_gen)
         counts["p_gen"] += float(summary.p_gen.sum())

@@ -48,7 +48,7 @@ CHARACTERS: Table = (
     *CLEAN,
     Rewrite(SEPARATOR, " "),
     *(Rewrite(ligature, letters) for ligature, letters in _LIGATURES.items()),
-    Rewrite("([ \n])[!-~]{200,}", r"\1"),
+    Cued("([ \n])[!-~]{200,}", r"\1", r"(?s)\A(?:.{100})*?[!-~]{100}"),  # it looks at every 100th place
     Rewrite("  +", " "),
     Rewrite(" \n", "\n"),
     Rewrite("\n ", "\n"),

@@ -69,7 +69,7 @@ _BLANKS = (
 # Leaves visible text, spaces and line feeds.
 CLEAN: Table = (
     Cued("[\xad\ufe0e\ufe0f]", "", *"\xad\ufe0e\ufe0f"),
-    Rewrite(f"[{_BLANKS}{_UNUSED}]", " "),
+    Cued(f"[{_BLANKS}{_UNUSED}]", " ", f"[^ -~\n¡-ÿ‐-‧{SEPARATOR}]"),  # a smaller class is found sooner
     # RE2 may let the long s and the Kelvin sign match [sS] and [kK], which Python never does.
     Rewrite("\u017f", "s"),
     Rewrite("\u212a", "K"),

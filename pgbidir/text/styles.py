@@ -127,11 +127,9 @@ _PREPARE: Table = (
     Cued(
         r"\b(?:([Gg]on|[Ww]an)(na)|([Gg]ot)(ta)|([Gg]im|[Ll]em)(me))\b",
         rf"\1\3\5{GLUE}\2\4\6",
-        "onna",
-        "anna",
-        "otta",
-        "imme",
-        "emme",
+        r"nna\b(?<=[GgWw]....)",
+        r"tta\b",
+        r"mme\b",
     ),
     Cued(r"( [A-Za-z0-9]+)\.([,;:])", rf"\1{DOT}\2", r"\.[,;:]"),
     Cued(rf"\b({any_case(english.BEFORE_NUMBERS)})\.( ?[0-9])", rf"\1{DOT}\2", r"\. ?[0-9]"),
@@ -165,7 +163,7 @@ _PLAIN_WORDS = f"(?:[,.] (?:{SEPARATOR} )?)?(?:[A-Za-z ]+{GLUE}, ){{0,8}}(?:[A-Z
 def _split_english(compound: str, word: str) -> Table:
     """Makes a table in which one rewrite finds all tokens: at each place, the first kind that fits."""
     kinds = [
-        "[,.] ",  # the commonest, so tried first
+        f'[,.] |["){SEPARATOR}]',  # the commonest that start no longer token, so tried first
         _CLITIC,
         f"[A-Za-z0-9]+{DOT}",
         _ADDRESS,
