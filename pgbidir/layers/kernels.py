@@ -103,11 +103,23 @@ def against_rows(output: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
 
 def add_routes(table: tf.Tensor, copied: tf.Tensor, source: tf.Tensor) -> tf.Tensor:
     """Adds the probabilities `copied` [N, W] to the log-probabilities `table`, at the ids `source` [N, W]."""
-    # Only the article's words leave log space, for their places to be added up. The rest need no exp or log.
     at = places(source)
-    table = tf.tensor_scatter_nd_update(table, at, tf.exp(tf.gather_nd(table, at)))
-    table = tf.tensor_scatter_nd_add(table, at, copied)
-    return tf.tensor_scatter_nd_update(table, at, tf.math.log(tf.gather_nd(table, at)))
+
+    # The gradient of an update would count a word once for each of its places.
+    @tf.custom_gradient
+    def run(table: tf.Tensor, copied: tf.Tensor) -> tuple[tf.Tensor, Callable]:
+        # Only the article's words leave log space, for their places to be added up.
+        generated = tf.exp(tf.gather_nd(table, at))
+        table = tf.tensor_scatter_nd_add(tf.tensor_scatter_nd_update(table, at, generated), at, copied)
+        mixed = tf.gather_nd(table, at)
+
+        def gradient(d_table: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+            d_mixed = tf.math.divide_no_nan(tf.gather_nd(d_table, at), mixed)
+            return tf.tensor_scatter_nd_update(d_table, at, d_mixed * generated), d_mixed
+
+        return tf.tensor_scatter_nd_update(table, at, tf.math.log(mixed)), gradient
+
+    return run(table, copied)
 
 
 @dataclass(frozen=True)

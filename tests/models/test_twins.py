@@ -8,7 +8,7 @@ import tensorflow as tf
 from pgbidir import Config
 from pgbidir.layers import packing
 from pgbidir.layers.cells import GRU, LSTM
-from pgbidir.layers.kernels import log_softmax_tuned, score_plain, score_tuned
+from pgbidir.layers.kernels import add_routes, log_softmax_tuned, score_plain, score_tuned
 from pgbidir.layers.projection import Projection, Words
 
 
@@ -110,3 +110,12 @@ def test_packed_sum(real):
 
 def test_log_softmax():
     assert_twins(tf.nn.log_softmax, log_softmax_tuned, [normal(3, 11)])
+
+
+def test_routes_add_up_where_the_article_repeats_a_word():
+    source = tf.constant([[1, 1, 4, 1], [0, 2, 3, 2]])
+
+    def plain(table, copied):
+        return tf.math.log(tf.exp(table) + tf.linalg.matvec(tf.one_hot(source, 6, axis=1), copied))
+
+    assert_twins(plain, lambda *two: add_routes(*two, source), [normal(2, 6), tf.exp(normal(2, 4))])
