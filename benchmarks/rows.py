@@ -10,6 +10,7 @@ from benchmarks.drivers.protocol import CPU_KERNELS
 from benchmarks.flops import step_flops
 from benchmarks.processes import Failure, Finished
 from benchmarks.table import Line, rates, ratios
+from pgbidir.config import Config
 
 NAMES = (
     "training",
@@ -38,7 +39,11 @@ Lines = Iterator[Line]
 
 _BASE = "pgbidir"
 _LONG_BATCH = 4
-_OBJECTIVES = "likelihood", "self_critical"
+_OBJECTIVES: dict[str, Json] = {
+    "likelihood": {"objective": "likelihood"},
+    "mixed": {"objective": "self_critical"},
+    "pure": {"objective": "self_critical", "rl_weight": 1.0},
+}
 
 
 class Rows:
@@ -103,16 +108,23 @@ class Rows:
         yield Line("training speed with the batch in 2 parts", _speed_up(self._variants, "accumulate"), "x")
 
     def self_critical(self) -> Lines:
-        seconds = self._variants["seconds"]
-        cost = ratios(seconds["self_critical"], seconds[_BASE])
-        note = "at its worst: an untrained model's summaries all run to the limit"
-        yield Line("mixed self-critical step against a likelihood step", cost, "x", note, most=3)
+        """An untrained model is the worst case, since its summaries all run to the limit."""
+        paulus, ours = Config.create(preset="paulus_ml"), self.workload.config
+        widths = {
+            name: min(getattr(one, name) for one in (paulus, ours)) for name in ("emb_dim", "hidden_dim")
+        }
+        yield from self._self_critical_costs("untrained pointer-generator", {})
+        yield from self._self_critical_costs("untrained paulus_ml", {"preset": "paulus_ml"} | widths)
         if self.checkpoint:
             # The rate is so low that the few steps leave its summaries as long as they were.
-            variants: dict[str, Json] = {name: {"objective": name, "lr": 1e-6} for name in _OBJECTIVES}
-            seconds = self.bench.train(variants, checkpoint=self.checkpoint)["seconds"]
-            cost = ratios(seconds["self_critical"], seconds["likelihood"])
-            yield Line("the same, from a trained model", cost, "x", self.checkpoint, most=3)
+            yield from self._self_critical_costs(self.checkpoint, {"lr": 1e-6}, self.checkpoint)
+
+    def _self_critical_costs(self, note: str, model: Json, checkpoint: str = "") -> Lines:
+        variants = {name: model | objective for name, objective in _OBJECTIVES.items()}
+        seconds = self.bench.train(variants, checkpoint=checkpoint)["seconds"]
+        for name in ("mixed", "pure"):
+            cost = ratios(seconds[name], seconds["likelihood"])
+            yield Line(f"{name} self-critical step against a likelihood step", cost, "x", note, most=3)
 
     def decoding(self) -> Lines:
         yield Line(
@@ -187,7 +199,6 @@ class Rows:
             "bfloat16": {"precision": "bfloat16"},
             "mixed_bfloat16": {"precision": "mixed_bfloat16"},
             "accumulate": {"accumulate": 2},
-            "self_critical": {"objective": "self_critical"},
         }
         return self.bench.train(
             {_BASE: {}} | {name: changes[name] for name in changes if name in self.wanted}

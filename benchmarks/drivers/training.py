@@ -18,9 +18,8 @@ from pgbidir.runtime import import_tensorflow, own_process
 own_process()
 tf = import_tensorflow()
 
-from pgbidir.checkpoint.restore import restore_model  # noqa: E402
+from pgbidir.checkpoint.restore import new_model, restore_model  # noqa: E402
 from pgbidir.layers.kernels import has_gpu  # noqa: E402
-from pgbidir.models.pointer_generator import PointerGenerator  # noqa: E402
 from pgbidir.training.device import device_kernels  # noqa: E402
 from pgbidir.training.step import Step, are_finite  # noqa: E402
 
@@ -67,7 +66,7 @@ def _batch(dataset: Dataset, rows: list[int]) -> Batch:
 
 def _fresh_step(job: dict, config: Config, by_device: bool = True) -> Step:
     kernels = device_kernels(config) if by_device else None
-    return Step(PointerGenerator(config, Vocab.read(Path(job["folder"], VOCAB)), kernels), config)
+    return Step(new_model(config, Vocab.read(Path(job["folder"], VOCAB)), kernels), config)
 
 
 def _trained_step(path: str, settings: dict) -> Step:
@@ -83,7 +82,7 @@ def _warmed_up(step: Step, batches: list[Batch]) -> Callable[[int], None]:
 
 
 def _train_on(step: Step, batch: Batch, number: int) -> None:
-    if not are_finite(step(batch, number, coverage=True)):
+    if not are_finite(step(batch, number, coverage=step.config.coverage)):
         raise RuntimeError("a step was not finite, and so skipped its update")
 
 
