@@ -32,6 +32,13 @@ class ObjectiveConfig(Section, modes="train", models="generates"):
         most=1,
         needs=("--objective=self_critical", lambda config: config.objective == "self_critical"),
     )
+    sample_temperature: float = setting(
+        1.0,
+        "Below 1, the self-critical samples keep closer to the greedy summary. Try 0.4.",
+        least=0.01,
+        most=100,
+        needs=("--objective=self_critical", lambda config: config.objective == "self_critical"),
+    )
     reward: str = setting(
         "rougeL",
         "The ROUGE F1 that is the reward, or the mean of all three.",

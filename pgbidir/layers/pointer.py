@@ -65,7 +65,9 @@ class SwitchingPointer(SoftPointer):
         return (columns == first) & ~known[..., None]
 
     def merge(self, table: tf.Tensor, copied: tf.Tensor, source: tf.Tensor) -> tf.Tensor:
-        return tf.tensor_scatter_nd_max(table, places(source), tf.math.log(copied))
+        # The logarithm of 0 is right, but would make every gradient NaN.
+        log_copied = tf.where(copied > 0, tf.math.log(tf.where(copied > 0, copied, 1.0)), -float("inf"))
+        return tf.tensor_scatter_nd_max(table, places(source), log_copied)
 
 
 def mix(switch: tf.Tensor, log_generate: tf.Tensor, log_copy: tf.Tensor) -> tf.Tensor:

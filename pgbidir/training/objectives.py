@@ -1,13 +1,18 @@
 """What training lowers: the model's own loss, or the self-critical loss of Rennie et al. and Paulus et al."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import tensorflow as tf
 
 from pgbidir.config import Config
 from pgbidir.data.examples import Batch
+from pgbidir.layers.attention import Memory
+from pgbidir.layers.decoder import BaseDecoder, DecoderOutputs, Readout
 from pgbidir.layers.encoder import Directions
+from pgbidir.layers.packing import weighted_sum
+from pgbidir.layers.projection import Words
 from pgbidir.layers.rows import after_start
 from pgbidir.models import Model
 from pgbidir.models.likelihood import decoder_shares, word_loss
@@ -111,7 +116,7 @@ class SelfCritical(Likelihood):
         super().__init__(model, weights, config)
         assert model.vocab, "a reward needs the words behind the ids"
         self._reward, self._own_loss = Reward(model.vocab, config.reward), self.gradients
-        self._write = model.as_graph(lambda batch, uniforms: sample_and_greedy(model, batch, uniforms))
+        self._write = model.as_graph(partial(sample_and_greedy, model, temperature=config.sample_temperature))
         self._policy = model.as_graph(self._policy_gradients)
         # XLA cannot compile the rewards. Between compiled parts, they run while the likelihood does.
         self.gradients = tf.function(self._mixed_gradients, autograph=False)
@@ -139,12 +144,13 @@ class SelfCritical(Likelihood):
         samples = Written(written.ids[:, :, 0], written.lengths[:, :, 0])
         sampled, greedy = rewards[..., 0], rewards[..., 1]
         shares = tf.constant(decoder_shares(self.config), tf.float32)
+        temperature = self.config.sample_temperature
 
         def mean(values: tf.Tensor) -> tf.Tensor:
             return tf.reduce_sum(shares * tf.cast(values, tf.float32)) / batch.examples
 
         def figures() -> Tensors:
-            loss = policy_loss(self.model, batch, samples, sampled - greedy, coverage)
+            loss = policy_loss(self.model, batch, samples, sampled - greedy, coverage, temperature)
             means = {"sample_reward": mean(sampled), "reward": mean(greedy)}
             return {
                 "total": loss,
@@ -157,7 +163,12 @@ class SelfCritical(Likelihood):
 
 
 def policy_loss(
-    model: Model, batch: Batch, samples: Written, advantages: tf.Tensor, coverage: bool
+    model: Model,
+    batch: Batch,
+    samples: Written,
+    advantages: tf.Tensor,
+    coverage: bool,
+    temperature: float = 1.0,
 ) -> tf.Tensor:
     """Returns the mean over articles of -advantage [B, D] * log P(sample [B, D, T]), weighted by decoder."""
     inputs = after_start(samples.ids)
@@ -168,8 +179,34 @@ def policy_loss(
         decoder, longest = model.decoders[i], tf.reduce_max(samples.lengths[:, i])
         steps = decoder.teacher_force(model.embed(inputs[:, i]), longest, state, memory, coverage)
         read = batch._replace(source=memory.source, shortlist=tf.zeros([0], tf.int32))
-        losses.append(shares[i] * word_loss(decoder, steps, read, samples.ids[:, i], weights[:, i]))
+        loss = word_loss if temperature == 1 else partial(_tempered_word_loss, temperature=temperature)
+        losses.append(shares[i] * loss(decoder, steps, read, samples.ids[:, i], weights[:, i]))
     return tf.add_n(losses)
+
+
+def _tempered_word_loss(
+    decoder: BaseDecoder,
+    steps: DecoderOutputs,
+    batch: Batch,
+    targets: tf.Tensor,
+    weights: tf.Tensor,
+    temperature: float,
+) -> tf.Tensor:
+    """Gives `word_loss` under softmax(log P / temperature), for which it needs every word's probability."""
+
+    def term(words: Words, targets: tf.Tensor, output: tf.Tensor, *pointing: tf.Tensor) -> tf.Tensor:
+        switch, attention, source = pointing or (None, None, None)
+        memory = Memory((), (), (), source, words=words)
+        log_probs = decoder.distribution(Readout(output, switch, attention), memory)
+        return -tf.gather(tf.nn.log_softmax(log_probs / temperature), targets, batch_dims=1)
+
+    per_token = [targets, steps.output]
+    if decoder.pointer:
+        sources = tf.broadcast_to(batch.source[:, None], steps.log_attention.shape)
+        per_token += [steps.switch, tf.exp(steps.log_attention), sources]
+    rows = [tf.reshape(values, [-1, *values.shape[2:]]) for values in per_token]
+    projection = decoder.projection
+    return weighted_sum(term, projection.words(), rows, tf.reshape(weights, [-1]), projection.kernels)
 
 
 OBJECTIVES = {"likelihood": Likelihood, "self_critical": SelfCritical}

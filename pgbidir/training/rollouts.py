@@ -38,13 +38,15 @@ def write_greedily(model: Model, batch: Batch) -> Written:
     return _write(model, batch, [lambda t, log_probs: _likeliest(log_probs)], hypotheses=1)
 
 
-def sample_and_greedy(model: Model, batch: Batch, uniforms: tf.Tensor) -> Written:
+def sample_and_greedy(model: Model, batch: Batch, uniforms: tf.Tensor, temperature: float = 1.0) -> Written:
     """Returns [B, D, 2, T]: each decoder's sample, drawn by `uniforms` [B, D, T], and its greedy summary."""
 
     def chooser(own: tf.Tensor) -> Choose:
-        return lambda t, log_probs: tf.stack(
-            [draw(log_probs[:, 0], tf.gather(own, t, axis=1)), _likeliest(log_probs[:, 1])], axis=1
-        )
+        def choose(t: tf.Tensor, log_probs: tf.Tensor) -> tf.Tensor:
+            sampled = draw(_tempered(log_probs[:, 0], temperature), tf.gather(own, t, axis=1))
+            return tf.stack([sampled, _likeliest(log_probs[:, 1])], axis=1)
+
+        return choose
 
     return _write(model, batch, list(map(chooser, tf.unstack(uniforms, axis=1))), hypotheses=2)
 
@@ -81,6 +83,13 @@ def _passing(masses: tf.Tensor, level: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]
     reached = (before <= level[:, None]) & (masses > 0)  # so that rounding never picks an impossible word
     column = tf.reduce_max(tf.where(reached, tf.range(masses.shape[1]), 0), axis=1)
     return column, level - tf.gather(before, column, batch_dims=1)
+
+
+def _tempered(log_probs: tf.Tensor, temperature: float) -> tf.Tensor:
+    """Divides log P [N, W] by the temperature. A row's best is made 0, or all its exp could underflow."""
+    if temperature == 1:
+        return log_probs
+    return (log_probs - tf.reduce_max(log_probs, axis=1, keepdims=True)) / temperature
 
 
 def _likeliest(log_probs: tf.Tensor) -> tf.Tensor:

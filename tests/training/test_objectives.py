@@ -43,9 +43,16 @@ def flat(gradients, weights):
 
 
 @pytest.mark.parametrize(
-    "settings", [{"bidirectional": True, "coverage": True}, {"model": "intra_attention"}], ids=str
+    ("settings", "temperature"),
+    [
+        ({"bidirectional": True, "coverage": True}, 1),
+        ({"model": "intra_attention"}, 1),
+        ({"model": "intra_attention", "output_vocab_size": 5}, 0.5),
+        ({"pointer": "switch"}, 0.5),
+    ],
+    ids=str,
 )
-def test_the_mean_sampled_gradient_is_the_gradient_of_the_expected_reward(settings):
+def test_the_mean_sampled_gradient_is_the_gradient_of_the_expected_reward(settings, temperature):
     """The expectation is over all summaries of up to two words, by the searches' `step`."""
     model, reward, side = network(**settings), Reward(VOCAB, "rougeL"), 100
     weights, decoders, one = [w.value for w in model.weights], len(model.decoders), batch_of([EXAMPLE])
@@ -59,6 +66,8 @@ def test_the_mean_sampled_gradient_is_the_gradient_of_the_expected_reward(settin
             state, log_p = tf.nest.map_structure(lambda part: tf.repeat(part, len(pairs), 0), state), 0
             for last, word in ((np.full(len(pairs), START), pairs[:, 0]), pairs.T):
                 log_probs, state, _ = model.decoders[i].step(model.embed(tf.constant(last)), state, memory)
+                if temperature != 1:
+                    log_probs = tf.nn.log_softmax(log_probs / temperature)
                 log_p += tf.gather(log_probs, word, batch_dims=1)
             assert np.exp(log_p).sum() == pytest.approx(1, abs=1e-5)
             expected += ((0.7, 0.3) if decoders == 2 else (1,))[i] * tf.reduce_sum(tf.exp(log_p) * rewards[i])
@@ -68,16 +77,44 @@ def test_the_mean_sampled_gradient_is_the_gradient_of_the_expected_reward(settin
     count = side**2
     lattice = np.stack([(np.arange(count) + 0.5) / count, np.arange(count) * 0.6180339887 % 1], axis=1)
     batch = batch_of([EXAMPLE] * count)
-    written = rollouts.sample_and_greedy(
-        model, batch, tf.constant(np.stack([lattice] * decoders, 1), tf.float32)
-    )
+    uniforms = tf.constant(np.stack([lattice] * decoders, 1), tf.float32)
+    written = rollouts.sample_and_greedy(model, batch, uniforms, temperature)
     scored = rewards[np.arange(decoders)[:, None], written.ids.numpy() @ [7, 1]]
     samples = rollouts.Written(written.ids[:, :, 0], written.lengths[:, :, 0])
     with tf.GradientTape() as tape:
-        loss = policy_loss(model, batch, samples, scored[..., 0] - scored[..., 1], model.config.coverage)
+        advantages = scored[..., 0] - scored[..., 1]
+        loss = policy_loss(model, batch, samples, advantages, model.config.coverage, temperature)
     sampled = -flat(tape.gradient(loss, weights), weights)
     assert np.linalg.norm(exact) > 0.01
     assert np.linalg.norm(sampled - exact) < 0.01 * np.linalg.norm(exact)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{"attention": "local", "local_radius": 1, "coverage": True}, {"model": "abs", "pointer_gen": False}],
+    ids=str,
+)
+def test_a_temperature_near_one_gives_the_plain_gradient_under_xla(settings):
+    batch = batch_of([EXAMPLE, Example([4, 5, 4], [4]), Example([6, 6], [6, 4])], rows=4)
+
+    def gradients(tuned, temperature):
+        model = network(tuned=tuned, max_dec_steps=4, **settings)
+        config = model.config.replace(
+            objective="self_critical", rl_weight=1.0, sample_temperature=temperature
+        )
+        return Step(model, config).gradients(batch, config.coverage)[1]
+
+    plain, tempered = gradients(False, 1.0), gradients(True, 0.99999)
+    assert tf.linalg.global_norm(list(plain.values())) > 0.01
+    for name in plain:
+        np.testing.assert_allclose(tempered[name], plain[name], atol=1e-4)
+
+
+def test_the_coldest_samples_are_the_greedy_summaries():
+    model = network(max_dec_steps=5)
+    config = model.config.replace(objective="self_critical", rl_weight=1.0, sample_temperature=0.01)
+    figures, _ = Step(model, config).gradients(batch_of([EXAMPLE, *OTHERS]), False)
+    assert figures["sample_reward"] == figures["reward"] > 0
 
 
 def test_a_draw_inverts_the_running_sum_and_never_takes_an_impossible_word():
