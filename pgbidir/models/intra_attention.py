@@ -22,6 +22,10 @@ from pgbidir.models.pointer_generator import PointerGenerator
 class IntraTemporalAttention(BilinearAttention):
     """Divides each word's exp(score) by its sum over the earlier steps. The sum is kept as a logarithm."""
 
+    def __init__(self, config: Config, width: int, kernels: Kernels = PLAIN) -> None:
+        super().__init__(config, width, kernels)
+        self.autocast = False  # the sum stays in float32 under mixed precision
+
     def initial_state(self, memory: Memory) -> AttentionState:
         return {"log_sum": tf.fill(tf.shape(memory.mask), IMPOSSIBLE)}
 

@@ -103,6 +103,18 @@ def test_scores_too_large_for_exp_leave_the_attention_and_its_gradient_finite():
     )
 
 
+def test_search_steps_under_mixed_precision_come_close_to_float32s():
+    def probabilities(model):
+        ((state, memory),) = model.encode_for_search(tf.constant([[5, 6, 7]]), tf.constant([3]))
+        for word in (START, 5, 6):
+            log_probs, state, _ = model.decoders[0].step(model.embed(tf.constant([word])), state, memory)
+        assert state.attention["log_sum"].dtype == tf.float32
+        return np.exp(log_probs)
+
+    exact, rough = (network(model="intra_attention", precision=one) for one in ("float32", "mixed_bfloat16"))
+    np.testing.assert_allclose(probabilities(rough), probabilities(exact), atol=0.02)
+
+
 def test_bilinear_attention_follows_its_equation():
     model = network(attention="bilinear", coverage=True)
     weights, examples = model.values(), samples.examples(3)
