@@ -114,7 +114,9 @@ class Rows:
             name: min(getattr(one, name) for one in (paulus, ours)) for name in ("emb_dim", "hidden_dim")
         }
         yield from self._self_critical_costs("untrained pointer-generator", {})
-        yield from self._self_critical_costs("untrained paulus_ml", {"preset": "paulus_ml"} | widths)
+        yield from self._self_critical_costs(
+            "untrained paulus_ml, with its own words", {"preset": "paulus_ml"} | widths
+        )
         if self.checkpoint:
             # The rate is so low that the few steps leave its summaries as long as they were.
             yield from self._self_critical_costs(self.checkpoint, {"lr": 1e-6}, self.checkpoint)

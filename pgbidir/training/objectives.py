@@ -13,7 +13,7 @@ from pgbidir.layers.decoder import BaseDecoder, DecoderOutputs, Readout
 from pgbidir.layers.encoder import Directions
 from pgbidir.layers.packing import weighted_sum
 from pgbidir.layers.projection import Words
-from pgbidir.layers.rows import after_start
+from pgbidir.layers.rows import after_start, is_possible
 from pgbidir.models import Model
 from pgbidir.models.likelihood import decoder_shares, word_loss
 from pgbidir.training.rewards import Reward
@@ -198,7 +198,8 @@ def _tempered_word_loss(
         switch, attention, source = pointing or (None, None, None)
         memory = Memory((), (), (), source, words=words)
         log_probs = decoder.distribution(Readout(output, switch, attention), memory)
-        return -tf.gather(tf.nn.log_softmax(log_probs / temperature), targets, batch_dims=1)
+        log_prob = tf.gather(tf.nn.log_softmax(log_probs / temperature), targets, batch_dims=1)
+        return -tf.where(is_possible(log_prob), log_prob, 0.0)  # [PAD]'s weight of 0, times -inf, is NaN
 
     per_token = [targets, steps.output]
     if decoder.pointer:

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pgbidir import Summarizer, UserError, bundled
-from pgbidir.inference import faithful
+from pgbidir.inference import extractor, faithful
 from pgbidir.inference.generator import Generator
 from pgbidir.text.prose import read_sentences
 from tests.inference import texts
@@ -90,6 +90,7 @@ def test_a_text_past_the_limit_is_refused_after_the_summaries_before_it(summariz
 def test_details_have_their_shapes_and_cost_nothing_until_they_are_read(summarizer, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(Generator, "force", None)
+        patch.setattr(extractor, "_sentences", None)
         (result,) = summarizer.stream(texts.FLOOD)
     assert (
         result.source == tuple(token for one in result.sentences for token in one.tokens) and not result.cut

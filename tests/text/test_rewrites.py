@@ -79,7 +79,7 @@ def test_tables_do_what_they_would_without_shortcuts():
 def test_passing_over_plain_words_changes_no_token(style):
     table = styles.STYLES[style].split
     one_by_one = [
-        (rule.pattern.removeprefix(styles._PLAIN_WORDS), rule.replacement)
+        (rule.pattern.removeprefix(styles._PLAIN_WORDS).replace(styles._LONE_MARK, ""), rule.replacement)
         for rule in table
         if rule != styles._BEFORE_COMMA
     ]

@@ -110,6 +110,13 @@ def test_a_temperature_near_one_gives_the_plain_gradient_under_xla(settings):
         np.testing.assert_allclose(tempered[name], plain[name], atol=1e-4)
 
 
+def test_padding_that_is_too_unlikely_for_float32_leaves_the_tempered_loss_finite():
+    model, batch = network(), batch_of([OTHERS[0]])
+    model.assign({"forward/projection/bias": np.where(np.arange(6) == PAD, -200.0, 0.0)})
+    samples = rollouts.Written(tf.constant([[[STOP, PAD]]]), tf.constant([[1]]))
+    assert 0 < policy_loss(model, batch, samples, tf.ones([1, 1]), False, temperature=0.4) < 100
+
+
 def test_the_coldest_samples_are_the_greedy_summaries():
     model = network(max_dec_steps=5)
     config = model.config.replace(objective="self_critical", rl_weight=1.0, sample_temperature=0.01)
