@@ -12,6 +12,7 @@ DEFAULT_EPOCHS = 33  # as many as See et al. trained their slowest model for
 
 _EXPERIMENT_MODES = "train eval decode summarize convert export"
 _RUNNING_MODES = "train eval decode summarize compare"
+_SELF_CRITICAL = ("--objective=self_critical", lambda config: config.objective == "self_critical")
 _TAGS = ("pos or ner among --features", lambda config: config.tag_kinds)
 _VALIDATION = ("--val_path or --val_fraction", lambda config: config.val_path or config.val_fraction)
 
@@ -30,14 +31,14 @@ class ObjectiveConfig(Section, modes="train", models="generates"):
         "The self-critical loss's share; the summed likelihood loss has the rest.",
         above=0,
         most=1,
-        needs=("--objective=self_critical", lambda config: config.objective == "self_critical"),
+        needs=_SELF_CRITICAL,
     )
     sample_temperature: float = setting(
         1.0,
         "Below 1, the self-critical samples keep closer to the greedy summary. Try 0.4.",
         least=0.01,
         most=100,
-        needs=("--objective=self_critical", lambda config: config.objective == "self_critical"),
+        needs=_SELF_CRITICAL,
     )
     reward: str = setting(
         "rougeL",
