@@ -5,6 +5,7 @@ batch, this lays W windows end to end, with S words and M sentences in all.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from itertools import groupby
 
 import numpy as np
@@ -18,10 +19,6 @@ Window = tuple[Sequence[int] | np.ndarray, Sequence[int]]  # ids, temporary ones
 LINEAR_WEIGHTS = [f"selector/linear/{name}" for name in ("cues", "places", "kernel", "share")]
 LINEAR_SHARE = LINEAR_WEIGHTS[-1]
 _TOGETHER = 3000  # words: enough to spread the cost of NumPy's calls, and few enough for the cache
-
-# glibc keeps twice as much freed memory as the largest block that it has had back (see mallopt(3)).
-# With less, each pass returns its arrays to the system, and page faults take a sixth of the time.
-np.empty(16 << 20, np.uint8)
 
 
 def supports(config: ModelConfig) -> bool:
@@ -157,6 +154,7 @@ class NumpySelector:
 
     def __init__(self, weights: Mapping[str, np.ndarray], config: ModelConfig) -> None:
         self._weights, self._config = weights, config
+        _keep_freed_memory()
 
     def score(self, windows: Sequence[Window]) -> Iterator[SelectorScores]:
         """Yields each window's scores."""
@@ -217,6 +215,13 @@ class NumpySelector:
         article = windows.spread(self._dense(f"{block}_article", mean, states[windows.starts]))
         hidden = _relu(windows.convolved(states, *self._layer(f"{block}_neighbours", parts=3)) + article)
         return states + self._dense(f"{block}_output", hidden)
+
+
+@cache
+def _keep_freed_memory() -> None:
+    # glibc keeps twice as much freed memory as the largest block that it has had back (see mallopt(3)).
+    # With less, each pass returns its arrays to the system, and page faults take a sixth of the time.
+    np.empty(16 << 20, np.uint8)
 
 
 def _probabilities(windows: Windows, by_sentence: np.ndarray, by_word: np.ndarray) -> SelectorScores:

@@ -158,13 +158,14 @@ _SEPARATE: Table = (
 # These three only save time: most of a text is plain words, and is passed over in few matches.
 _BEFORE_COMMA = Rewrite(", ", f"{GLUE}, ")  # no longer token ends in a comma
 _PLAIN_WORDS = f"(?:[,.] (?:{SEPARATOR} )?)?(?:[A-Za-z ]+{GLUE}, ){{0,8}}(?:[A-Za-z ]+ )?"
-_LONE_MARK = f'|["){SEPARATOR}]'  # no longer token starts with one
+_LONE_MARK = f'["){SEPARATOR}]'  # no longer token starts with one
 
 
 def _split_english(compound: str, word: str) -> Table:
     """Makes a table in which one rewrite finds all tokens: at each place, the first kind that fits."""
     kinds = [
-        "[,.] " + _LONE_MARK,  # the commonest, so tried first
+        "[,.] ",  # the commonest, so tried first
+        _LONE_MARK,
         _CLITIC,
         f"[A-Za-z0-9]+{DOT}",
         _ADDRESS,

@@ -77,9 +77,9 @@ def test_tables_do_what_they_would_without_shortcuts():
 
 @pytest.mark.parametrize("style", ["ptb", "split_hyphens"])
 def test_passing_over_plain_words_changes_no_token(style):
-    table = styles.STYLES[style].split
+    table, lone_mark = styles.STYLES[style].split, f"{styles._LONE_MARK}|"
     one_by_one = [
-        (rule.pattern.removeprefix(styles._PLAIN_WORDS).replace(styles._LONE_MARK, ""), rule.replacement)
+        (rule.pattern.removeprefix(styles._PLAIN_WORDS).replace(lone_mark, ""), rule.replacement)
         for rule in table
         if rule != styles._BEFORE_COMMA
     ]
