@@ -13,6 +13,7 @@ TAG_KINDS = ("pos", "ner")
 _FEED_FORWARD = ("abs", "abs_plus")
 RECURRENT = ("a recurrent model", lambda config: config.model not in ("selector", *_FEED_FORWARD))
 NOT_SELECTOR = ("a model other than --model=selector", lambda config: config.model != "selector")
+_INTRA_ATTENTION = ("--model=intra_attention", lambda config: config.model == "intra_attention")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,7 +41,12 @@ class IntraAttentionConfig(Section, models="generates"):
         0,
         "Only so many of the commonest words are generated, and the others can only be copied; 0 is all.",
         least=0,
-        needs=("--model=intra_attention", lambda config: config.model == "intra_attention"),
+        needs=_INTRA_ATTENTION,
+    )
+    normalize_scores: bool = setting(
+        False,
+        "Give every step the same weight in intra-temporal attention's sum. Summaries then repeat less.",
+        needs=_INTRA_ATTENTION,
     )
 
     def __post_init__(self) -> None:

@@ -15,7 +15,7 @@ from pgbidir.layers.decoder import BaseDecoder, DecoderOutputs, DecoderState, Re
 from pgbidir.layers.encoder import EncoderOutputs, Sentences, new_cell, small_normal
 from pgbidir.layers.kernels import PLAIN, Kernels
 from pgbidir.layers.projection import Projection
-from pgbidir.layers.rows import IMPOSSIBLE, Dropout, is_possible, masked_log_softmax
+from pgbidir.layers.rows import IMPOSSIBLE, Dropout, for_each_row, is_possible, masked_log_softmax
 from pgbidir.models.pointer_generator import PointerGenerator
 
 
@@ -32,19 +32,28 @@ class IntraTemporalAttention(BilinearAttention):
     def call(
         self, cell: CellState, state: AttentionState, memory: Memory, coverage: bool
     ) -> tuple[tf.Tensor, tf.Tensor, AttentionState]:
-        scores = tf.cast(self.scores(cell, {}, memory), tf.float32)
+        scores = self._to_sum(self.scores(cell, {}, memory), for_each_row(memory.mask, cell.h))
         log_attention, context = self.weigh(_discounted(scores, state["log_sum"]), memory)
         return log_attention, context, state | {"log_sum": _log_add(state["log_sum"], scores)}
 
     def all_steps(self, h: tf.Tensor, memory: Memory) -> tuple[tf.Tensor, tf.Tensor]:
         """Gives what a `call` on each of h [B, T, A] would: log attention [B, T, S] and context [B, T, A]."""
-        scores = tf.cast(tf.matmul(self.query(h), memory.values, transpose_b=True), tf.float32)
+        scores = self._to_sum(tf.matmul(self.query(h), memory.values, transpose_b=True), memory.mask[:, None])
         by_step = tf.transpose(scores, [1, 0, 2])
         nothing = tf.fill(tf.shape(by_step[0]), IMPOSSIBLE)
         log_sums = tf.concat([nothing[None], tf.scan(_log_add, by_step)[:-1]], axis=0)
         discounted = _discounted(scores, tf.transpose(log_sums, [1, 0, 2]))
         log_attention = masked_log_softmax(discounted, memory.mask[:, None])
         return log_attention, self._weights(log_attention) @ memory.values
+
+    def _to_sum(self, scores: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
+        """Returns scores [..., S] in float32, as they enter the sum.
+
+        With the paper's raw scores a model learns to make the first step's huge, which drowns all the others.
+        """
+        if self.config.normalize_scores:
+            return masked_log_softmax(scores, mask)
+        return tf.cast(scores, tf.float32)
 
 
 def _discounted(scores: tf.Tensor, log_sum: tf.Tensor) -> tf.Tensor:

@@ -31,7 +31,7 @@ def lstm(weights, name, x, c, h):
     return c, sigmoid(o) * np.tanh(c)
 
 
-def equations(weights, decoder, source, fed):
+def equations(weights, decoder, source, fed, normalized):
     """Yields P over V + S words at each step, as the paper writes it, in float64."""
     weights = {name.removeprefix(f"{decoder}/"): value.astype(float) for name, value in weights.items()}
     table = weights["embedding/embeddings"]
@@ -48,6 +48,7 @@ def equations(weights, decoder, source, fed):
     for id in fed:
         c, h = lstm(weights, "cell", table[id if id < V else UNK], c, h)
         odds.append(np.exp(h @ weights["attention/query/kernel"] @ memory.T))
+        odds[-1] /= odds[-1].sum() if normalized else 1
         temporal = odds[-1] / sum(odds[:-1]) if outputs else odds[-1]
         attention, past = temporal / temporal.sum(), np.array(outputs)
         own = softmax(h @ weights["intra_query/kernel"] @ past.T) @ past if outputs else 0 * h
@@ -64,8 +65,11 @@ def test_the_preset_has_the_papers_size():
     assert new_model(Config.create(preset="paulus_ml")).count_params() == pytest.approx(16.9e6, rel=0.02)
 
 
-def test_search_steps_and_the_loss_follow_the_equations():
-    model = network(model="intra_attention", output_vocab_size=GENERATED, bidirectional=True)
+@pytest.mark.parametrize("normalized", [False, True])
+def test_search_steps_and_the_loss_follow_the_equations(normalized):
+    model = network(
+        model="intra_attention", output_vocab_size=GENERATED, bidirectional=True, normalize_scores=normalized
+    )
     examples = [*samples.examples(4), Example([5, 25, V], [25, 26, V])]
     batch = tf.nest.map_structure(tf.constant, make_batch(examples, 5, 12, T))
     figures, starts = model.figures(batch, False, False), model.encode_for_search(*batch[:3])
@@ -74,7 +78,7 @@ def test_search_steps_and_the_loss_follow_the_equations():
         fed = np.pad(targets[:, :-1], [(0, 0), (1, 0)], constant_values=START)
         wanted = np.array(
             [
-                list(equations(model.values(), decoder.name, one.source, ids))
+                list(equations(model.values(), decoder.name, one.source, ids, normalized))
                 for one, ids in zip(examples, fed, strict=True)
             ]
         )
@@ -91,8 +95,9 @@ def test_search_steps_and_the_loss_follow_the_equations():
         assert float(figures[f"{decoder.name}_loss"]) == pytest.approx(np.mean(losses), rel=1e-5)
 
 
-def test_scores_too_large_for_exp_leave_the_attention_and_its_gradient_finite():
-    model = network(model="intra_attention")
+@pytest.mark.parametrize("normalized", [False, True])
+def test_scores_too_large_for_exp_leave_the_attention_and_its_gradient_finite(normalized):
+    model = network(model="intra_attention", normalize_scores=normalized)
     model.assign({"forward/attention/query/kernel": 1e4 * model.values()["forward/attention/query/kernel"]})
     with tf.GradientTape() as tape:
         loss = model.figures(
