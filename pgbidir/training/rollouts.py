@@ -4,19 +4,23 @@ D is the number of decoders. No gradient flows through these functions.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from functools import partial
+from typing import NamedTuple, TypeVar
 
 import tensorflow as tf
 
 from pgbidir.data.examples import Batch
+from pgbidir.layers.attention import Memory
 from pgbidir.layers.decoder import BaseDecoder, DecoderState, Starts
 from pgbidir.models import Model
 from pgbidir.models.pointer_generator import opening
 from pgbidir.special import PAD, START, STOP
 
-_BLOCK = 128  # words whose probabilities are added up at once: a running sum over all V is slow
+_BLOCK = 128  # words that are added up or compared at once: a running sum or an argmax over all V is slow
 
-Choose = Callable[[tf.Tensor, tf.Tensor], tf.Tensor]  # the step, log P [B, K, W] -> the words [B, K]
+T = TypeVar("T")
+# From log P [B, K, W], and what its caller gave for this step [B], to the words [B, K].
+Choose = Callable[[tf.Tensor, tf.Tensor], tf.Tensor]
 
 
 class Written(NamedTuple):
@@ -35,20 +39,18 @@ def starts_of(model: Model, batch: Batch) -> Starts:
 
 def write_greedily(model: Model, batch: Batch) -> Written:
     """Returns the forward decoder's greedy summaries [B, 1, 1, T]."""
-    return _write(model, batch, [lambda t, log_probs: _likeliest(log_probs)], hypotheses=1)
+    nothing = tf.zeros([batch.source.shape[0], 1, model.config.max_dec_steps])
+    return _write(model, batch, lambda log_probs, _: _likeliest(log_probs[:, 0])[:, None], nothing, 1)
 
 
 def sample_and_greedy(model: Model, batch: Batch, uniforms: tf.Tensor, temperature: float = 1.0) -> Written:
     """Returns [B, D, 2, T]: each decoder's sample, drawn by `uniforms` [B, D, T], and its greedy summary."""
 
-    def chooser(own: tf.Tensor) -> Choose:
-        def choose(t: tf.Tensor, log_probs: tf.Tensor) -> tf.Tensor:
-            sampled = draw(_tempered(log_probs[:, 0], temperature), tf.gather(own, t, axis=1))
-            return tf.stack([sampled, _likeliest(log_probs[:, 1])], axis=1)
+    def choose(log_probs: tf.Tensor, uniform: tf.Tensor) -> tf.Tensor:
+        sampled = draw(_tempered(log_probs[:, 0], temperature), uniform)
+        return tf.stack([sampled, _likeliest(log_probs[:, 1])], axis=1)
 
-        return choose
-
-    return _write(model, batch, list(map(chooser, tf.unstack(uniforms, axis=1))), hypotheses=2)
+    return _write(model, batch, choose, uniforms, 2)
 
 
 def with_own_words(model: Model, batch: Batch, is_own: tf.Tensor) -> tf.Tensor:
@@ -56,22 +58,21 @@ def with_own_words(model: Model, batch: Batch, is_own: tf.Tensor) -> tf.Tensor:
 
     That word follows from the mixed words before it, as in scheduled sampling (Bengio et al. 2015).
     """
+
+    def choose(log_probs: tf.Tensor, target: tf.Tensor) -> tf.Tensor:
+        return tf.where(target < 0, _likeliest(log_probs[:, 0]), target)[:, None]
+
     fed, steps = tf.unstack(batch.targets, axis=1), tf.reduce_max(batch.target_lengths)
-    for i, (decoder, start) in enumerate(zip(model.decoders, starts_of(model, batch), strict=True)):
-
-        def choose(t: tf.Tensor, log_probs: tf.Tensor, i: int = i) -> tf.Tensor:
-            own, target = (tf.gather(array[:, i], t, axis=1)[:, None] for array in (is_own, batch.targets))
-            return tf.where(own, _likeliest(log_probs), target)
-
-        ids = _decode(model, decoder, start, choose, 1, batch.targets.shape[-1], lambda t, ids: t < steps)
-        fed[i] = ids[:, 0]
+    given = tf.where(is_own, -1, batch.targets)
+    for i, (decoder, (state, memory)) in enumerate(zip(model.decoders, starts_of(model, batch), strict=True)):
+        loop = _Loop(model, decoder, memory, choose, given[:, i])
+        fed[i] = loop.run(loop.first(state, 1), lambda draft: draft.step < steps).ids[:, 0]
     return tf.stack(fed, axis=1)
 
 
 def draw(log_probs: tf.Tensor, uniforms: tf.Tensor) -> tf.Tensor:
     """Returns the word [N] at which the running sum of exp(log_probs) [N, W] passes `uniforms` [N]."""
-    rows, words = log_probs.shape
-    blocks = tf.reshape(tf.pad(tf.exp(log_probs), [[0, 0], [0, -words % _BLOCK]]), [rows, -1, _BLOCK])
+    blocks = _in_blocks(tf.exp(log_probs), 0.0)
     sums = tf.reduce_sum(blocks, axis=2)
     block, rest = _passing(sums, uniforms * tf.reduce_sum(sums, axis=1))
     return block * _BLOCK + _passing(tf.gather(blocks, block, batch_dims=1), rest)[0]
@@ -93,43 +94,95 @@ def _tempered(log_probs: tf.Tensor, temperature: float) -> tf.Tensor:
 
 
 def _likeliest(log_probs: tf.Tensor) -> tf.Tensor:
-    return tf.argmax(log_probs, axis=-1, output_type=tf.int32)
+    """Gives the argmax [N] of log P [N, W]."""
+    blocks, argmax = _in_blocks(log_probs, -float("inf")), partial(tf.argmax, axis=1, output_type=tf.int32)
+    block = argmax(tf.reduce_max(blocks, axis=2))
+    return block * _BLOCK + argmax(tf.gather(blocks, block, batch_dims=1))
 
 
-def _write(model: Model, batch: Batch, choosers: list[Choose], hypotheses: int) -> Written:
-    """Runs a decoder for each chooser until all its summaries [B, K, T] have stopped."""
-    limit, real = model.config.max_dec_steps, (batch.target_lengths > 0)[:, None]
+def _in_blocks(values: tf.Tensor, padding: float) -> tf.Tensor:
+    rows, words = values.shape
+    padded = tf.pad(values, [[0, 0], [0, -words % _BLOCK]], constant_values=padding)
+    return tf.reshape(padded, [rows, -1, _BLOCK])
 
-    def goes_on(t: tf.Tensor, ids: tf.Tensor) -> tf.Tensor:
-        return (t < limit) & tf.reduce_any(real & tf.reduce_all(tf.not_equal(ids, STOP), axis=-1))
 
-    parts = zip(model.decoders, starts_of(model, batch), choosers, strict=False)
-    ids = tf.stack([_decode(model, *part, hypotheses, limit, goes_on) for part in parts], axis=1)
+def _write(model: Model, batch: Batch, choose: Choose, given: tf.Tensor, hypotheses: int) -> Written:
+    """Runs a decoder for each row of `given` [B, D, T], until all its summaries [B, K, T] have stopped."""
+    limit, real = model.config.max_dec_steps, batch.target_lengths > 0
+    parts = zip(model.decoders, starts_of(model, batch), tf.unstack(given, axis=1), strict=False)
+    loops = [(_Loop(model, decoder, memory, choose, own), state) for decoder, (state, memory), own in parts]
+    ids = tf.stack([loop.finish(loop.first(state, hypotheses), real) for loop, state in loops], axis=1)
     lengths = tf.reduce_min(tf.where(tf.equal(ids, STOP), tf.range(limit) + 1, limit), axis=-1)
-    lengths = tf.where(real[..., None], lengths, 0)
+    lengths = tf.where(real[:, None, None], lengths, 0)
     return Written(tf.where(tf.sequence_mask(lengths, limit), ids, PAD), lengths)
 
 
-def _decode(
-    model: Model,
-    decoder: BaseDecoder,
-    start: tuple,
-    choose: Choose,
-    hypotheses: int,
-    limit: int,
-    goes_on: Callable,
-) -> tf.Tensor:
-    """Feeds a decoder the words that `choose` picks while `goes_on(step, ids)`, and returns ids [B, K, T]."""
-    first, memory = start
-    articles, memory = memory.mask.shape[0], memory._replace(words=decoder.projection.words())
+class _Drafts(NamedTuple):
+    """K summaries of each article, as far as they are written."""
 
-    def advance(t: tf.Tensor, ids: tf.Tensor, last: tf.Tensor, state: DecoderState) -> tuple:
-        log_probs, after, _ = decoder.step(model.embed(tf.reshape(last, [-1])), state, memory)
-        width = model.config.vocab_size + (memory.mask.shape[1] if model.config.pointer_gen else 0)
-        words = choose(t, tf.reshape(log_probs, [articles, hypotheses, width]))
-        after = tf.nest.map_structure(lambda new, old: tf.ensure_shape(new, old.shape), after, state)
-        return t + 1, tf.where(tf.equal(tf.range(limit), t), words[..., None], ids), words, after
+    step: tf.Tensor
+    ids: tf.Tensor  # [B, K, T]
+    last: tf.Tensor  # [B, K]
+    state: DecoderState  # [B * K, ...]
 
-    state = tf.nest.map_structure(lambda part: tf.repeat(part, hypotheses, axis=0), first)
-    empty, last = tf.fill([articles, hypotheses, limit], PAD), tf.fill([articles, hypotheses], START)
-    return tf.while_loop(lambda t, ids, *_: goes_on(t, ids), advance, (0, empty, last, state))[1]
+
+class _Loop(NamedTuple):
+    """Feeds a decoder the words that `choose` picks."""
+
+    model: Model
+    decoder: BaseDecoder
+    memory: Memory
+    choose: Choose
+    given: tf.Tensor  # [B, T]
+
+    def first(self, state: DecoderState, hypotheses: int) -> _Drafts:
+        articles, limit = self.given.shape
+        state = tf.nest.map_structure(lambda part: tf.repeat(part, hypotheses, axis=0), state)
+        empty, last = tf.fill([articles, hypotheses, limit], PAD), tf.fill([articles, hypotheses], START)
+        return _Drafts(tf.constant(0), empty, last, state)
+
+    def run(self, drafts: _Drafts, goes_on: Callable[[_Drafts], tf.Tensor]) -> _Drafts:
+        articles, hypotheses, limit = drafts.ids.shape
+        config, memory = self.model.config, self.memory._replace(words=self.decoder.projection.words())
+        width = config.vocab_size + (memory.mask.shape[1] if config.pointer_gen else 0)
+
+        def advance(drafts: _Drafts) -> list[_Drafts]:
+            t, ids, last, state = drafts
+            log_probs, after, _ = self.decoder.step(self.model.embed(tf.reshape(last, [-1])), state, memory)
+            log_probs = tf.reshape(log_probs, [articles, hypotheses, width])
+            words = self.choose(log_probs, tf.gather(self.given, t, axis=1))
+            after = tf.nest.map_structure(lambda new, old: tf.ensure_shape(new, old.shape), after, state)
+            ids = tf.where(tf.equal(tf.range(limit), t), words[..., None], ids)
+            return [_Drafts(t + 1, ids, words, after)]
+
+        return tf.while_loop(lambda drafts: (drafts.step < limit) & goes_on(drafts), advance, [drafts])[0]
+
+    def finish(self, drafts: _Drafts, real: tf.Tensor) -> tf.Tensor:
+        """Returns ids [B, K, T] once the `real` articles' summaries have all stopped.
+
+        A few summaries are much longer than the rest, so the last third of the articles go on alone.
+        """
+        articles, hypotheses = drafts.last.shape
+        few = articles // 3
+
+        def unfinished(drafts: _Drafts, real: tf.Tensor) -> tf.Tensor:
+            is_open = tf.reduce_any(tf.reduce_all(tf.not_equal(drafts.ids, STOP), axis=2), axis=1)
+            return tf.cast(is_open & real, tf.int32)
+
+        drafts = self.run(drafts, lambda drafts: tf.reduce_sum(unfinished(drafts, real)) > few)
+        if not few:
+            return drafts.ids
+        kept = tf.argsort(-unfinished(drafts, real), stable=True)[:few]
+        rows = tf.reshape(kept[:, None] * hypotheses + tf.range(hypotheses), [-1])
+        ids, last, memory, given, real = _gathered(
+            (drafts.ids, drafts.last, self.memory._replace(words=()), self.given, real), kept
+        )
+        rest = self._replace(memory=memory, given=given).run(
+            _Drafts(drafts.step, ids, last, _gathered(drafts.state, rows)),
+            lambda drafts: tf.reduce_sum(unfinished(drafts, real)) > 0,
+        )
+        return tf.tensor_scatter_nd_update(drafts.ids, kept[:, None], rest.ids)
+
+
+def _gathered(tensors: T, rows: tf.Tensor) -> T:
+    return tf.nest.map_structure(lambda tensor: tf.gather(tensor, rows), tensors)

@@ -124,6 +124,28 @@ def test_the_coldest_samples_are_the_greedy_summaries():
     assert figures["sample_reward"] == figures["reward"] > 0
 
 
+@pytest.mark.parametrize(
+    "settings", [{"bidirectional": True, "coverage": True}, {"model": "intra_attention"}], ids=str
+)
+def test_an_article_gets_the_same_summaries_alone_as_among_others_that_stop_sooner(settings):
+    model, examples = network(max_dec_steps=12, **settings), [EXAMPLE, *OTHERS] * 2
+    shape = len(examples) + 1, len(model.decoders), 12
+    uniforms = tf.constant(np.random.default_rng(0).random(shape), tf.float32)
+    # The greedy summary must stop too, or no article would be done before the limit.
+    model.assign({f"{one.name}/projection/bias": np.eye(6)[STOP] for one in model.decoders})
+    together = rollouts.sample_and_greedy(model, batch_of(examples, rows=9), uniforms)
+    longest = np.sort(np.max(together.lengths[:, 0], axis=-1))
+    assert longest[-1] > longest[-4], "the last three articles must go on alone"
+    for row, example in enumerate(examples):
+        alone = rollouts.sample_and_greedy(model, batch_of([example]), uniforms[row : row + 1])
+        assert together.ids[row].numpy().tolist() == alone.ids[0].numpy().tolist()
+
+
+def test_the_greedy_word_is_the_first_of_the_likeliest_in_a_vocabulary_of_many_blocks():
+    log_probs = np.random.default_rng(0).integers(-200, 0, (50, 300)).astype(np.float32)
+    assert rollouts._likeliest(tf.constant(log_probs)).numpy().tolist() == log_probs.argmax(1).tolist()
+
+
 def test_a_draw_inverts_the_running_sum_and_never_takes_an_impossible_word():
     random = np.random.default_rng(0)
     p = random.random(300) * (random.random(300) < 0.3)
