@@ -12,7 +12,12 @@ from pgbidir.layers.kernels import Kernels
 def weighted_sum(
     term: Callable[..., tf.Tensor], shared: Any, rows: list[tf.Tensor], weights: tf.Tensor, kernels: Kernels
 ) -> tf.Tensor:
-    """Returns `sum(weights * term(shared, *rows))`, in the way that the kernels choose."""
+    """Returns `sum(weights * term(shared, *rows))`, in the way that the kernels choose.
+
+    With weights [B, T] and rows [B, T, ...], `term` is given them flat, as [N, ...].
+    """
+    rows = [tf.reshape(values, [-1, *values.shape[weights.shape.rank :]]) for values in rows]
+    weights = tf.reshape(weights, [-1])
     if kernels.tuned:
         return packed_sum(term, shared, rows, weights, kernels.chunk)
     return tf.reduce_sum(weights * term(shared, *rows))

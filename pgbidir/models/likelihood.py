@@ -84,6 +84,4 @@ def word_loss(
     if decoder.pointer:
         copied = decoder.pointer.log_copy(steps.log_attention, batch.source, targets, targets < vocab_size)
         per_token += [steps.switch, copied]
-    rows = [tf.reshape(values, [-1, *values.shape[2:]]) for values in per_token]
-    words, weights = projection.words(shortlist), tf.reshape(weights, [-1])
-    return weighted_sum(term, words, rows, weights, projection.kernels)
+    return weighted_sum(term, projection.words(shortlist), per_token, weights, projection.kernels)

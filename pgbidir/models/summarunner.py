@@ -144,9 +144,8 @@ class AbstractiveSummaRuNNer(SummaRuNNer):
             return -log_prob(output, words, tf.where(targets < self.config.vocab_size, targets, UNK))
 
         mask = tf.sequence_mask(batch.target_lengths, targets.shape[1], tf.float32)
-        weights = tf.reshape(tf.math.divide_no_nan(mask, tf.reduce_sum(mask, 1, keepdims=True)), [-1])
-        output = tf.cast(outputs["decoder"], tf.float32)
-        rows = [tf.reshape(output, [-1, output.shape[-1]]), tf.reshape(targets, [-1])]
+        weights = tf.math.divide_no_nan(mask, tf.reduce_sum(mask, 1, keepdims=True))
+        rows = [tf.cast(outputs["decoder"], tf.float32), targets]
         total = weighted_sum(term, projection.words(), rows, weights, self.kernels)
         return dict.fromkeys(("total", "loss"), total / batch.examples)
 

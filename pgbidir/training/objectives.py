@@ -205,9 +205,7 @@ def _tempered_word_loss(
     if decoder.pointer:
         sources = tf.broadcast_to(batch.source[:, None], steps.log_attention.shape)
         per_token += [steps.switch, tf.exp(steps.log_attention), sources]
-    rows = [tf.reshape(values, [-1, *values.shape[2:]]) for values in per_token]
-    projection = decoder.projection
-    return weighted_sum(term, projection.words(), rows, tf.reshape(weights, [-1]), projection.kernels)
+    return weighted_sum(term, decoder.projection.words(), per_token, weights, decoder.projection.kernels)
 
 
 OBJECTIVES = {"likelihood": Likelihood, "self_critical": SelfCritical}
