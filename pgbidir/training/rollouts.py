@@ -19,7 +19,7 @@ from pgbidir.special import PAD, START, STOP
 _BLOCK = 128  # words that are added up or compared at once: a running sum or an argmax over all V is slow
 
 T = TypeVar("T")
-# From log P [B, K, W], and what its caller gave for this step [B], to the words [B, K].
+# From log P [B, K, W] and what is given for this step [B], such as a random number, to the words [B, K].
 Choose = Callable[[tf.Tensor, tf.Tensor], tf.Tensor]
 
 
