@@ -5,7 +5,6 @@ last real one, and so hold nothing that could upset the arithmetic.
 """
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import tensorflow as tf
@@ -15,6 +14,7 @@ from pgbidir.inference.graphs import SharedGraphs, Weights
 from pgbidir.inference.numpy_model import padded_masks
 from pgbidir.layers.attention import Memory
 from pgbidir.layers.decoder import Decoder, DecoderState, Readout
+from pgbidir.layers.rows import rows_of
 from pgbidir.models import Model
 from pgbidir.search import Direction, State, Trace
 
@@ -63,7 +63,7 @@ class _CompiledDecoder:
             return log_probs, state, readout, tf.sigmoid(readout.switch)
 
         def recall(readout: Readout, articles: tf.Tensor, memory: Memory) -> tf.Tensor:
-            return decoder.distribution(readout, _rows_of(memory, articles))
+            return decoder.distribution(readout, rows_of(memory, articles))
 
         self.step, self.recall = graphs.of(f"step {index}", step), graphs.of(f"recall {index}", recall)
         self.projection, self.beam_size = decoder.projection, beam_size
@@ -105,12 +105,8 @@ class _BoundDecoder:
 
     def _memory_of(self, articles: np.ndarray) -> Memory:
         if not np.array_equal(articles, self._articles):
-            self._memory, self._articles = _rows_of(self._whole_memory, articles), articles
+            self._memory, self._articles = rows_of(self._whole_memory, articles), articles
         return self._memory
-
-
-def _rows_of(nest: Any, rows: np.ndarray) -> Any:
-    return tf.nest.map_structure(lambda tensor: tf.gather(tensor, rows), nest)
 
 
 def _power_of_two(count: int) -> int:

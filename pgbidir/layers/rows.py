@@ -1,5 +1,7 @@
 """Masking and indexing that the layers share."""
 
+from typing import Any
+
 import keras
 import tensorflow as tf
 
@@ -21,6 +23,11 @@ def masked_log_softmax(scores: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
 def for_each_row(by_article: tf.Tensor, rows: tf.Tensor) -> tf.Tensor:
     """Repeats each article's entry for its hypotheses: [B, ...] -> [N, ...], for `rows` [N, ...]."""
     return tf.repeat(by_article, tf.shape(rows)[0] // tf.shape(by_article)[0], axis=0)
+
+
+def rows_of(nest: Any, rows: tf.Tensor) -> Any:
+    """Takes these rows of each tensor."""
+    return tf.nest.map_structure(lambda tensor: tf.gather(tensor, rows), nest)
 
 
 def after_start(targets: tf.Tensor) -> tf.Tensor:

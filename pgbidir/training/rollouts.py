@@ -5,20 +5,20 @@ D is the number of decoders. No gradient flows through these functions.
 
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import tensorflow as tf
 
 from pgbidir.data.examples import Batch
 from pgbidir.layers.attention import Memory
 from pgbidir.layers.decoder import BaseDecoder, DecoderState, Starts
+from pgbidir.layers.rows import rows_of
 from pgbidir.models import Model
 from pgbidir.models.pointer_generator import opening
 from pgbidir.special import PAD, START, STOP
 
 _BLOCK = 128  # words that are added up or compared at once: a running sum or an argmax over all V is slow
 
-T = TypeVar("T")
 # From log P [B, K, W] and what is given for this step [B], such as a random number, to the words [B, K].
 Choose = Callable[[tf.Tensor, tf.Tensor], tf.Tensor]
 
@@ -174,15 +174,11 @@ class _Loop(NamedTuple):
             return drafts.ids
         kept = tf.argsort(-unfinished(drafts, real), stable=True)[:few]
         rows = tf.reshape(kept[:, None] * hypotheses + tf.range(hypotheses), [-1])
-        ids, last, memory, given, real = _gathered(
+        ids, last, memory, given, real = rows_of(
             (drafts.ids, drafts.last, self.memory._replace(words=()), self.given, real), kept
         )
         rest = self._replace(memory=memory, given=given).run(
-            _Drafts(drafts.step, ids, last, _gathered(drafts.state, rows)),
+            _Drafts(drafts.step, ids, last, rows_of(drafts.state, rows)),
             lambda drafts: tf.reduce_sum(unfinished(drafts, real)) > 0,
         )
         return tf.tensor_scatter_nd_update(drafts.ids, kept[:, None], rest.ids)
-
-
-def _gathered(tensors: T, rows: tf.Tensor) -> T:
-    return tf.nest.map_structure(lambda tensor: tf.gather(tensor, rows), tensors)

@@ -3,11 +3,7 @@
 import tensorflow as tf
 
 from pgbidir.export.search.seam import Nest
-
-
-def rows_of(nest: Nest, rows: tf.Tensor) -> Nest:
-    """Takes these rows of each tensor."""
-    return tf.nest.map_structure(lambda tensor: tf.gather(tensor, rows), nest)
+from pgbidir.layers.rows import rows_of as rows_of
 
 
 def slots_of(nest: Nest, slots: tf.Tensor) -> Nest:
