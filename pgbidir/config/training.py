@@ -33,6 +33,13 @@ class ObjectiveConfig(Section, modes="train", models="generates"):
         most=1,
         needs=_SELF_CRITICAL,
     )
+    samples: int = setting(
+        1,
+        "Self-critical samples of each article. Each is compared with the others and the greedy summary.",
+        least=1,
+        most=64,
+        needs=_SELF_CRITICAL,
+    )
     sample_temperature: float = setting(
         1.0,
         "Below 1, the self-critical samples keep closer to the greedy summary. Try 0.4.",

@@ -13,7 +13,7 @@ from pgbidir.layers.decoder import BaseDecoder, DecoderOutputs, Readout
 from pgbidir.layers.encoder import Directions
 from pgbidir.layers.packing import weighted_sum
 from pgbidir.layers.projection import Words
-from pgbidir.layers.rows import after_start, is_possible
+from pgbidir.layers.rows import after_start, is_possible, rows_of
 from pgbidir.models import Model
 from pgbidir.models.likelihood import decoder_shares, word_loss
 from pgbidir.training.rewards import Reward
@@ -108,6 +108,8 @@ def _dense(gradients: Mapping[str, Any]) -> Tensors:
 class SelfCritical(Likelihood):
     """Makes a sample likelier if its reward beats the greedy summary's, and less likely if it loses.
 
+    With several `samples`, each must beat the mean of the article's other summaries.
+
     Below an `rl_weight` of 1, the model's own loss has the rest. That is a mean over words, and is multiplied
     by the batch's mean length to be a sum, like this one.
     """
@@ -122,7 +124,7 @@ class SelfCritical(Likelihood):
         self.gradients = tf.function(self._mixed_gradients, autograph=False)
 
     def _mixed_gradients(self, batch: Batch, coverage: bool) -> Differentiated:
-        shape = len(self.model.decoders), self.config.max_dec_steps
+        shape = len(self.model.decoders), self.config.max_dec_steps, self.config.samples
         written = self._write(batch, self._uniforms(batch, shape, _SAMPLES))
         arrays = [*written, batch.targets, batch.target_lengths]
         # Were it stateful, TensorFlow would keep it in line with the ops that come after it.
@@ -141,8 +143,8 @@ class SelfCritical(Likelihood):
     def _policy_gradients(
         self, batch: Batch, coverage: bool, written: Written, rewards: tf.Tensor
     ) -> Differentiated:
-        samples = Written(written.ids[:, :, 0], written.lengths[:, :, 0])
-        sampled, greedy = rewards[..., 0], rewards[..., 1]
+        samples = Written(written.ids[:, :, :-1], written.lengths[:, :, :-1])
+        sampled, greedy = tf.reduce_mean(rewards[..., :-1], axis=-1), rewards[..., -1]
         shares = tf.constant(decoder_shares(self.config), tf.float32)
         temperature = self.config.sample_temperature
 
@@ -150,16 +152,25 @@ class SelfCritical(Likelihood):
             return tf.reduce_sum(shares * tf.cast(values, tf.float32)) / batch.examples
 
         def figures() -> Tensors:
-            loss = policy_loss(self.model, batch, samples, sampled - greedy, coverage, temperature)
+            loss = policy_loss(self.model, batch, samples, advantages_of(rewards), coverage, temperature)
             means = {"sample_reward": mean(sampled), "reward": mean(greedy)}
             return {
                 "total": loss,
                 "self_critical_loss": loss,
                 **means,
-                "length": mean(written.lengths[..., 1]),
+                "length": mean(written.lengths[..., -1]),
             }
 
         return self._differentiate(figures)
+
+
+def advantages_of(rewards: tf.Tensor) -> tf.Tensor:
+    """Returns each sample's reward [..., K] less the mean of the other K in `rewards` [..., K + 1].
+
+    The last is the greedy summary's. A baseline that left a sample's own reward in would shrink the gradient.
+    """
+    gaps = rewards[..., :-1, None] - rewards[..., None, :]
+    return tf.reduce_sum(gaps, axis=-1) / (rewards.shape[-1] - 1)
 
 
 def policy_loss(
@@ -170,17 +181,19 @@ def policy_loss(
     coverage: bool,
     temperature: float = 1.0,
 ) -> tf.Tensor:
-    """Returns the mean over articles of -advantage [B, D] * log P(sample [B, D, T]), weighted by decoder."""
-    inputs = after_start(samples.ids)
-    is_word = tf.sequence_mask(samples.lengths, samples.ids.shape[-1], tf.float32)
-    weights = is_word * advantages[..., None] / batch.examples
+    """Returns the mean of -advantage [B, D, K] * log P(sample [B, D, K, T]), with the decoders weighted."""
+    articles, _, count, limit = samples.ids.shape
+    weights = tf.sequence_mask(samples.lengths, limit, tf.float32) * advantages[..., None]
+    weights /= batch.examples * count
     shares, losses = decoder_shares(model.config), []
-    for i, (state, memory) in enumerate(starts_of(model, batch)):
+    for i, start in enumerate(starts_of(model, batch)):
+        state, memory = rows_of(start, tf.repeat(tf.range(articles), count)) if count > 1 else start
+        ids, own_weights = (tf.reshape(values[:, i], [-1, limit]) for values in (samples.ids, weights))
         decoder, longest = model.decoders[i], tf.reduce_max(samples.lengths[:, i])
-        steps = decoder.teacher_force(model.embed(inputs[:, i]), longest, state, memory, coverage)
+        steps = decoder.teacher_force(model.embed(after_start(ids)), longest, state, memory, coverage)
         read = batch._replace(source=memory.source, shortlist=tf.zeros([0], tf.int32))
         loss = word_loss if temperature == 1 else partial(_tempered_word_loss, temperature=temperature)
-        losses.append(shares[i] * loss(decoder, steps, read, samples.ids[:, i], weights[:, i]))
+        losses.append(shares[i] * loss(decoder, steps, read, ids, own_weights))
     return tf.add_n(losses)
 
 

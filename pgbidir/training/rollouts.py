@@ -12,6 +12,7 @@ import tensorflow as tf
 from pgbidir.data.examples import Batch
 from pgbidir.layers.attention import Memory
 from pgbidir.layers.decoder import BaseDecoder, DecoderState, Starts
+from pgbidir.layers.projection import Words
 from pgbidir.layers.rows import rows_of
 from pgbidir.models import Model
 from pgbidir.models.pointer_generator import opening
@@ -19,7 +20,7 @@ from pgbidir.special import PAD, START, STOP
 
 _BLOCK = 128  # words that are added up or compared at once: a running sum or an argmax over all V is slow
 
-# From log P [B, K, W] and what is given for this step [B], such as a random number, to the words [B, K].
+# From log P [B, K, W] and what is given for this step [B, ...], such as random numbers, to the words [B, K].
 Choose = Callable[[tf.Tensor, tf.Tensor], tf.Tensor]
 
 
@@ -44,13 +45,14 @@ def write_greedily(model: Model, batch: Batch) -> Written:
 
 
 def sample_and_greedy(model: Model, batch: Batch, uniforms: tf.Tensor, temperature: float = 1.0) -> Written:
-    """Returns [B, D, 2, T]: each decoder's sample, drawn by `uniforms` [B, D, T], and its greedy summary."""
+    """Returns [B, D, K + 1, T]: each decoder's samples, drawn by `uniforms` [B, D, T, K], and its greedy."""
 
     def choose(log_probs: tf.Tensor, uniform: tf.Tensor) -> tf.Tensor:
-        sampled = draw(_tempered(log_probs[:, 0], temperature), uniform)
-        return tf.stack([sampled, _likeliest(log_probs[:, 1])], axis=1)
+        rows = tf.reshape(log_probs[:, :-1], [-1, log_probs.shape[-1]])
+        sampled = tf.reshape(draw(_tempered(rows, temperature), tf.reshape(uniform, [-1])), uniform.shape)
+        return tf.concat([sampled, _likeliest(log_probs[:, -1])[:, None]], axis=1)
 
-    return _write(model, batch, choose, uniforms, 2)
+    return _write(model, batch, choose, uniforms, uniforms.shape[-1] + 1)
 
 
 def with_own_words(model: Model, batch: Batch, is_own: tf.Tensor) -> tf.Tensor:
@@ -65,7 +67,7 @@ def with_own_words(model: Model, batch: Batch, is_own: tf.Tensor) -> tf.Tensor:
     fed, steps = tf.unstack(batch.targets, axis=1), tf.reduce_max(batch.target_lengths)
     given = tf.where(is_own, -1, batch.targets)
     for i, (decoder, (state, memory)) in enumerate(zip(model.decoders, starts_of(model, batch), strict=True)):
-        loop = _Loop(model, decoder, memory, choose, given[:, i])
+        loop = _Loop(model, decoder, decoder.projection.words(), memory, choose, given[:, i])
         fed[i] = loop.run(loop.first(state, 1), lambda draft: draft.step < steps).ids[:, 0]
     return tf.stack(fed, axis=1)
 
@@ -107,11 +109,14 @@ def _in_blocks(values: tf.Tensor, padding: float) -> tf.Tensor:
 
 
 def _write(model: Model, batch: Batch, choose: Choose, given: tf.Tensor, hypotheses: int) -> Written:
-    """Runs a decoder for each row of `given` [B, D, T], until all its summaries [B, K, T] have stopped."""
+    """Runs a decoder for each row of `given` [B, D, T, ...], until its summaries [B, K, T] all stop."""
     limit, real = model.config.max_dec_steps, batch.target_lengths > 0
     parts = zip(model.decoders, starts_of(model, batch), tf.unstack(given, axis=1), strict=False)
-    loops = [(_Loop(model, decoder, memory, choose, own), state) for decoder, (state, memory), own in parts]
-    ids = tf.stack([loop.finish(loop.first(state, hypotheses), real) for loop, state in loops], axis=1)
+    by_decoder = []
+    for decoder, (state, memory), own in parts:
+        loop = _Loop(model, decoder, decoder.projection.words(), memory, choose, own)
+        by_decoder.append(loop.finish(loop.first(state, hypotheses), real))
+    ids = tf.stack(by_decoder, axis=1)
     lengths = tf.reduce_min(tf.where(tf.equal(ids, STOP), tf.range(limit) + 1, limit), axis=-1)
     lengths = tf.where(real[:, None, None], lengths, 0)
     return Written(tf.where(tf.sequence_mask(lengths, limit), ids, PAD), lengths)
@@ -131,19 +136,20 @@ class _Loop(NamedTuple):
 
     model: Model
     decoder: BaseDecoder
+    words: Words  # the projection's rows, which may be costly to make
     memory: Memory
     choose: Choose
-    given: tf.Tensor  # [B, T]
+    given: tf.Tensor  # [B, T, ...]
 
     def first(self, state: DecoderState, hypotheses: int) -> _Drafts:
-        articles, limit = self.given.shape
+        articles, limit = self.given.shape[:2]
         state = tf.nest.map_structure(lambda part: tf.repeat(part, hypotheses, axis=0), state)
         empty, last = tf.fill([articles, hypotheses, limit], PAD), tf.fill([articles, hypotheses], START)
         return _Drafts(tf.constant(0), empty, last, state)
 
     def run(self, drafts: _Drafts, goes_on: Callable[[_Drafts], tf.Tensor]) -> _Drafts:
         articles, hypotheses, limit = drafts.ids.shape
-        config, memory = self.model.config, self.memory._replace(words=self.decoder.projection.words())
+        config, memory = self.model.config, self.memory._replace(words=self.words)
         width = config.vocab_size + (memory.mask.shape[1] if config.pointer_gen else 0)
 
         def advance(drafts: _Drafts) -> list[_Drafts]:
@@ -174,9 +180,8 @@ class _Loop(NamedTuple):
             return drafts.ids
         kept = tf.argsort(-unfinished(drafts, real), stable=True)[:few]
         rows = tf.reshape(kept[:, None] * hypotheses + tf.range(hypotheses), [-1])
-        ids, last, memory, given, real = rows_of(
-            (drafts.ids, drafts.last, self.memory._replace(words=()), self.given, real), kept
-        )
+        by_article = drafts.ids, drafts.last, self.memory._replace(words=()), self.given, real
+        ids, last, memory, given, real = rows_of(by_article, kept)
         rest = self._replace(memory=memory, given=given).run(
             _Drafts(drafts.step, ids, last, rows_of(drafts.state, rows)),
             lambda drafts: tf.reduce_sum(unfinished(drafts, real)) > 0,

@@ -12,7 +12,7 @@ from pgbidir.data.vocab import Vocab
 from pgbidir.special import PAD, START, STOP, UNK
 from pgbidir.text import rouge
 from pgbidir.training import rollouts
-from pgbidir.training.objectives import policy_loss
+from pgbidir.training.objectives import advantages_of, policy_loss
 from pgbidir.training.rewards import Reward
 from pgbidir.training.step import Step
 from tests import toys
@@ -43,16 +43,17 @@ def flat(gradients, weights):
 
 
 @pytest.mark.parametrize(
-    ("settings", "temperature"),
+    ("settings", "temperature", "each"),
     [
-        ({"bidirectional": True, "coverage": True}, 1),
-        ({"model": "intra_attention"}, 1),
-        ({"model": "intra_attention", "output_vocab_size": 5}, 0.5),
-        ({"pointer": "switch"}, 0.5),
+        ({"bidirectional": True, "coverage": True}, 1, 1),
+        ({"bidirectional": True, "coverage": True}, 1, 2),
+        ({"model": "intra_attention"}, 1, 1),
+        ({"model": "intra_attention", "output_vocab_size": 5}, 0.5, 3),
+        ({"pointer": "switch"}, 0.5, 1),
     ],
     ids=str,
 )
-def test_the_mean_sampled_gradient_is_the_gradient_of_the_expected_reward(settings, temperature):
+def test_the_mean_sampled_gradient_is_the_gradient_of_the_expected_reward(settings, temperature, each):
     """The expectation is over all summaries of up to two words, by the searches' `step`."""
     model, reward, side = network(**settings), Reward(VOCAB, "rougeL"), 100
     weights, decoders, one = [w.value for w in model.weights], len(model.decoders), batch_of([EXAMPLE])
@@ -73,17 +74,17 @@ def test_the_mean_sampled_gradient_is_the_gradient_of_the_expected_reward(settin
             expected += ((0.7, 0.3) if decoders == 2 else (1,))[i] * tf.reduce_sum(tf.exp(log_p) * rewards[i])
     exact = flat(tape.gradient(expected, weights), weights)
 
-    # A lattice in place of random numbers brings the mean within a percent.
+    # A lattice in place of random numbers brings the mean within a percent. Each sample has its own order.
     count = side**2
     lattice = np.stack([(np.arange(count) + 0.5) / count, np.arange(count) * 0.6180339887 % 1], axis=1)
+    lattices = np.stack([np.random.default_rng(k).permutation(lattice) for k in range(each)], axis=-1)
     batch = batch_of([EXAMPLE] * count)
-    uniforms = tf.constant(np.stack([lattice] * decoders, 1), tf.float32)
+    uniforms = tf.constant(np.stack([lattices] * decoders, 1), tf.float32)
     written = rollouts.sample_and_greedy(model, batch, uniforms, temperature)
     scored = rewards[np.arange(decoders)[:, None], written.ids.numpy() @ [7, 1]]
-    samples = rollouts.Written(written.ids[:, :, 0], written.lengths[:, :, 0])
+    samples = rollouts.Written(written.ids[:, :, :-1], written.lengths[:, :, :-1])
     with tf.GradientTape() as tape:
-        advantages = scored[..., 0] - scored[..., 1]
-        loss = policy_loss(model, batch, samples, advantages, model.config.coverage, temperature)
+        loss = policy_loss(model, batch, samples, advantages_of(scored), model.config.coverage, temperature)
     sampled = -flat(tape.gradient(loss, weights), weights)
     assert np.linalg.norm(exact) > 0.01
     assert np.linalg.norm(sampled - exact) < 0.01 * np.linalg.norm(exact)
@@ -100,7 +101,7 @@ def test_a_temperature_near_one_gives_the_plain_gradient_under_xla(settings):
     def gradients(tuned, temperature):
         model = network(tuned=tuned, max_dec_steps=4, **settings)
         config = model.config.replace(
-            objective="self_critical", rl_weight=1.0, sample_temperature=temperature
+            objective="self_critical", rl_weight=1.0, samples=2, sample_temperature=temperature
         )
         return Step(model, config).gradients(batch, config.coverage)[1]
 
@@ -113,8 +114,13 @@ def test_a_temperature_near_one_gives_the_plain_gradient_under_xla(settings):
 def test_padding_that_is_too_unlikely_for_float32_leaves_the_tempered_loss_finite():
     model, batch = network(), batch_of([OTHERS[0]])
     model.assign({"forward/projection/bias": np.where(np.arange(6) == PAD, -200.0, 0.0)})
-    samples = rollouts.Written(tf.constant([[[STOP, PAD]]]), tf.constant([[1]]))
-    assert 0 < policy_loss(model, batch, samples, tf.ones([1, 1]), False, temperature=0.4) < 100
+    samples = rollouts.Written(tf.constant([[[[STOP, PAD]]]]), tf.constant([[[1]]]))
+    assert 0 < policy_loss(model, batch, samples, tf.ones([1, 1, 1]), False, temperature=0.4) < 100
+
+
+def test_a_sample_is_compared_with_the_mean_of_the_others_and_the_greedy_summary():
+    assert advantages_of(tf.constant([0.75, 0.25])).numpy().tolist() == [0.5]
+    assert advantages_of(tf.constant([1.0, 0.0, 0.5])).numpy().tolist() == [0.75, -0.75]
 
 
 def test_the_coldest_samples_are_the_greedy_summaries():
@@ -129,7 +135,7 @@ def test_the_coldest_samples_are_the_greedy_summaries():
 )
 def test_an_article_gets_the_same_summaries_alone_as_among_others_that_stop_sooner(settings):
     model, examples = network(max_dec_steps=12, **settings), [EXAMPLE, *OTHERS] * 2
-    shape = len(examples) + 1, len(model.decoders), 12
+    shape = len(examples) + 1, len(model.decoders), 12, 2
     uniforms = tf.constant(np.random.default_rng(0).random(shape), tf.float32)
     # The greedy summary must stop too, or no article would be done before the limit.
     model.assign({f"{one.name}/projection/bias": np.eye(6)[STOP] for one in model.decoders})
@@ -184,14 +190,16 @@ def test_own_words_are_the_likeliest_after_the_mixed_words_before_them():
     assert model.figures(batch, False, False, fed)["loss"] != model.figures(batch, False, False)["loss"]
 
 
-def test_the_mixed_gradient_is_the_weighted_sum_however_the_batch_is_split():
+@pytest.mark.parametrize("samples", [1, 3])
+def test_the_mixed_gradient_is_the_weighted_sum_however_the_batch_is_split(samples):
     model, batch = network(model="intra_attention"), batch_of([EXAMPLE, *OTHERS], rows=6)
+    critical = {"objective": "self_critical", "samples": samples}
 
     def gradients(batch, **settings):
         return Step(model, model.config.replace(**settings)).gradients(batch, False)[1]
 
-    pure, likelihood = gradients(batch, objective="self_critical", rl_weight=1.0), gradients(batch)
-    step = Step(model, model.config.replace(objective="self_critical", rl_weight=0.75))
+    pure, likelihood = gradients(batch, **critical, rl_weight=1.0), gradients(batch)
+    step = Step(model, model.config.replace(**critical, rl_weight=0.75))
     halves = [step.gradients(batch.part(index, 2), False)[1] for index in range(2)]
     assert tf.linalg.global_norm(list(pure.values())) > 0.01
     for name in pure:
