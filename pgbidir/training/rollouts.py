@@ -154,7 +154,10 @@ class _Loop(NamedTuple):
 
         def advance(drafts: _Drafts) -> list[_Drafts]:
             t, ids, last, state = drafts
-            log_probs, after, _ = self.decoder.step(self.model.embed(tf.reshape(last, [-1])), state, memory)
+            embedded = self.model.embed(tf.reshape(last, [-1]))
+            log_probs, after, readout = self.decoder.step(embedded, state, memory)
+            if self.model.search_weights():  # a loss does not see them, so its samples must not either
+                log_probs = self.decoder.distribution(readout, memory)
             log_probs = tf.reshape(log_probs, [articles, hypotheses, width])
             words = self.choose(log_probs, tf.gather(self.given, t, axis=1))
             after = tf.nest.map_structure(lambda new, old: tf.ensure_shape(new, old.shape), after, state)

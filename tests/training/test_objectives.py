@@ -123,6 +123,18 @@ def test_a_sample_is_compared_with_the_mean_of_the_others_and_the_greedy_summary
     assert advantages_of(tf.constant([1.0, 0.0, 0.5])).numpy().tolist() == [0.75, -0.75]
 
 
+def test_weights_that_only_a_search_reads_change_no_sample():
+    model, batch = network(model="abs_plus", pointer_gen=False, max_dec_steps=6), batch_of([EXAMPLE, *OTHERS])
+    uniforms = tf.constant(np.random.default_rng(0).random((4, len(model.decoders), 6, 2)), tf.float32)
+
+    def written(overlap):
+        for weight in model.search_weights():
+            weight.assign(np.full(4, overlap))
+        return rollouts.sample_and_greedy(model, batch, uniforms).ids.numpy().tolist()
+
+    assert written(5.0) == written(0.0)
+
+
 def test_the_coldest_samples_are_the_greedy_summaries():
     model = network(max_dec_steps=5)
     config = model.config.replace(objective="self_critical", rl_weight=1.0, sample_temperature=0.01)
