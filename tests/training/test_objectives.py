@@ -228,9 +228,8 @@ def test_self_critical_training_validates_by_reward_and_resumes_bit_for_bit(tmp_
     with pytest.raises(UserError, match="needs a model that can write already: add --init_from"):
         train(flags | {"preset": "paulus_mixed"})
     train(flags | {"preset": "paulus_ml", "output_vocab_size": 12, "exp_name": "first", "max_steps": 0})
-    result = train(
-        flags | {"preset": "paulus_mixed", "init_from": tmp_path / "first", "val_path": data, "max_steps": 4}
-    )
+    flags |= {"preset": "paulus_mixed", "samples": 2, "init_from": tmp_path / "first"}
+    result = train(flags | {"val_path": data, "max_steps": 4})
     progress, unbroken = last_arrays(tmp_path / "run")
     assert 0 <= result["val_loss"] <= 1
     assert load_checkpoint(tmp_path / "run").validation.basis.endswith("greedy rougeL")
