@@ -183,7 +183,7 @@ class _Loop(NamedTuple):
             return drafts.ids
         kept = tf.argsort(-unfinished(drafts, real), stable=True)[:few]
         rows = tf.reshape(kept[:, None] * hypotheses + tf.range(hypotheses), [-1])
-        by_article = drafts.ids, drafts.last, self.memory._replace(words=()), self.given, real
+        by_article = drafts.ids, drafts.last, self.memory, self.given, real
         ids, last, memory, given, real = rows_of(by_article, kept)
         rest = self._replace(memory=memory, given=given).run(
             _Drafts(drafts.step, ids, last, rows_of(drafts.state, rows)),

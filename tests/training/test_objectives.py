@@ -91,17 +91,21 @@ def test_the_mean_sampled_gradient_is_the_gradient_of_the_expected_reward(settin
 
 
 @pytest.mark.parametrize(
-    "settings",
-    [{"attention": "local", "local_radius": 1, "coverage": True}, {"model": "abs", "pointer_gen": False}],
+    ("settings", "samples"),
+    [
+        ({"attention": "local", "local_radius": 1, "coverage": True}, 1),
+        ({"model": "abs", "pointer_gen": False}, 1),
+        ({"model": "abs", "pointer_gen": False}, 2),
+    ],
     ids=str,
 )
-def test_a_temperature_near_one_gives_the_plain_gradient_under_xla(settings):
+def test_a_temperature_near_one_gives_the_plain_gradient_under_xla(settings, samples):
     batch = batch_of([EXAMPLE, Example([4, 5, 4], [4]), Example([6, 6], [6, 4])], rows=4)
 
     def gradients(tuned, temperature):
         model = network(tuned=tuned, max_dec_steps=4, **settings)
         config = model.config.replace(
-            objective="self_critical", rl_weight=1.0, samples=2, sample_temperature=temperature
+            objective="self_critical", rl_weight=1.0, samples=samples, sample_temperature=temperature
         )
         return Step(model, config).gradients(batch, config.coverage)[1]
 
@@ -221,14 +225,15 @@ def test_the_mixed_gradient_is_the_weighted_sum_however_the_batch_is_split(sampl
     assert not np.allclose(step.gradients(batch.part(0, 2), False)[1][name], halves[0][name])
 
 
-def test_self_critical_training_validates_by_reward_and_resumes_bit_for_bit(tmp_path):
+@pytest.mark.parametrize("samples", [1, 2])
+def test_self_critical_training_validates_by_reward_and_resumes_bit_for_bit(tmp_path, samples):
     data = toys.write_pairs(tmp_path / "pairs.jsonl", 10)
     flags = toys.TINY | {"data_path": data, "log_root": tmp_path, "exp_name": "run", "save_every_steps": 2}
     flags |= {"tuned": False}
     with pytest.raises(UserError, match="needs a model that can write already: add --init_from"):
         train(flags | {"preset": "paulus_mixed"})
     train(flags | {"preset": "paulus_ml", "output_vocab_size": 12, "exp_name": "first", "max_steps": 0})
-    flags |= {"preset": "paulus_mixed", "samples": 2, "init_from": tmp_path / "first"}
+    flags |= {"preset": "paulus_mixed", "samples": samples, "init_from": tmp_path / "first"}
     result = train(flags | {"val_path": data, "max_steps": 4})
     progress, unbroken = last_arrays(tmp_path / "run")
     assert 0 <= result["val_loss"] <= 1
