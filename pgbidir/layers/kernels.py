@@ -1,5 +1,6 @@
 """The costly functions inside the layers. Each has a plain form, and a test holds its faster twins to it."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -132,11 +133,17 @@ class Kernels:
     add_routes: Callable = add_routes
     # Tokens that training projects at once. On a CPU, more would be no faster and would add padding.
     chunk: int = 256
+    # Samples differ in length, so they are written and learned from in so many loops, each compiled anew.
+    length_groups: int = 1
     one_loop: bool = False  # two decoders train in the same loop
     cudnn: bool = False  # an LSTM encoder is cuDNN's, wherever XLA is not compiling it
 
+    def group_of(self, rows: int) -> int:
+        """Returns the size of each of the `length_groups`."""
+        return math.ceil(rows / self.length_groups)
+
 
 PLAIN = Kernels()
-TUNED = Kernels(tuned=True, score=score_tuned)
+TUNED = Kernels(tuned=True, score=score_tuned, length_groups=4)
 # A GPU's time goes to starting kernels, and so it gets few and large ones.
-GPU = replace(TUNED, chunk=2048, one_loop=True, cudnn=True)
+GPU = replace(TUNED, chunk=2048, length_groups=1, one_loop=True, cudnn=True)

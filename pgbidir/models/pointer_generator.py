@@ -64,7 +64,7 @@ class PointerGenerator(Model):
         encode_only: bool = False,
         encoded: Directions | None = None,
     ) -> Any:
-        """Can also run in two halves, since cuDNN's encoder cannot be compiled with the decoders."""
+        """Can also run in two halves, as `training/halves.py` has it do."""
         if encode_only:
             return self.encode(batch.source, batch.source_lengths, batch.source_features)
         if encoded:
@@ -108,10 +108,19 @@ class PointerGenerator(Model):
             encoded = encoder(self.dropout(tf.concat([one.outputs for one in encoded], axis=-1)), lengths)
         return encoded
 
-    def encode_for_search(self, source: tf.Tensor, lengths: tf.Tensor, source_features: Any = None) -> Starts:
-        """Returns the state and the memory from which each decoder's `step` begins."""
+    def encode_for_search(
+        self,
+        source: tf.Tensor,
+        lengths: tf.Tensor,
+        source_features: Any = None,
+        encoded: Directions | None = None,
+    ) -> Starts:
+        """Returns the state and the memory from which each decoder's `step` begins.
+
+        `encoded` is what `encode` returned, if that has been run.
+        """
         sources = source, lengths, source_features
-        starts = self._start_decoders(self.encode(*sources), *sources)
+        starts = self._start_decoders(encoded or self.encode(*sources), *sources)
         if self.config.attend_first:
             state, memory = starts[0]
             starts[0] = self.decoders[0].attend(state, memory, coverage=False)[0], memory

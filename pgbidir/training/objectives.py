@@ -1,29 +1,25 @@
 """What training lowers: the model's own loss, or the self-critical loss of Rennie et al. and Paulus et al."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
-from typing import Any
 
 import tensorflow as tf
 
 from pgbidir.config import Config
 from pgbidir.data.examples import Batch
 from pgbidir.layers.attention import Memory
-from pgbidir.layers.decoder import BaseDecoder, DecoderOutputs, Readout
+from pgbidir.layers.decoder import BaseDecoder, Decoder, DecoderOutputs, DecoderState, Readout
 from pgbidir.layers.encoder import Directions
 from pgbidir.layers.packing import weighted_sum
 from pgbidir.layers.projection import Words
 from pgbidir.layers.rows import after_start, is_possible, rows_of
 from pgbidir.models import Model
 from pgbidir.models.likelihood import decoder_shares, word_loss
+from pgbidir.training.halves import Differentiated, FirstHalf, Tensors, added, differentiate, has_halves
 from pgbidir.training.rewards import Reward
 from pgbidir.training.rollouts import Written, sample_and_greedy, starts_of, with_own_words
 
-Tensors = dict[str, tf.Tensor]
-Differentiated = tuple[Tensors, Tensors]  # the figures, and the gradient of their `total` by weight
-
 _OWN_WORDS, _SAMPLES = range(2)  # two streams of random numbers
-_RUN_IN_HALVES = ("pointer_generator", "intra_attention")
 
 
 class Likelihood:
@@ -37,55 +33,33 @@ class Likelihood:
         self.model, self.weights, self.config = model, dict(weights), config
         self._step = tf.Variable(0, trainable=False, dtype=tf.int64)
         self._likelihood = model.as_graph(self._likelihood_gradients)
-        if model.kernels.cudnn and config.cell == "lstm" and config.model in _RUN_IN_HALVES:
-            self._second_half = model.as_graph(self._gradients_after_encoder)
-            self._likelihood = tf.function(self._gradients_around_cudnn, autograph=False)
-        self.gradients = self._likelihood
-        if config.own_words:
-            self._with_own_words = model.as_graph(lambda batch, is_own: with_own_words(model, batch, is_own))
-            self.gradients = tf.function(self._gradients_with_own_words, autograph=False)
+        self._with_own_words = model.as_graph(partial(with_own_words, model))
+        self._first_half = FirstHalf(model, self.weights)
+        self._has_cudnn = model.kernels.cudnn and has_halves(config)
+        is_in_parts = config.own_words or self._has_cudnn
+        self.gradients = tf.function(self._own_loss, autograph=False) if is_in_parts else self._likelihood
 
     def seed(self, step: int) -> None:
         """Makes the next random draws a function of the seed and `step`, so that resuming repeats them."""
         self.model.seed_dropout(step)
         self._step.assign(step)
 
-    def _gradients_with_own_words(self, batch: Batch, coverage: bool) -> Differentiated:
-        is_own = self._uniforms(batch, batch.targets.shape[1:], _OWN_WORDS) < self.config.own_words
-        return self._likelihood(batch, coverage, self._with_own_words(batch, is_own))
+    def _own_loss(self, batch: Batch, coverage: bool, encoded: Directions | None = None) -> Differentiated:
+        fed = None
+        if self.config.own_words:
+            is_own = self._uniforms(batch, batch.targets.shape[1:], _OWN_WORDS) < self.config.own_words
+            fed = self._with_own_words(batch, is_own, encoded)
+        likelihood = partial(self._likelihood, batch, coverage, fed)
+        if self._has_cudnn and not encoded:
+            return self._first_half.around(batch, likelihood)
+        return likelihood(encoded)
 
     def _likelihood_gradients(
-        self, batch: Batch, coverage: bool, fed: tf.Tensor | None = None
+        self, batch: Batch, coverage: bool, fed: tf.Tensor | None = None, encoded: Directions | None = None
     ) -> Differentiated:
-        return self._differentiate(lambda: self.model.figures(batch, True, coverage, fed))
-
-    def _gradients_around_cudnn(
-        self, batch: Batch, coverage: bool, fed: tf.Tensor | None = None
-    ) -> Differentiated:
-        """Runs the encoder and its gradient outside XLA, and all that lies between them inside."""
-        with tf.GradientTape() as tape:
-            encoded = self.model(batch, training=True, encode_only=True)
-        figures, gradients, d_encoded = self._second_half(batch, coverage, fed, encoded)
-        more = _dense(tape.gradient(encoded, self.weights, d_encoded))
-        return figures, gradients | {name: gradients.get(name, 0.0) + d for name, d in more.items()}
-
-    def _gradients_after_encoder(
-        self, batch: Batch, coverage: bool, fed: tf.Tensor | None, encoded: Directions
-    ) -> tuple[Tensors, Tensors, Directions]:
-        with tf.GradientTape() as tape:
-            tape.watch(encoded)
-            figures = self.model.figures(batch, True, coverage, fed, encoded=encoded)
-        gradients, d_encoded = tape.gradient(figures["total"], (self.weights, encoded))
-        # A wiring of one decoder leaves one direction unread.
-        filled = tf.nest.map_structure(
-            lambda d, like: tf.zeros_like(like) if d is None else d, d_encoded, encoded
-        )
-        return figures, _dense(gradients), filled
-
-    def _differentiate(self, figures_of: Callable[[], Tensors]) -> Differentiated:
-        with tf.GradientTape() as tape:
-            figures = figures_of()
-        return figures, _dense(tape.gradient(figures["total"], self.weights))
+        given = {"encoded": encoded} if encoded else {}
+        figures = partial(self.model.figures, batch, True, coverage, fed, **given)
+        return differentiate(figures, self.weights, encoded)
 
     def _uniforms(self, batch: Batch, shape: tuple[int, ...], stream: int) -> tf.Tensor:
         """Draws [B, *shape]. Each row's are seeded by its words, so splitting a batch changes none."""
@@ -100,11 +74,6 @@ class Likelihood:
         )
 
 
-def _dense(gradients: Mapping[str, Any]) -> Tensors:
-    """Made dense, the embedding's gradient adds up a word's repeats, and so the norm is the true one."""
-    return {name: tf.convert_to_tensor(d) for name, d in gradients.items() if d is not None}
-
-
 class SelfCritical(Likelihood):
     """Makes a sample likelier if its reward beats the greedy summary's, and less likely if it loses.
 
@@ -117,42 +86,52 @@ class SelfCritical(Likelihood):
     def __init__(self, model: Model, weights: Mapping[str, tf.Variable], config: Config) -> None:
         super().__init__(model, weights, config)
         assert model.vocab, "a reward needs the words behind the ids"
-        self._reward, self._own_loss = Reward(model.vocab, config.reward), self.gradients
-        self._write = model.as_graph(partial(sample_and_greedy, model, temperature=config.sample_temperature))
+        self._reward = Reward(model.vocab, config.reward)
+        self._write = model.as_graph(partial(sample_and_greedy, model))
         self._policy = model.as_graph(self._policy_gradients)
         # XLA cannot compile the rewards. Between compiled parts, they run while the likelihood does.
-        self.gradients = tf.function(self._mixed_gradients, autograph=False)
+        self.gradients = tf.function(self._gradients, autograph=False)
 
-    def _mixed_gradients(self, batch: Batch, coverage: bool) -> Differentiated:
+    def _gradients(self, batch: Batch, coverage: bool) -> Differentiated:
+        mixed = partial(self._mixed_gradients, batch, coverage)
+        # The likelihood's encoder has dropout, and the samples' has none.
+        is_shared = has_halves(self.config) and not self.config.dropout
+        return self._first_half.around(batch, mixed) if is_shared else mixed(None)
+
+    def _mixed_gradients(self, batch: Batch, coverage: bool, encoded: Directions | None) -> Differentiated:
         shape = len(self.model.decoders), self.config.max_dec_steps, self.config.samples
-        written = self._write(batch, self._uniforms(batch, shape, _SAMPLES))
+        written = self._write(
+            batch, self._uniforms(batch, shape, _SAMPLES), self.config.sample_temperature, encoded
+        )
         arrays = [*written, batch.targets, batch.target_lengths]
         # Were it stateful, TensorFlow would keep it in line with the ops that come after it.
         rewards = tf.numpy_function(self._reward, arrays, tf.float32, stateful=False)
         rewards.set_shape(written.lengths.shape)
         share = self.config.rl_weight
-        own, own_gradients = self._own_loss(batch, coverage) if share < 1 else ({"total": 0.0}, {})
-        figures, gradients = self._policy(batch, coverage, written, rewards)
+        own, own_gradients = self._own_loss(batch, coverage, encoded) if share < 1 else ({"total": 0.0}, {})
+        figures, gradients = self._policy(batch, coverage, written, rewards, encoded)
 
         rest = (1 - share) * batch.tokens / batch.examples
         total = share * figures["total"] + rest * own["total"]
-        mixed = {name: share * gradient for name, gradient in gradients.items()}
-        mixed |= {name: mixed.get(name, 0.0) + rest * gradient for name, gradient in own_gradients.items()}
+        mixed = added(
+            {name: share * gradient for name, gradient in gradients.items()},
+            {name: rest * gradient for name, gradient in own_gradients.items()},
+        )
         return {"loss": total} | own | figures | {"total": total}, mixed
 
     def _policy_gradients(
-        self, batch: Batch, coverage: bool, written: Written, rewards: tf.Tensor
+        self, batch: Batch, coverage: bool, written: Written, rewards: tf.Tensor, encoded: Directions | None
     ) -> Differentiated:
         samples = Written(written.ids[:, :, :-1], written.lengths[:, :, :-1])
         sampled, greedy = tf.reduce_mean(rewards[..., :-1], axis=-1), rewards[..., -1]
         shares = tf.constant(decoder_shares(self.config), tf.float32)
-        temperature = self.config.sample_temperature
+        advantages, temperature = advantages_of(rewards), self.config.sample_temperature
 
         def mean(values: tf.Tensor) -> tf.Tensor:
             return tf.reduce_sum(shares * tf.cast(values, tf.float32)) / batch.examples
 
         def figures() -> Tensors:
-            loss = policy_loss(self.model, batch, samples, advantages_of(rewards), coverage, temperature)
+            loss = policy_loss(self.model, batch, samples, advantages, coverage, temperature, encoded)
             means = {"sample_reward": mean(sampled), "reward": mean(greedy)}
             return {
                 "total": loss,
@@ -161,7 +140,7 @@ class SelfCritical(Likelihood):
                 "length": mean(written.lengths[..., -1]),
             }
 
-        return self._differentiate(figures)
+        return differentiate(figures, self.weights, encoded)
 
 
 def advantages_of(rewards: tf.Tensor) -> tf.Tensor:
@@ -180,21 +159,53 @@ def policy_loss(
     advantages: tf.Tensor,
     coverage: bool,
     temperature: float = 1.0,
+    encoded: Directions | None = None,
 ) -> tf.Tensor:
     """Returns the mean of -advantage [B, D, K] * log P(sample [B, D, K, T]), with the decoders weighted."""
-    articles, _, count, limit = samples.ids.shape
+    count, limit = samples.ids.shape[2:]
     weights = tf.sequence_mask(samples.lengths, limit, tf.float32) * advantages[..., None]
     weights /= batch.examples * count
     shares, losses = decoder_shares(model.config), []
-    for i, start in enumerate(starts_of(model, batch)):
-        state, memory = rows_of(start, tf.repeat(tf.range(articles), count)) if count > 1 else start
-        ids, own_weights = (tf.reshape(values[:, i], [-1, limit]) for values in (samples.ids, weights))
-        decoder, longest = model.decoders[i], tf.reduce_max(samples.lengths[:, i])
-        steps = decoder.teacher_force(model.embed(after_start(ids)), longest, state, memory, coverage)
+    for i, start in enumerate(starts_of(model, batch, encoded)):
+        decoder, lengths = model.decoders[i], tf.reshape(samples.lengths[:, i], [-1])
+        order = tf.argsort(lengths, stable=True)
+        rows = [tf.reshape(values[:, i], [-1, limit]) for values in (samples.ids, weights)]
+        (ids, own_weights, lengths), (state, memory) = (
+            rows_of([*rows, lengths], order),
+            rows_of(start, order // count),
+        )
+        steps = _teacher_force_by_length(
+            decoder, model.embed(after_start(ids)), lengths, state, memory, coverage
+        )
         read = batch._replace(source=memory.source, shortlist=tf.zeros([0], tf.int32))
         loss = word_loss if temperature == 1 else partial(_tempered_word_loss, temperature=temperature)
         losses.append(shares[i] * loss(decoder, steps, read, ids, own_weights))
     return tf.add_n(losses)
+
+
+def _teacher_force_by_length(
+    decoder: BaseDecoder,
+    embedded: tf.Tensor,
+    lengths: tf.Tensor,
+    state: DecoderState,
+    memory: Memory,
+    coverage: bool,
+) -> DecoderOutputs:
+    """Runs rows whose `lengths` [N] rise, in groups that each stop at their own longest.
+
+    A batch's references are all about as long, but its samples are not.
+    """
+    rows, stops_early = lengths.shape[0], isinstance(decoder, Decoder)
+    size = decoder.projection.kernels.group_of(rows) if stops_early else rows
+
+    def group(first: int) -> DecoderOutputs:
+        whole = embedded, lengths, state, memory
+        words, own_lengths, own_state, own_memory = tf.nest.map_structure(
+            lambda part: part[first : first + size], whole
+        )
+        return decoder.teacher_force(words, tf.reduce_max(own_lengths), own_state, own_memory, coverage)
+
+    return tf.nest.map_structure(lambda *parts: tf.concat(parts, axis=0), *map(group, range(0, rows, size)))
 
 
 def _tempered_word_loss(

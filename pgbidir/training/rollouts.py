@@ -12,6 +12,7 @@ import tensorflow as tf
 from pgbidir.data.examples import Batch
 from pgbidir.layers.attention import Memory
 from pgbidir.layers.decoder import BaseDecoder, DecoderState, Starts
+from pgbidir.layers.encoder import Directions
 from pgbidir.layers.projection import Words
 from pgbidir.layers.rows import rows_of
 from pgbidir.models import Model
@@ -31,10 +32,13 @@ class Written(NamedTuple):
     lengths: tf.Tensor  # [...] with [STOP], if it came in time; 0 in a row that only pads the batch
 
 
-def starts_of(model: Model, batch: Batch) -> Starts:
-    """Encodes what the generator reads of a batch, without dropout, for a softmax over all words."""
-    read = opening(batch, model.config)
-    starts = model.encode_for_search(read.source, read.source_lengths, read.source_features)
+def starts_of(model: Model, batch: Batch, encoded: Directions | None = None) -> Starts:
+    """Encodes what the generator reads of a batch, without dropout, for a softmax over all words.
+
+    A model that `has_halves` can be given what its encoder has made of the batch already.
+    """
+    read, given = opening(batch, model.config), {"encoded": encoded} if encoded else {}
+    starts = model.encode_for_search(read.source, read.source_lengths, read.source_features, **given)
     return [(state, memory._replace(shortlist=())) for state, memory in starts]
 
 
@@ -44,7 +48,13 @@ def write_greedily(model: Model, batch: Batch) -> Written:
     return _write(model, batch, lambda log_probs, _: _likeliest(log_probs[:, 0])[:, None], nothing, 1)
 
 
-def sample_and_greedy(model: Model, batch: Batch, uniforms: tf.Tensor, temperature: float = 1.0) -> Written:
+def sample_and_greedy(
+    model: Model,
+    batch: Batch,
+    uniforms: tf.Tensor,
+    temperature: float = 1.0,
+    encoded: Directions | None = None,
+) -> Written:
     """Returns [B, D, K + 1, T]: each decoder's samples, drawn by `uniforms` [B, D, T, K], and its greedy."""
 
     def choose(log_probs: tf.Tensor, uniform: tf.Tensor) -> tf.Tensor:
@@ -52,10 +62,12 @@ def sample_and_greedy(model: Model, batch: Batch, uniforms: tf.Tensor, temperatu
         sampled = tf.reshape(draw(_tempered(rows, temperature), tf.reshape(uniform, [-1])), uniform.shape)
         return tf.concat([sampled, _likeliest(log_probs[:, -1])[:, None]], axis=1)
 
-    return _write(model, batch, choose, uniforms, uniforms.shape[-1] + 1)
+    return _write(model, batch, choose, uniforms, uniforms.shape[-1] + 1, encoded)
 
 
-def with_own_words(model: Model, batch: Batch, is_own: tf.Tensor) -> tf.Tensor:
+def with_own_words(
+    model: Model, batch: Batch, is_own: tf.Tensor, encoded: Directions | None = None
+) -> tf.Tensor:
     """Returns the targets [B, 2, T], but where `is_own` [B, 2, T] with the decoder's likeliest word.
 
     That word follows from the mixed words before it, as in scheduled sampling (Bengio et al. 2015).
@@ -66,7 +78,8 @@ def with_own_words(model: Model, batch: Batch, is_own: tf.Tensor) -> tf.Tensor:
 
     fed, steps = tf.unstack(batch.targets, axis=1), tf.reduce_max(batch.target_lengths)
     given = tf.where(is_own, -1, batch.targets)
-    for i, (decoder, (state, memory)) in enumerate(zip(model.decoders, starts_of(model, batch), strict=True)):
+    for i, (state, memory) in enumerate(starts_of(model, batch, encoded)):
+        decoder = model.decoders[i]
         loop = _Loop(model, decoder, decoder.projection.words(), memory, choose, given[:, i])
         fed[i] = loop.run(loop.first(state, 1), lambda draft: draft.step < steps).ids[:, 0]
     return tf.stack(fed, axis=1)
@@ -108,14 +121,23 @@ def _in_blocks(values: tf.Tensor, padding: float) -> tf.Tensor:
     return tf.reshape(padded, [rows, -1, _BLOCK])
 
 
-def _write(model: Model, batch: Batch, choose: Choose, given: tf.Tensor, hypotheses: int) -> Written:
+def _write(
+    model: Model,
+    batch: Batch,
+    choose: Choose,
+    given: tf.Tensor,
+    hypotheses: int,
+    encoded: Directions | None = None,
+) -> Written:
     """Runs a decoder for each row of `given` [B, D, T, ...], until its summaries [B, K, T] all stop."""
     limit, real = model.config.max_dec_steps, batch.target_lengths > 0
-    parts = zip(model.decoders, starts_of(model, batch), tf.unstack(given, axis=1), strict=False)
+    parts = zip(model.decoders, starts_of(model, batch, encoded), tf.unstack(given, axis=1), strict=False)
     by_decoder = []
     for decoder, (state, memory), own in parts:
         loop = _Loop(model, decoder, decoder.projection.words(), memory, choose, own)
-        by_decoder.append(loop.finish(loop.first(state, hypotheses), real))
+        by_decoder.append(
+            loop.finish(loop.first(state, hypotheses), real, model.kernels.group_of(real.shape[0]))
+        )
     ids = tf.stack(by_decoder, axis=1)
     lengths = tf.reduce_min(tf.where(tf.equal(ids, STOP), tf.range(limit) + 1, limit), axis=-1)
     lengths = tf.where(real[:, None, None], lengths, 0)
@@ -166,27 +188,24 @@ class _Loop(NamedTuple):
 
         return tf.while_loop(lambda drafts: (drafts.step < limit) & goes_on(drafts), advance, [drafts])[0]
 
-    def finish(self, drafts: _Drafts, real: tf.Tensor) -> tf.Tensor:
+    def finish(self, drafts: _Drafts, real: tf.Tensor, group: int) -> tf.Tensor:
         """Returns ids [B, K, T] once the `real` articles' summaries have all stopped.
 
-        A few summaries are much longer than the rest, so the last third of the articles go on alone.
+        Each time that a `group` of articles is done, the rest go on in a smaller loop.
         """
         articles, hypotheses = drafts.last.shape
-        few = articles // 3
+        left = max(articles - group, 0)
 
-        def unfinished(drafts: _Drafts, real: tf.Tensor) -> tf.Tensor:
+        def unfinished(drafts: _Drafts) -> tf.Tensor:
             is_open = tf.reduce_any(tf.reduce_all(tf.not_equal(drafts.ids, STOP), axis=2), axis=1)
             return tf.cast(is_open & real, tf.int32)
 
-        drafts = self.run(drafts, lambda drafts: tf.reduce_sum(unfinished(drafts, real)) > few)
-        if not few:
+        drafts = self.run(drafts, lambda drafts: tf.reduce_sum(unfinished(drafts)) > left)
+        if not left:
             return drafts.ids
-        kept = tf.argsort(-unfinished(drafts, real), stable=True)[:few]
+        kept = tf.argsort(-unfinished(drafts), stable=True)[:left]
         rows = tf.reshape(kept[:, None] * hypotheses + tf.range(hypotheses), [-1])
-        by_article = drafts.ids, drafts.last, self.memory, self.given, real
-        ids, last, memory, given, real = rows_of(by_article, kept)
-        rest = self._replace(memory=memory, given=given).run(
-            _Drafts(drafts.step, ids, last, rows_of(drafts.state, rows)),
-            lambda drafts: tf.reduce_sum(unfinished(drafts, real)) > 0,
-        )
-        return tf.tensor_scatter_nd_update(drafts.ids, kept[:, None], rest.ids)
+        ids, last, memory, given = rows_of((drafts.ids, drafts.last, self.memory, self.given), kept)
+        rest = _Drafts(drafts.step, ids, last, rows_of(drafts.state, rows))
+        finished = self._replace(memory=memory, given=given).finish(rest, rows_of(real, kept), group)
+        return tf.tensor_scatter_nd_update(drafts.ids, kept[:, None], finished)

@@ -14,7 +14,8 @@ from pgbidir.models import Model
 from pgbidir.training.cluster import Cluster
 from pgbidir.training.device import device_kernels
 from pgbidir.training.distribution import ONE_DEVICE, Replicas
-from pgbidir.training.objectives import OBJECTIVES, Tensors
+from pgbidir.training.halves import Tensors
+from pgbidir.training.objectives import OBJECTIVES
 from pgbidir.training.optimizers import OPTIMIZERS
 from pgbidir.training.preparation import InitialWeights, Job
 

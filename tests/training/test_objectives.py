@@ -1,4 +1,5 @@
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,9 +10,10 @@ from pgbidir.checkpoint.experiment import load_checkpoint
 from pgbidir.checkpoint.restore import new_model
 from pgbidir.data.examples import Example, make_batch
 from pgbidir.data.vocab import Vocab
+from pgbidir.layers.kernels import PLAIN
 from pgbidir.special import PAD, START, STOP, UNK
 from pgbidir.text import rouge
-from pgbidir.training import rollouts
+from pgbidir.training import objectives, rollouts
 from pgbidir.training.objectives import advantages_of, policy_loss
 from pgbidir.training.rewards import Reward
 from pgbidir.training.step import Step
@@ -21,11 +23,12 @@ from tests.training.processes import last_arrays
 VOCAB = Vocab(["rain", "fell"])
 EXAMPLE = Example([4, 6, 5], [6, 5])  # 6 is a temporary id
 OTHERS = [Example([5, 4], [4]), Example([6, 7, 4], [7, 4]), Example([4], [4, 4])]
+IN_GROUPS = replace(PLAIN, length_groups=3)
 
 
-def network(**settings):
+def network(kernels=None, **settings):
     sizes = {"vocab_size": 6, "emb_dim": 3, "hidden_dim": 2, "max_dec_steps": 2, "tuned": False}
-    model, random = new_model(Config.create(**sizes | settings), VOCAB), np.random.default_rng(0)
+    model, random = new_model(Config.create(**sizes | settings), VOCAB, kernels), np.random.default_rng(0)
     model.assign({name: random.normal(0, 0.7, one.shape) for name, one in model.named_weights().items()})
     return model
 
@@ -150,7 +153,7 @@ def test_the_coldest_samples_are_the_greedy_summaries():
     "settings", [{"bidirectional": True, "coverage": True}, {"model": "intra_attention"}], ids=str
 )
 def test_an_article_gets_the_same_summaries_alone_as_among_others_that_stop_sooner(settings):
-    model, examples = network(max_dec_steps=12, **settings), [EXAMPLE, *OTHERS] * 2
+    model, examples = network(IN_GROUPS, max_dec_steps=12, **settings), [EXAMPLE, *OTHERS] * 2
     shape = len(examples) + 1, len(model.decoders), 12, 2
     uniforms = tf.constant(np.random.default_rng(0).random(shape), tf.float32)
     # The greedy summary must stop too, or no article would be done before the limit.
@@ -223,6 +226,33 @@ def test_the_mixed_gradient_is_the_weighted_sum_however_the_batch_is_split(sampl
         np.testing.assert_allclose(halves[0][name] + halves[1][name], wanted, atol=1e-5)
     step.objective.seed(1)
     assert not np.allclose(step.gradients(batch.part(0, 2), False)[1][name], halves[0][name])
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"bidirectional": True, "coverage": True, "samples": 2},
+        {"wiring": "rev", "own_words": 0.5},
+        {"model": "intra_attention", "precision": "mixed_bfloat16"},
+        {"dropout": 0.5},
+    ],
+    ids=str,
+)
+def test_one_encoder_pass_and_groups_by_length_change_no_gradient(settings, monkeypatch):
+    def gradients(kernels):
+        model = network(kernels, max_dec_steps=6, objective="self_critical", rl_weight=0.5, **settings)
+        model.assign({f"{one.name}/projection/bias": np.eye(6)[STOP] for one in model.decoders})
+        objective = Step(model, model.config).objective
+        objective.seed(0)
+        return objective.gradients(batch_of([EXAMPLE, *OTHERS] * 2, rows=10), model.config.coverage)[1]
+
+    found = gradients(IN_GROUPS)
+    monkeypatch.setattr(objectives, "has_halves", lambda config: False)
+    wanted = gradients(PLAIN)
+    assert np.abs(wanted["encoder/backward/kernel"]).max() > 1e-3
+    for name in wanted:
+        error = np.abs(found.get(name, 0) - wanted[name]).max()
+        assert error <= (0.03 if "precision" in settings else 1e-4) * np.abs(wanted[name]).max(), name
 
 
 @pytest.mark.parametrize("samples", [1, 2])
