@@ -7,17 +7,13 @@ import tensorflow as tf
 
 from pgbidir.config import Config
 from pgbidir.data.examples import Batch
-from pgbidir.layers.attention import Memory
-from pgbidir.layers.decoder import BaseDecoder, Decoder, DecoderOutputs, DecoderState, Readout
 from pgbidir.layers.encoder import Directions
-from pgbidir.layers.packing import weighted_sum
-from pgbidir.layers.projection import Words
-from pgbidir.layers.rows import after_start, is_possible, rows_of
 from pgbidir.models import Model
-from pgbidir.models.likelihood import decoder_shares, word_loss
+from pgbidir.models.likelihood import decoder_shares
 from pgbidir.training.halves import Differentiated, FirstHalf, Tensors, added, differentiate, has_halves
+from pgbidir.training.policy import advantages_of, policy_loss
 from pgbidir.training.rewards import Reward
-from pgbidir.training.rollouts import Written, sample_and_greedy, starts_of, with_own_words
+from pgbidir.training.rollouts import Written, sample_and_greedy, with_own_words
 
 _OWN_WORDS, _SAMPLES = range(2)  # two streams of random numbers
 
@@ -100,9 +96,8 @@ class SelfCritical(Likelihood):
 
     def _mixed_gradients(self, batch: Batch, coverage: bool, encoded: Directions | None) -> Differentiated:
         shape = len(self.model.decoders), self.config.max_dec_steps, self.config.samples
-        written = self._write(
-            batch, self._uniforms(batch, shape, _SAMPLES), self.config.sample_temperature, encoded
-        )
+        uniforms = self._uniforms(batch, shape, _SAMPLES)
+        written = self._write(batch, uniforms, self.config.sample_temperature, encoded)
         arrays = [*written, batch.targets, batch.target_lengths]
         # Were it stateful, TensorFlow would keep it in line with the ops that come after it.
         rewards = tf.numpy_function(self._reward, arrays, tf.float32, stateful=False)
@@ -141,95 +136,6 @@ class SelfCritical(Likelihood):
             }
 
         return differentiate(figures, self.weights, encoded)
-
-
-def advantages_of(rewards: tf.Tensor) -> tf.Tensor:
-    """Returns each sample's reward [..., K] less the mean of the other K in `rewards` [..., K + 1].
-
-    The last is the greedy summary's. A baseline that left a sample's own reward in would shrink the gradient.
-    """
-    gaps = rewards[..., :-1, None] - rewards[..., None, :]
-    return tf.reduce_sum(gaps, axis=-1) / (rewards.shape[-1] - 1)
-
-
-def policy_loss(
-    model: Model,
-    batch: Batch,
-    samples: Written,
-    advantages: tf.Tensor,
-    coverage: bool,
-    temperature: float = 1.0,
-    encoded: Directions | None = None,
-) -> tf.Tensor:
-    """Returns the mean of -advantage [B, D, K] * log P(sample [B, D, K, T]), with the decoders weighted."""
-    count, limit = samples.ids.shape[2:]
-    weights = tf.sequence_mask(samples.lengths, limit, tf.float32) * advantages[..., None]
-    weights /= batch.examples * count
-    shares, losses = decoder_shares(model.config), []
-    for i, start in enumerate(starts_of(model, batch, encoded)):
-        decoder, lengths = model.decoders[i], tf.reshape(samples.lengths[:, i], [-1])
-        order = tf.argsort(lengths, stable=True)
-        rows = [tf.reshape(values[:, i], [-1, limit]) for values in (samples.ids, weights)]
-        (ids, own_weights, lengths), (state, memory) = (
-            rows_of([*rows, lengths], order),
-            rows_of(start, order // count),
-        )
-        steps = _teacher_force_by_length(
-            decoder, model.embed(after_start(ids)), lengths, state, memory, coverage
-        )
-        read = batch._replace(source=memory.source, shortlist=tf.zeros([0], tf.int32))
-        loss = word_loss if temperature == 1 else partial(_tempered_word_loss, temperature=temperature)
-        losses.append(shares[i] * loss(decoder, steps, read, ids, own_weights))
-    return tf.add_n(losses)
-
-
-def _teacher_force_by_length(
-    decoder: BaseDecoder,
-    embedded: tf.Tensor,
-    lengths: tf.Tensor,
-    state: DecoderState,
-    memory: Memory,
-    coverage: bool,
-) -> DecoderOutputs:
-    """Runs rows whose `lengths` [N] rise, in groups that each stop at their own longest.
-
-    A batch's references are all about as long, but its samples are not.
-    """
-    rows, stops_early = lengths.shape[0], isinstance(decoder, Decoder)
-    size = decoder.projection.kernels.group_of(rows) if stops_early else rows
-
-    def group(first: int) -> DecoderOutputs:
-        whole = embedded, lengths, state, memory
-        words, own_lengths, own_state, own_memory = tf.nest.map_structure(
-            lambda part: part[first : first + size], whole
-        )
-        return decoder.teacher_force(words, tf.reduce_max(own_lengths), own_state, own_memory, coverage)
-
-    return tf.nest.map_structure(lambda *parts: tf.concat(parts, axis=0), *map(group, range(0, rows, size)))
-
-
-def _tempered_word_loss(
-    decoder: BaseDecoder,
-    steps: DecoderOutputs,
-    batch: Batch,
-    targets: tf.Tensor,
-    weights: tf.Tensor,
-    temperature: float,
-) -> tf.Tensor:
-    """Gives `word_loss` under softmax(log P / temperature), for which it needs every word's probability."""
-
-    def term(words: Words, targets: tf.Tensor, output: tf.Tensor, *pointing: tf.Tensor) -> tf.Tensor:
-        switch, attention, source = pointing or (None, None, None)
-        memory = Memory((), (), (), source, words=words)
-        log_probs = decoder.distribution(Readout(output, switch, attention), memory)
-        log_prob = tf.gather(tf.nn.log_softmax(log_probs / temperature), targets, batch_dims=1)
-        return -tf.where(is_possible(log_prob), log_prob, 0.0)  # [PAD]'s weight of 0, times -inf, is NaN
-
-    per_token = [targets, steps.output]
-    if decoder.pointer:
-        sources = tf.broadcast_to(batch.source[:, None], steps.log_attention.shape)
-        per_token += [steps.switch, tf.exp(steps.log_attention), sources]
-    return weighted_sum(term, decoder.projection.words(), per_token, weights, decoder.projection.kernels)
 
 
 OBJECTIVES = {"likelihood": Likelihood, "self_critical": SelfCritical}

@@ -8,7 +8,9 @@ from keras.src.backend.tensorflow import rnn
 from tensorflow.python.framework import kernels
 
 from pgbidir.data.examples import make_batch, with_shortlist
+from pgbidir.data.vocab import Vocab
 from pgbidir.layers.kernels import GPU
+from pgbidir.special import SPECIAL_WORDS
 from pgbidir.training import device
 from pgbidir.training.step import Step
 from tests.models import samples
@@ -101,11 +103,14 @@ def test_the_stand_in_is_the_op_that_keras_expects(cudnn):
     [
         {"bidirectional": True, "wiring": "rev", "encoder_layers": 2, "features": "tf"},
         {"bidirectional": True, "attention": "bilinear", "coverage": True, "tie_embedding": True},
+        {"objective": "self_critical", "rl_weight": 0.5, "own_words": 0.5},
     ],
 )
 def test_the_gpus_kernels_give_the_plain_gradients(cudnn, settings):
     networks = samples.network(**settings), samples.network(True, GPU, **settings)
     config = networks[0].config
+    for network in networks:  # a reward reads words
+        network.vocab = Vocab(f"word{number}" for number in range(config.vocab_size - len(SPECIAL_WORDS)))
     batch = make_batch(samples.examples_for(config, 3), 4, 9, samples.T)
     plain, ours = (Step(network, config).gradients(batch, config.coverage) for network in networks)
     assert len(cudnn) == 2 * config.encoder_layers

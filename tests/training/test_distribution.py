@@ -52,6 +52,14 @@ def test_two_devices_that_accumulate_on_the_tuned_path_match_one(flags, alone):
     assert difference_from_one_device(result, alone) < 1e-5
 
 
+def test_two_devices_match_one_in_self_critical_steps(flags, alone):
+    flags = flags | {"objective": "self_critical", "rl_weight": 0.5, "init_from": alone["checkpoint"]}
+    flags |= {"max_steps": 3, "coverage_steps": 0, "val_path": "", "val_fraction": 0}
+    one = Child(flags | {"exp_name": "critical"}, no_gpu)
+    two = Child(flags | {"exp_name": "critical_mirrored"}, no_gpu, two_cpus)
+    assert difference_from_one_device(two.result(), one.result()) < 1e-5
+
+
 def workers(flags, second_flags=None, second_setups=()):
     addresses = processes.free_addresses(2)
     chief = Child(flags, no_gpu, partial(as_worker, addresses, 0))

@@ -14,7 +14,7 @@ from pgbidir.layers.kernels import PLAIN
 from pgbidir.special import PAD, START, STOP, UNK
 from pgbidir.text import rouge
 from pgbidir.training import objectives, rollouts
-from pgbidir.training.objectives import advantages_of, policy_loss
+from pgbidir.training.policy import advantages_of, policy_loss
 from pgbidir.training.rewards import Reward
 from pgbidir.training.step import Step
 from tests import toys
@@ -244,7 +244,7 @@ def test_one_encoder_pass_and_groups_by_length_change_no_gradient(settings, monk
         model.assign({f"{one.name}/projection/bias": np.eye(6)[STOP] for one in model.decoders})
         objective = Step(model, model.config).objective
         objective.seed(0)
-        return objective.gradients(batch_of([EXAMPLE, *OTHERS] * 2, rows=10), model.config.coverage)[1]
+        return objective.gradients(batch_of([EXAMPLE, *OTHERS] * 2, rows=12), model.config.coverage)[1]
 
     found = gradients(IN_GROUPS)
     monkeypatch.setattr(objectives, "has_halves", lambda config: False)
