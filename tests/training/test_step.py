@@ -91,6 +91,6 @@ def test_summaries_of_another_length_need_no_new_compilation():
 
     def compiled(target):
         batch = tf.nest.map_structure(tf.constant, make_batch([Example([4, 5, 6], target)], 1, 3, 5))
-        return gradients.experimental_get_compiler_ir(batch, False, None)("hlo")
+        return gradients.experimental_get_compiler_ir(batch, False, None, None)("hlo")
 
     assert compiled([4]) == compiled([4, 5, 6])
