@@ -132,12 +132,10 @@ def _write(
     """Runs a decoder for each row of `given` [B, D, T, ...], until its summaries [B, K, T] all stop."""
     limit, real = model.config.max_dec_steps, batch.target_lengths > 0
     parts = zip(model.decoders, starts_of(model, batch, encoded), tf.unstack(given, axis=1), strict=False)
-    by_decoder = []
+    group, by_decoder = model.kernels.group_of(real.shape[0]), []
     for decoder, (state, memory), own in parts:
         loop = _Loop(model, decoder, decoder.projection.words(), memory, choose, own)
-        by_decoder.append(
-            loop.finish(loop.first(state, hypotheses), real, model.kernels.group_of(real.shape[0]))
-        )
+        by_decoder.append(loop.finish(loop.first(state, hypotheses), real, group))
     ids = tf.stack(by_decoder, axis=1)
     lengths = tf.reduce_min(tf.where(tf.equal(ids, STOP), tf.range(limit) + 1, limit), axis=-1)
     lengths = tf.where(real[:, None, None], lengths, 0)
