@@ -153,7 +153,7 @@ class TrainConfig(SharedConfig, ObjectiveConfig, modes="train"):
     )
     seed: int = setting(
         111,
-        "Seeds the first weights and the order of the examples.",
+        "Seeds the first weights, dropout and the order of the examples.",
         least=0,
         most=math.inf,
         modes="train prepare",

@@ -54,6 +54,7 @@ class Model(keras.Model):
             _require_room(self)
             for name, weight in self.named_weights().items():
                 weight._initializer = _seeded(weight._initializer, f"{config.seed}/{name}")
+        self.seed_dropout(0)  # for `fit`; Keras would take the seeds from Python's global generator
 
     def outputs_for(self, batch: Batch, coverage: bool) -> dict[str, Any]:
         """Returns tensors [B, ...], or tuples of them, by name, in the order of their computation."""

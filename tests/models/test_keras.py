@@ -41,7 +41,19 @@ def test_fit_with_any_optimizer_and_callback_makes_a_model_that_summarizes(tmp_p
     assert type(again.optimizer) is keras.optimizers.AdamW and again.optimizer.iterations > 0
     pgbidir.save_checkpoint(again, tmp_path / "best.pgb")
     articles, summaries = zip(*toys.pairs(4, seed=1), strict=True)
-    assert pgbidir.Summarizer.load(tmp_path / "best.pgb", tuned=False).summarize(articles) == list(summaries)
+    # The 2017 beam ends once four hypotheses have stopped, however unlikely, which can be before the best.
+    greedy = pgbidir.Summarizer.load(tmp_path / "best.pgb", tuned=False, beam_size=1)
+    assert greedy.summarize(articles) == list(summaries)
+
+
+def test_dropout_outside_our_own_loop_follows_the_seed():
+    def noisy_loss(seed):
+        model = pgbidir.create_model(toys.pairs(8), **toys.TINY, dropout=0.5, seed=seed)
+        model.set_weights([np.random.default_rng(0).normal(size=one.shape) for one in model.weights])
+        rows = next(iter(pgbidir.make_dataset(model, toys.pairs(4), shuffle=False)))
+        return float(model.compute_loss(rows, y_pred=model(rows, training=True)))
+
+    assert noisy_loss(1) == noisy_loss(1) != noisy_loss(2)
 
 
 def test_a_data_set_has_each_pair_once_an_epoch_in_a_new_order():
