@@ -46,6 +46,17 @@ class IntraAttentionConfig(Section, models="generates"):
     normalize_scores: bool = setting(
         False,
         "Give every step the same weight in intra-temporal attention's sum. Summaries then repeat less.",
+        needs=(
+            "--model=intra_attention and no --peak_discount",
+            lambda config: config.model == "intra_attention" and not config.peak_discount,
+        ),
+    )
+    peak_discount: float = setting(
+        0.0,
+        "Discount a word by the peaks of its earlier attention, this strongly, in place of intra-temporal "
+        "attention's sum. Summaries repeat far less with 200.",
+        least=0,
+        most=1e6,
         needs=_INTRA_ATTENTION,
     )
 

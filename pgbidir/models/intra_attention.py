@@ -34,14 +34,13 @@ class IntraTemporalAttention(BilinearAttention):
     ) -> tuple[tf.Tensor, tf.Tensor, AttentionState]:
         scores = self._to_sum(self.scores(cell, {}, memory), for_each_row(memory.mask, cell.h))
         log_attention, context = self.weigh(_discounted(scores, state["log_sum"]), memory)
-        return log_attention, context, state | {"log_sum": _log_add(state["log_sum"], scores)}
+        return log_attention, context, state | {"log_sum": self._after(state["log_sum"], scores)}
 
     def all_steps(self, h: tf.Tensor, memory: Memory) -> tuple[tf.Tensor, tf.Tensor]:
         """Gives what a `call` on each of h [B, T, A] would: log attention [B, T, S] and context [B, T, A]."""
         scores = self._to_sum(tf.matmul(self.query(h), memory.values, transpose_b=True), memory.mask[:, None])
-        by_step = tf.transpose(scores, [1, 0, 2])
-        nothing = tf.fill(tf.shape(by_step[0]), IMPOSSIBLE)
-        log_sums = tf.concat([nothing[None], tf.scan(_log_add, by_step)[:-1]], axis=0)
+        by_step, first = tf.transpose(scores, [1, 0, 2]), self.initial_state(memory)["log_sum"]
+        log_sums = tf.concat([first[None], tf.scan(self._after, by_step, first)[:-1]], axis=0)
         discounted = _discounted(scores, tf.transpose(log_sums, [1, 0, 2]))
         log_attention = masked_log_softmax(discounted, memory.mask[:, None])
         return log_attention, self._weights(log_attention) @ memory.values
@@ -54,6 +53,28 @@ class IntraTemporalAttention(BilinearAttention):
         if self.config.normalize_scores:
             return masked_log_softmax(scores, mask)
         return tf.cast(scores, tf.float32)
+
+    def _after(self, log_sum: tf.Tensor, scores: tf.Tensor) -> tf.Tensor:
+        """Returns the log of the sum [N, S] after a step that had these scores [N, S]."""
+        return _log_add(log_sum, scores)
+
+
+class PeakDiscountedAttention(IntraTemporalAttention):
+    """Lets only the peaks of the attention raise a word's sum.
+
+    In the paper each step multiplies the sum by 1 + a, for the word's attention before it is normalized. The
+    unused words' small shares then add up, and soon they are discounted as much as the used ones. Here the
+    sum starts at 1, and the factor is 1 + `peak_discount` a^2, for the attention itself.
+    """
+
+    def initial_state(self, memory: Memory) -> AttentionState:
+        return {"log_sum": tf.zeros_like(memory.mask, tf.float32)}
+
+    def _to_sum(self, scores: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
+        return tf.where(mask, tf.cast(scores, tf.float32), IMPOSSIBLE)
+
+    def _after(self, log_sum: tf.Tensor, scores: tf.Tensor) -> tf.Tensor:
+        return log_sum + tf.math.log1p(self.config.peak_discount * tf.square(tf.nn.softmax(scores - log_sum)))
 
 
 def _discounted(scores: tf.Tensor, log_sum: tf.Tensor) -> tf.Tensor:
@@ -99,7 +120,8 @@ class IntraDecoder(BaseDecoder):
         super().__init__(config, projection, **kwargs)
         self.output_dim = 3 * self.memory_dim
         self.cell = new_cell(config.replace(hidden_dim=self.memory_dim), "cell")
-        self.attention = IntraTemporalAttention(config, self.memory_dim, kernels)
+        attention = PeakDiscountedAttention if config.peak_discount else IntraTemporalAttention
+        self.attention = attention(config, self.memory_dim, kernels)
         self.intra_query = keras.layers.Dense(self.memory_dim, use_bias=False, name="intra_query")
         self.pointer = self.new_pointer(kernels)
         self.dropout = Dropout(config.dropout)

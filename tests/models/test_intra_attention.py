@@ -12,6 +12,9 @@ from tests.models.equations import sigmoid, softmax
 from tests.models.samples import T, V
 
 GENERATED = 20
+DISCOUNTS = pytest.mark.parametrize(
+    "discount", [{}, {"normalize_scores": True}, {"peak_discount": 200}], ids=["sum", "normalized", "peaks"]
+)
 
 
 def network(**settings):
@@ -31,7 +34,7 @@ def lstm(weights, name, x, c, h):
     return c, sigmoid(o) * np.tanh(c)
 
 
-def equations(weights, decoder, source, fed, normalized):
+def equations(weights, decoder, source, fed, normalize_scores=False, peak_discount=0):
     """Yields P over V + S words at each step, as the paper writes it, in float64."""
     weights = {name.removeprefix(f"{decoder}/"): value.astype(float) for name, value in weights.items()}
     table = weights["embedding/embeddings"]
@@ -44,12 +47,14 @@ def equations(weights, decoder, source, fed, normalized):
 
     forward, backward = read("forward", source), read("backward", source[::-1])
     memory, (c, h) = np.hstack([forward[:, 1], backward[::-1, 1]]), np.hstack([forward[-1], backward[-1]])
-    odds, outputs = [], []
+    odds, attentions, outputs = [], [], []
     for id in fed:
         c, h = lstm(weights, "cell", table[id if id < V else UNK], c, h)
         odds.append(np.exp(h @ weights["attention/query/kernel"] @ memory.T))
-        odds[-1] /= odds[-1].sum() if normalized else 1
+        odds[-1] /= odds[-1].sum() if normalize_scores else 1
         temporal = odds[-1] / sum(odds[:-1]) if outputs else odds[-1]
+        if peak_discount:
+            temporal = odds[-1] / np.prod([1 + peak_discount * one**2 for one in attentions], axis=0)
         attention, past = temporal / temporal.sum(), np.array(outputs)
         own = softmax(h @ weights["intra_query/kernel"] @ past.T) @ past if outputs else 0 * h
         joined = np.concatenate([h, attention @ memory, own])
@@ -57,6 +62,7 @@ def equations(weights, decoder, source, fed, normalized):
         p_gen, p = sigmoid(joined @ weights["pointer/kernel"] + weights["pointer/bias"]), np.zeros(V + 12)
         p[:GENERATED] = p_gen * softmax(matrix @ joined + weights["projection/bias"])
         np.add.at(p, source, (1 - p_gen) * attention)
+        attentions.append(attention)
         outputs.append(h)
         yield p
 
@@ -65,11 +71,9 @@ def test_the_preset_has_the_papers_size():
     assert new_model(Config.create(preset="paulus_ml")).count_params() == pytest.approx(16.9e6, rel=0.02)
 
 
-@pytest.mark.parametrize("normalized", [False, True])
-def test_search_steps_and_the_loss_follow_the_equations(normalized):
-    model = network(
-        model="intra_attention", output_vocab_size=GENERATED, bidirectional=True, normalize_scores=normalized
-    )
+@DISCOUNTS
+def test_search_steps_and_the_loss_follow_the_equations(discount):
+    model = network(model="intra_attention", output_vocab_size=GENERATED, bidirectional=True, **discount)
     examples = [*samples.examples(4), Example([5, 25, V], [25, 26, V])]
     batch = tf.nest.map_structure(tf.constant, make_batch(examples, 5, 12, T))
     figures, starts = model.figures(batch, False, False), model.encode_for_search(*batch[:3])
@@ -78,7 +82,7 @@ def test_search_steps_and_the_loss_follow_the_equations(normalized):
         fed = np.pad(targets[:, :-1], [(0, 0), (1, 0)], constant_values=START)
         wanted = np.array(
             [
-                list(equations(model.values(), decoder.name, one.source, ids, normalized))
+                list(equations(model.values(), decoder.name, one.source, ids, **discount))
                 for one, ids in zip(examples, fed, strict=True)
             ]
         )
@@ -95,9 +99,9 @@ def test_search_steps_and_the_loss_follow_the_equations(normalized):
         assert float(figures[f"{decoder.name}_loss"]) == pytest.approx(np.mean(losses), rel=1e-5)
 
 
-@pytest.mark.parametrize("normalized", [False, True])
-def test_scores_too_large_for_exp_leave_the_attention_and_its_gradient_finite(normalized):
-    model = network(model="intra_attention", normalize_scores=normalized)
+@DISCOUNTS
+def test_scores_too_large_for_exp_leave_the_attention_and_its_gradient_finite(discount):
+    model = network(model="intra_attention", **discount)
     model.assign({"forward/attention/query/kernel": 1e4 * model.values()["forward/attention/query/kernel"]})
     with tf.GradientTape() as tape:
         loss = model.figures(
@@ -108,7 +112,8 @@ def test_scores_too_large_for_exp_leave_the_attention_and_its_gradient_finite(no
     )
 
 
-def test_search_steps_under_mixed_precision_come_close_to_float32s():
+@DISCOUNTS
+def test_search_steps_under_mixed_precision_come_close_to_float32s(discount):
     def probabilities(model):
         ((state, memory),) = model.encode_for_search(tf.constant([[5, 6, 7]]), tf.constant([3]))
         for word in (START, 5, 6):
@@ -116,7 +121,9 @@ def test_search_steps_under_mixed_precision_come_close_to_float32s():
         assert state.attention["log_sum"].dtype == tf.float32
         return np.exp(log_probs)
 
-    exact, rough = (network(model="intra_attention", precision=one) for one in ("float32", "mixed_bfloat16"))
+    exact, rough = (
+        network(model="intra_attention", precision=one, **discount) for one in ("float32", "mixed_bfloat16")
+    )
     np.testing.assert_allclose(probabilities(rough), probabilities(exact), atol=0.02)
 
 

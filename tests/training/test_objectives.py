@@ -51,6 +51,7 @@ def flat(gradients, weights):
         ({"bidirectional": True, "coverage": True}, 1, 1),
         ({"bidirectional": True, "coverage": True}, 1, 2),
         ({"model": "intra_attention"}, 1, 1),
+        ({"model": "intra_attention", "peak_discount": 200}, 1, 1),
         ({"model": "intra_attention", "output_vocab_size": 5}, 0.5, 3),
         ({"pointer": "switch"}, 0.5, 1),
     ],
