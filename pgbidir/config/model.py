@@ -47,7 +47,7 @@ class IntraAttentionConfig(Section, models="generates"):
         False,
         "Give every step the same weight in intra-temporal attention's sum. Summaries then repeat less.",
         needs=(
-            "--model=intra_attention and no --peak_discount",
+            "--model=intra_attention and --peak_discount=0",
             lambda config: config.model == "intra_attention" and not config.peak_discount,
         ),
     )

@@ -14,9 +14,13 @@ from tests.training.processes import last_arrays
 PAIRS = [(texts.article(seed, 3), texts.article(seed, 1)) for seed in range(6)]
 
 
-@pytest.mark.parametrize("name", list(MODELS))
-def test_it_trains_resumes_saves_summarizes_and_exports(name, tmp_path, capsys):
-    settings = toys.TINY | {"model": name, "log_root": tmp_path, "dropout": 0.2, "tuned": False}
+@pytest.mark.parametrize(
+    ("name", "variant"),
+    [*((name, {}) for name in MODELS), ("intra_attention", {"peak_discount": 200})],
+    ids=str,
+)
+def test_it_trains_resumes_saves_summarizes_and_exports(name, variant, tmp_path, capsys):
+    settings = toys.TINY | variant | {"model": name, "log_root": tmp_path, "dropout": 0.2, "tuned": False}
     settings |= {"max_steps": 3, "save_every_steps": 1, "trunc_norm_init_std": 0.3}
     checkpoint = pgbidir.train(settings, PAIRS)["checkpoint"]
     _, unbroken = last_arrays(tmp_path)
