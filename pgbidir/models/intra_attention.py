@@ -63,8 +63,8 @@ class PeakDiscountedAttention(IntraTemporalAttention):
     """Lets only the peaks of the attention raise a word's sum.
 
     In the paper each step multiplies the sum by 1 + a, for the word's attention before it is normalized. The
-    unused words' small shares then add up, and soon they are discounted as much as the used ones. Here the
-    sum starts at 1, and the factor is 1 + `peak_discount` a^2, for the attention itself.
+    unused words' small shares then add up, and narrow the gap to the used ones. Here the sum starts at 1,
+    and the factor is 1 + `peak_discount` a^2, for the attention itself.
     """
 
     def initial_state(self, memory: Memory) -> AttentionState:
