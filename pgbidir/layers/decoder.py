@@ -52,6 +52,7 @@ class BaseDecoder(keras.layers.Layer):
     attention: Attention
     pointer: SoftPointer | None
     output_dim: int  # the width of what the projection reads
+    stops_at_steps = False  # true if `teacher_force` runs only `steps`, so that grouping by length saves time
 
     def __init__(self, config: Config, projection: Projection, **kwargs: Any) -> None:
         super().__init__(**kwargs)
@@ -112,6 +113,8 @@ class BaseDecoder(keras.layers.Layer):
 
 class Decoder(BaseDecoder):
     """See et al.'s decoder, with the cell, attention and pointer that the config names."""
+
+    stops_at_steps = True
 
     def __init__(
         self, config: Config, projection: Projection, kernels: Kernels = PLAIN, **kwargs: Any

@@ -42,7 +42,9 @@ class SoftPointer(keras.layers.Dense):
         The added columns hold any article's temporary ids; those that it does not use get -inf.
         """
         generated = log_vocab + computed_once(tf.math.log_sigmoid(switch))[:, None]
-        table = tf.concat([generated, tf.fill([tf.shape(source)[0], own], -float("inf"))], axis=1)
+        # If XLA sees a constant here it pads instead, which is slower on a CPU.
+        unused = computed_once(tf.fill([tf.shape(source)[0], own], -float("inf")))
+        table = tf.concat([generated, unused], axis=1)
         return self.merge(table, tf.sigmoid(-switch)[:, None] * attention, source)
 
     def merge(self, table: tf.Tensor, copied: tf.Tensor, source: tf.Tensor) -> tf.Tensor:

@@ -1,7 +1,8 @@
 """What training lowers: the model's own loss, or the self-critical loss of Rennie et al. and Paulus et al."""
 
-from collections.abc import Mapping
-from functools import partial
+from collections.abc import Callable, Mapping
+from functools import partial, reduce
+from typing import TypeVar
 
 import tensorflow as tf
 
@@ -14,6 +15,8 @@ from pgbidir.training.halves import Differentiated, FirstHalf, Tensors, added, d
 from pgbidir.training.policy import advantages_of, policy_loss
 from pgbidir.training.rewards import Reward
 from pgbidir.training.rollouts import Written, sample_and_greedy, with_own_words
+
+T = TypeVar("T")
 
 _OWN_WORDS, _SAMPLES = range(2)  # two streams of random numbers
 
@@ -95,16 +98,17 @@ class SelfCritical(Likelihood):
         return self._first_half.around(batch, mixed) if is_shared else mixed(None)
 
     def _mixed_gradients(self, batch: Batch, coverage: bool, encoded: Directions | None) -> Differentiated:
-        shape = len(self.model.decoders), self.config.max_dec_steps, self.config.samples
-        uniforms = self._uniforms(batch, shape, _SAMPLES)
-        written = self._write(batch, uniforms, self.config.sample_temperature, encoded)
+        written = self._written(batch, encoded)
         arrays = [*written, batch.targets, batch.target_lengths]
         # Were it stateful, TensorFlow would keep it in line with the ops that come after it.
         rewards = tf.numpy_function(self._reward, arrays, tf.float32, stateful=False)
         rewards.set_shape(written.lengths.shape)
-        share = self.config.rl_weight
-        own, own_gradients = self._own_loss(batch, coverage, encoded) if share < 1 else ({"total": 0.0}, {})
-        figures, gradients = self._policy(batch, coverage, written, rewards, encoded)
+        own, own_gradients = {"total": tf.constant(0.0)}, Tensors()
+        if (share := self.config.rl_weight) < 1:
+            # Begun any sooner, the likelihood would hold up the writing, and be over before the rewards.
+            with tf.control_dependencies(written):
+                own, own_gradients = self._own_loss(batch, coverage, encoded)
+        figures, gradients = self._learn_from(batch, coverage, written, rewards, encoded)
 
         rest = (1 - share) * batch.tokens / batch.examples
         total = share * figures["total"] + rest * own["total"]
@@ -114,28 +118,55 @@ class SelfCritical(Likelihood):
         )
         return {"loss": total} | own | figures | {"total": total}, mixed
 
-    def _policy_gradients(
+    def _by_decoder(self, run: Callable[[tuple[int, ...]], T], encoded: Directions | None) -> list[T]:
+        """Calls a compiled function for each decoder, so that they run at the same time.
+
+        A loop's ops are too small to keep two cores busy. But without `encoded` each call would encode again,
+        and so then one call has all the decoders.
+        """
+        decoders = tuple(range(len(self.model.decoders)))
+        return [run((i,)) for i in decoders] if encoded else [run(decoders)]
+
+    def _written(self, batch: Batch, encoded: Directions | None) -> Written:
+        """Returns each decoder's samples and greedy summary [B, D, K + 1, T]."""
+        shape = len(self.model.decoders), self.config.max_dec_steps, self.config.samples
+        uniforms = self._uniforms(batch, shape, _SAMPLES)
+        write = partial(self._write, batch, uniforms, self.config.sample_temperature, encoded)
+        return tf.nest.map_structure(lambda *own: tf.concat(own, axis=1), *self._by_decoder(write, encoded))
+
+    def _learn_from(
         self, batch: Batch, coverage: bool, written: Written, rewards: tf.Tensor, encoded: Directions | None
     ) -> Differentiated:
+        """Returns the self-critical loss, the mean rewards and length, and that loss's gradient."""
         samples = Written(written.ids[:, :, :-1], written.lengths[:, :, :-1])
-        sampled, greedy = tf.reduce_mean(rewards[..., :-1], axis=-1), rewards[..., -1]
+        learn = partial(self._policy, batch, coverage, samples, advantages_of(rewards), encoded)
+        parts = self._by_decoder(learn, encoded)
+        loss = tf.add_n([figures["total"] for figures, _ in parts])
         shares = tf.constant(decoder_shares(self.config), tf.float32)
-        advantages, temperature = advantages_of(rewards), self.config.sample_temperature
 
         def mean(values: tf.Tensor) -> tf.Tensor:
             return tf.reduce_sum(shares * tf.cast(values, tf.float32)) / batch.examples
 
-        def figures() -> Tensors:
-            loss = policy_loss(self.model, batch, samples, advantages, coverage, temperature, encoded)
-            means = {"sample_reward": mean(sampled), "reward": mean(greedy)}
-            return {
-                "total": loss,
-                "self_critical_loss": loss,
-                **means,
-                "length": mean(written.lengths[..., -1]),
-            }
+        return {
+            "total": loss,
+            "self_critical_loss": loss,
+            "sample_reward": mean(tf.reduce_mean(rewards[..., :-1], axis=-1)),
+            "reward": mean(rewards[..., -1]),
+            "length": mean(written.lengths[..., -1]),
+        }, reduce(added, (gradients for _, gradients in parts))
 
-        return differentiate(figures, self.weights, encoded)
+    def _policy_gradients(
+        self,
+        batch: Batch,
+        coverage: bool,
+        samples: Written,
+        advantages: tf.Tensor,
+        encoded: Directions | None,
+        decoders: tuple[int, ...],
+    ) -> Differentiated:
+        loss = partial(policy_loss, self.model, batch, samples, advantages, coverage)
+        temperature = self.config.sample_temperature
+        return differentiate(lambda: {"total": loss(temperature, encoded, decoders)}, self.weights, encoded)
 
 
 OBJECTIVES = {"likelihood": Likelihood, "self_critical": SelfCritical}

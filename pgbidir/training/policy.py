@@ -1,12 +1,13 @@
 """The loss whose gradient makes samples likelier or less likely, by their rewards (REINFORCE)."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import tensorflow as tf
 
 from pgbidir.data.examples import Batch
 from pgbidir.layers.attention import Memory
-from pgbidir.layers.decoder import BaseDecoder, Decoder, DecoderOutputs, DecoderState, Readout
+from pgbidir.layers.decoder import BaseDecoder, DecoderOutputs, DecoderState, Readout
 from pgbidir.layers.encoder import Directions
 from pgbidir.layers.packing import weighted_sum
 from pgbidir.layers.projection import Words
@@ -33,18 +34,22 @@ def policy_loss(
     coverage: bool,
     temperature: float = 1.0,
     encoded: Directions | None = None,
+    decoders: Sequence[int] | None = None,
 ) -> tf.Tensor:
-    """Returns the mean of -advantage [B, D, K] * log P(sample [B, D, K, T]), with the decoders weighted."""
+    """Returns the mean of -advantage [B, D, K] * log P(sample [B, D, K, T]), with the decoders weighted.
+
+    Given the numbers of some `decoders`, it returns only their share.
+    """
     count, limit = samples.ids.shape[2:]
     weights = tf.sequence_mask(samples.lengths, limit, tf.float32) * advantages[..., None]
     weights /= batch.examples * count
-    shares, losses = decoder_shares(model.config), []
-    for i, start in enumerate(starts_of(model, batch, encoded)):
+    starts, shares, losses = starts_of(model, batch, encoded), decoder_shares(model.config), []
+    for i in decoders or range(len(starts)):
         decoder, lengths = model.decoders[i], tf.reshape(samples.lengths[:, i], [-1])
         order = tf.argsort(lengths, stable=True)
         rows = [tf.reshape(values[:, i], [-1, limit]) for values in (samples.ids, weights)]
         ids, own_weights, lengths = rows_of([*rows, lengths], order)
-        embedded, (state, memory) = model.embed(after_start(ids)), rows_of(start, order // count)
+        embedded, (state, memory) = model.embed(after_start(ids)), rows_of(starts[i], order // count)
         steps = _teacher_force_by_length(decoder, embedded, lengths, state, memory, coverage)
         read = batch._replace(source=memory.source, shortlist=tf.zeros([0], tf.int32))
         loss = word_loss if temperature == 1 else partial(_tempered_word_loss, temperature=temperature)
@@ -64,8 +69,8 @@ def _teacher_force_by_length(
 
     A batch's references are all about as long, but its samples are not.
     """
-    rows, stops_early = lengths.shape[0], isinstance(decoder, Decoder)
-    size = decoder.projection.kernels.group_of(rows) if stops_early else rows
+    rows = lengths.shape[0]
+    size = decoder.projection.kernels.group_of(rows) if decoder.stops_at_steps else rows
 
     def group(first: int) -> DecoderOutputs:
         own = partial(tf.nest.map_structure, lambda part: part[first : first + size])

@@ -3,7 +3,7 @@
 D is the number of decoders. No gradient flows through these functions.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -19,7 +19,8 @@ from pgbidir.models import Model
 from pgbidir.models.pointer_generator import opening
 from pgbidir.special import PAD, START, STOP
 
-_BLOCK = 128  # words that are added up or compared at once: a running sum or an argmax over all V is slow
+# A running sum or an argmax over all V is slow, so words are taken in blocks of one of these sizes.
+_BLOCKS = range(192, 63, -8)
 
 # From log P [B, K, W] and what is given for this step [B, ...], such as random numbers, to the words [B, K].
 Choose = Callable[[tf.Tensor, tf.Tensor], tf.Tensor]
@@ -54,15 +55,19 @@ def sample_and_greedy(
     uniforms: tf.Tensor,
     temperature: float = 1.0,
     encoded: Directions | None = None,
+    decoders: Sequence[int] | None = None,
 ) -> Written:
-    """Returns [B, D, K + 1, T]: each decoder's samples, drawn by `uniforms` [B, D, T, K], and its greedy."""
+    """Returns [B, D, K + 1, T]: each decoder's samples, drawn by `uniforms` [B, D, T, K], and its greedy.
+
+    Given the numbers of some `decoders`, it returns only theirs.
+    """
 
     def choose(log_probs: tf.Tensor, uniform: tf.Tensor) -> tf.Tensor:
         rows = tf.reshape(log_probs[:, :-1], [-1, log_probs.shape[-1]])
         sampled = tf.reshape(draw(_tempered(rows, temperature), tf.reshape(uniform, [-1])), uniform.shape)
         return tf.concat([sampled, _likeliest(log_probs[:, -1])[:, None]], axis=1)
 
-    return _write(model, batch, choose, uniforms, uniforms.shape[-1] + 1, encoded)
+    return _write(model, batch, choose, uniforms, uniforms.shape[-1] + 1, encoded, decoders)
 
 
 def with_own_words(
@@ -90,7 +95,7 @@ def draw(log_probs: tf.Tensor, uniforms: tf.Tensor) -> tf.Tensor:
     blocks = _in_blocks(tf.exp(log_probs), 0.0)
     sums = tf.reduce_sum(blocks, axis=2)
     block, rest = _passing(sums, uniforms * tf.reduce_sum(sums, axis=1))
-    return block * _BLOCK + _passing(tf.gather(blocks, block, batch_dims=1), rest)[0]
+    return block * blocks.shape[2] + _passing(tf.gather(blocks, block, batch_dims=1), rest)[0]
 
 
 def _passing(masses: tf.Tensor, level: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
@@ -112,13 +117,14 @@ def _likeliest(log_probs: tf.Tensor) -> tf.Tensor:
     """Gives the argmax [N] of log P [N, W]."""
     blocks, argmax = _in_blocks(log_probs, -float("inf")), partial(tf.argmax, axis=1, output_type=tf.int32)
     block = argmax(tf.reduce_max(blocks, axis=2))
-    return block * _BLOCK + argmax(tf.gather(blocks, block, batch_dims=1))
+    return block * blocks.shape[2] + argmax(tf.gather(blocks, block, batch_dims=1))
 
 
 def _in_blocks(values: tf.Tensor, padding: float) -> tf.Tensor:
     rows, words = values.shape
-    padded = tf.pad(values, [[0, 0], [0, -words % _BLOCK]], constant_values=padding)
-    return tf.reshape(padded, [rows, -1, _BLOCK])
+    size = min(_BLOCKS, key=lambda size: -words % size)  # one that divides them saves a copy
+    padded = tf.pad(values, [[0, 0], [0, -words % size]], constant_values=padding)
+    return tf.reshape(padded, [rows, -1, size])
 
 
 def _write(
@@ -128,13 +134,14 @@ def _write(
     given: tf.Tensor,
     hypotheses: int,
     encoded: Directions | None = None,
+    decoders: Sequence[int] | None = None,
 ) -> Written:
     """Runs a decoder for each row of `given` [B, D, T, ...], until its summaries [B, K, T] all stop."""
     limit, real = model.config.max_dec_steps, batch.target_lengths > 0
-    parts = zip(model.decoders, starts_of(model, batch, encoded), tf.unstack(given, axis=1), strict=False)
-    group, by_decoder = model.kernels.group_of(real.shape[0]), []
-    for decoder, (state, memory), own in parts:
-        loop = _Loop(model, decoder, decoder.projection.words(), memory, choose, own)
+    starts, group, by_decoder = starts_of(model, batch, encoded), model.kernels.group_of(real.shape[0]), []
+    for i in decoders or range(given.shape[1]):
+        decoder, (state, memory) = model.decoders[i], starts[i]
+        loop = _Loop(model, decoder, decoder.projection.words(), memory, choose, given[:, i])
         by_decoder.append(loop.finish(loop.first(state, hypotheses), real, group))
     ids = tf.stack(by_decoder, axis=1)
     lengths = tf.reduce_min(tf.where(tf.equal(ids, STOP), tf.range(limit) + 1, limit), axis=-1)

@@ -167,14 +167,16 @@ def test_an_article_gets_the_same_summaries_alone_as_among_others_that_stop_soon
         assert together.ids[row].numpy().tolist() == alone.ids[0].numpy().tolist()
 
 
-def test_the_greedy_word_is_the_first_of_the_likeliest_in_a_vocabulary_of_many_blocks():
-    log_probs = np.random.default_rng(0).integers(-200, 0, (50, 300)).astype(np.float32)
+@pytest.mark.parametrize("words", [300, 320], ids=["padded", "divided"])
+def test_the_greedy_word_is_the_first_of_the_likeliest_in_a_vocabulary_of_many_blocks(words):
+    log_probs = np.random.default_rng(0).integers(-200, 0, (50, words)).astype(np.float32)
     assert rollouts._likeliest(tf.constant(log_probs)).numpy().tolist() == log_probs.argmax(1).tolist()
 
 
-def test_a_draw_inverts_the_running_sum_and_never_takes_an_impossible_word():
+@pytest.mark.parametrize("words", [300, 320], ids=["padded", "divided"])
+def test_a_draw_inverts_the_running_sum_and_never_takes_an_impossible_word(words):
     random = np.random.default_rng(0)
-    p = random.random(300) * (random.random(300) < 0.3)
+    p = random.random(words) * (random.random(words) < 0.3)
     p[:3] = p[250:] = 0
     p /= p.sum()
     possible = np.flatnonzero(p)
