@@ -179,7 +179,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--raw", required=True, help="raw articles with their references")
     parser.add_argument("--tokenized", help="tokenized pairs, for the count of splices")
-    parser.add_argument("--peers_python", help="a Python that has sumy, torch and transformers")
+    parser.add_argument("--peers_python", help="a Python with sumy, punkt_tab, torch and transformers")
     parser.add_argument("--samples", type=int, nargs=2, default=[60, 12], help="articles for T5 and for BART")
     parser.add_argument("--only", default="startup,long,splices,peers")
     options = parser.parse_args()

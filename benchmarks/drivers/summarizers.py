@@ -18,23 +18,13 @@ def _pgbidir(name: str) -> Loaded:
 
 
 def _lexrank(name: str) -> Loaded:
-    from nltk.tokenize import NLTKWordTokenizer, PunktSentenceTokenizer
     from sumy.nlp.stemmers import Stemmer
     from sumy.nlp.tokenizers import Tokenizer
     from sumy.parsers.plaintext import PlaintextParser
     from sumy.summarizers.lex_rank import LexRankSummarizer
     from sumy.utils import get_stop_words
 
-    class WithoutDownloads(Tokenizer):
-        """sumy's own, but Punkt has no list of abbreviations, since that is a download."""
-
-        def _get_sentence_tokenizer(self, language: str) -> PunktSentenceTokenizer:
-            return PunktSentenceTokenizer()
-
-        def _get_word_tokenizer(self, language: str) -> NLTKWordTokenizer:
-            return NLTKWordTokenizer()
-
-    tokenizer, ranker = WithoutDownloads("english"), LexRankSummarizer(Stemmer("english"))
+    tokenizer, ranker = Tokenizer("english"), LexRankSummarizer(Stemmer("english"))
     ranker.stop_words = get_stop_words("english")
 
     def summarize(article: str) -> str:
