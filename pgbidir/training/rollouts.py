@@ -46,7 +46,7 @@ def starts_of(model: Model, batch: Batch, encoded: Directions | None = None) -> 
 def write_greedily(model: Model, batch: Batch) -> Written:
     """Returns the forward decoder's greedy summaries [B, 1, 1, T]."""
     nothing = tf.zeros([batch.source.shape[0], 1, model.config.max_dec_steps])
-    return _write(model, batch, lambda log_probs, _: _likeliest(log_probs[:, 0])[:, None], nothing, 1)
+    return _write(model, batch, lambda log_probs, _: _likeliest(log_probs[:, 0])[:, None], nothing, 1, [0])
 
 
 def sample_and_greedy(
@@ -67,7 +67,8 @@ def sample_and_greedy(
         sampled = tf.reshape(draw(_tempered(rows, temperature), tf.reshape(uniform, [-1])), uniform.shape)
         return tf.concat([sampled, _likeliest(log_probs[:, -1])[:, None]], axis=1)
 
-    return _write(model, batch, choose, uniforms, uniforms.shape[-1] + 1, encoded, decoders)
+    decoders = decoders or range(uniforms.shape[1])
+    return _write(model, batch, choose, uniforms, uniforms.shape[-1] + 1, decoders, encoded)
 
 
 def with_own_words(
@@ -133,13 +134,13 @@ def _write(
     choose: Choose,
     given: tf.Tensor,
     hypotheses: int,
+    decoders: Sequence[int],
     encoded: Directions | None = None,
-    decoders: Sequence[int] | None = None,
 ) -> Written:
-    """Runs a decoder for each row of `given` [B, D, T, ...], until its summaries [B, K, T] all stop."""
+    """Runs each of `decoders` on its row of `given` [B, D, T, ...], until its summaries [B, K, T] stop."""
     limit, real = model.config.max_dec_steps, batch.target_lengths > 0
     starts, group, by_decoder = starts_of(model, batch, encoded), model.kernels.group_of(real.shape[0]), []
-    for i in decoders or range(given.shape[1]):
+    for i in decoders:
         decoder, (state, memory) = model.decoders[i], starts[i]
         loop = _Loop(model, decoder, decoder.projection.words(), memory, choose, given[:, i])
         by_decoder.append(loop.finish(loop.first(state, hypotheses), real, group))
