@@ -44,7 +44,7 @@ TESTS ?= tests/text/readers tests/text/test_tokenizer.py tests/test_host.py test
 	tests/training/test_tensorboard.py
 check-lowest:
 	$(PYTHON) -m venv $(LOWEST)
-	grep -oE '"[a-z0-9.-]+>=[0-9.]+"' setup.py | tr -d '"' | sed 's/>=/==/' > $(LOWEST)/floors.txt
+	grep -oE '"[a-z0-9.-]+>=[0-9.]+' setup.py | tr -d '"' | sed 's/>=/==/' > $(LOWEST)/floors.txt
 	$(LOWEST)/bin/pip install --quiet --no-compile --constraint $(LOWEST)/floors.txt \
 		".[documents,excel,parquet,tagger]" fpdf2 hypothesis pytest
 	cd $(LOWEST) && bin/pgbidir summarize "$(CURDIR)/examples/article.txt"

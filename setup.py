@@ -29,7 +29,7 @@ setup(
         "lxml>=6.0",
         "markdown-it-py>=3.0",
         "mdit-py-plugins>=0.4",
-        "numpy>=2.0",
+        "numpy>=2.0,<2.6",  # TensorFlow 2.22.1 accepts 2.6, and then fails to import
         "protobuf>=6.31.1",
         "pyrouge>=0.1.3",
         "regex>=2024.4.16",
