@@ -53,7 +53,8 @@ def run_capped(command: Sequence[str], caps: Caps) -> Finished:
 
 def _start(command: Sequence[str]) -> subprocess.Popen:
     # A peer's Python must find the drivers, and read the workload as UTF-8 in any locale.
-    environment = os.environ | {"PYTHONPATH": str(_ROOT), "PYTHONUTF8": "1"}
+    paths = filter(None, [str(_ROOT), os.environ.get("PYTHONPATH")])
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(paths), "PYTHONUTF8": "1"}
     try:
         return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, env=environment)
     except OSError as error:
