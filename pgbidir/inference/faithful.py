@@ -111,6 +111,8 @@ def with_lines_eligible(sentences: Sequence[Sentence]) -> list[Sentence]:
 
 def in_turns(windows: Sequence[Window], rankings: Sequence[Ranking]) -> list[Candidate]:
     """Lists every window's first candidate, then every second, and so on. New subjects lead each round."""
+    if len(rankings) == 1:
+        return rankings[0].candidates
     keyed = [
         ((turn, window.links, -candidate.gain, candidate.sentence), candidate)
         for window, ranking in zip(windows, rankings, strict=True)

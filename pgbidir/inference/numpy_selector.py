@@ -229,7 +229,7 @@ def _probabilities(windows: Windows, by_sentence: np.ndarray, by_word: np.ndarra
 
 
 def _relu(values: np.ndarray) -> np.ndarray:
-    return np.maximum(values, np.zeros(values.shape, values.dtype), out=values)  # a scalar is slower
+    return values.clip(0, np.inf, out=values)  # `np.maximum` with a scalar takes three times as long
 
 
 def _in_pairs(values: np.ndarray) -> np.ndarray:

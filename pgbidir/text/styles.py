@@ -157,7 +157,7 @@ _SEPARATE: Table = (
 
 # These three only save time: most of a text is plain words, and is passed over in few matches.
 _BEFORE_COMMA = Rewrite(", ", f"{GLUE}, ")  # no longer token ends in a comma
-_PLAIN_WORDS = f"(?:[,.] (?:{SEPARATOR} )?)?(?:[A-Za-z ]+{GLUE}, ){{0,8}}(?:[A-Za-z ]+ )?"
+_PLAIN_WORDS = f"(?:[,.] )?(?:[A-Za-z0-9 {GLUE}]*[ {GLUE}](?:, |'s |-- |{SEPARATOR} )?|{SEPARATOR} ){{0,8}}"
 _LONE_MARK = f'["){SEPARATOR}]'  # no longer token starts with one
 
 
