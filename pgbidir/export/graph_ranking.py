@@ -15,7 +15,7 @@ from pgbidir.export.search.tensors import best_first, nonzero, rows_of
 from pgbidir.export.words import Words
 from pgbidir.inference.faithful import NO_STOP, WIDE_STOPS
 from pgbidir.models import Model
-from pgbidir.text.prose import REFERS_BACK, REFERS_TO_A_TIME, REFERS_TO_ITSELF
+from pgbidir.text.anaphora import REFERS_BACK, REFERS_TO_A_POINT, REFERS_TO_A_TIME, REFERS_TO_ITSELF
 
 
 class Sentences(NamedTuple):
@@ -50,7 +50,8 @@ def by_selector(window: Sentences, count: tf.Tensor, model: Model, words: Words,
     counted = tf.cast(tf.strings.regex_full_match(tokens.values, r".*[\pL\pN].*"), tf.int32)
     lengths = tf.reduce_sum(tokens.with_values(counted), axis=1)
     matches = partial(tf.strings.regex_full_match, offered.tokens)
-    refers_back = matches(REFERS_TO_A_TIME) | (matches(REFERS_BACK) & ~matches(REFERS_TO_ITSELF))
+    refers_back = matches(REFERS_BACK) & ~matches(REFERS_TO_ITSELF)
+    refers_back |= matches(REFERS_TO_A_TIME) | matches(REFERS_TO_A_POINT)
     refers_back &= offered.sentences > nonzero(window.eligible)[0, 0]  # nothing stands before the opening
     units = selection.Units(offered.sentences, tokens.with_values(ids), lengths, refers_back)
     order, natural, gains = selection.select(units, sources.ids[0], scores, count, config.opening_bonus)

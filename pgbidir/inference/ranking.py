@@ -11,7 +11,8 @@ from pgbidir.inference.faithful import Candidate, Ranking, join
 from pgbidir.inference.generator import Generator
 from pgbidir.inference.networks import Networks
 from pgbidir.search.selection import SelectorScores, Unit, select, shortlist, word_count
-from pgbidir.text.prose import LONGEST, Sentence, refers_back
+from pgbidir.text.anaphora import refers_back
+from pgbidir.text.prose import LONGEST, Sentence
 from pgbidir.text.readers import Record
 from pgbidir.text.sentences import split_sentences
 from pgbidir.text.shortening import forms

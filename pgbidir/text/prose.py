@@ -206,34 +206,6 @@ NO_SENTENCE = any_of(
     ]
 )
 
-_LEAD_IN = "(?:to|in|on|from|with|by|for|after|despite|because|due|based|motivated|inspired) (?:[^ ,]+ ){0,3}"
-# After any sentence but its own predecessor, "He was fined" or "Sales have since fallen" says something else.
-# These patterns are for a sentence's tokens, with spaces between them.
-REFERS_BACK = (
-    "(?i:(?:he|she|they|it|his|her|their|its|this|that|these|those|such|both|another|others"
-    "|but|and|yet|so|however|instead|then|also|still|meanwhile|otherwise|therefore|thus"
-    "|moreover|furthermore|additionally|nevertheless|nonetheless|consequently|hence|likewise|conversely"
-    "|for (?:example|instance)|on the other hand"
-    "|(?:in (?:addition|contrast|particular|other words)|as a result|similarly|(?:more )?specifically"
-    f"|second(?:ly)?|third(?:ly)?|{_LEAD_IN}(?:that|(?:this|these)(?: [^ ,]+){{0,2}})) ,"
-    "|the (?:[0-9]+ ?- ?year ?- ?old|man|woman|boy|girl|pair|couple|suspect|victim|latter)) .*)"
-)
-# "In this project, we" speaks of the text itself, but "This project was cancelled" of one that it has named.
-_ITSELF = "paper|work|study|article|report|document|week|month|year|morning"
-REFERS_TO_ITSELF = (
-    f"(?i:(?:this (?:{_ITSELF})"
-    f"|{_LEAD_IN}this (?:{_ITSELF}|project|guide|chapter|weekend|season|afternoon|evening)) .*)"
-)
-REFERS_TO_A_TIME = "(?i:.* (?:has|have|had) since .*)"
-
-
-def refers_back(tokens: Sequence[str]) -> bool:
-    """Tells whether a sentence needs the one before it, as one that begins with a pronoun does."""
-    text = " ".join(tokens)
-    if " since " in text.lower() and compiled(REFERS_TO_A_TIME).fullmatch(text):
-        return True
-    return bool(compiled(REFERS_BACK).fullmatch(text) and not compiled(REFERS_TO_ITSELF).fullmatch(text))
-
 
 def read_sentences(text: str, style: str, tokenized: bool) -> list[Sentence]:
     r"""Splits an article into its sentences, in order, in time that is linear in its length.

@@ -77,13 +77,22 @@ _DATELINE = Cut(
 )
 # A paper's own contribution holds without the words that tie it to the problem before it.
 _LEAD_IN = (
-    "(?i:here|(?:more )?specifically|in particular|in this study|to this end"
+    "(?i:here|(?:more )?specifically|in particular|in this (?:paper|work|study)|to this end"
     "|to (?:address|overcome|solve|tackle|alleviate|remedy) (?:this|these)(?: [a-z]+)?)"
 )
-_CONTRIBUTION = "we (?:propose|present|introduce|develop|design|describe|show|demonstrate|study|investigate) "
+_PROPOSAL = "we (?:propose|present|introduce|develop|design) "
+_CONTRIBUTION = f"(?:{_PROPOSAL}|we (?:describe|show|demonstrate|study|investigate) )"
+# So does a proposal without its motive. A finding may not: "Based on this assumption, we show" limits it.
+_MOTIVE = (
+    "(?i:therefore|thus|hence|accordingly|consequently|instead|finally"
+    "|to that end|for this (?:purpose|reason)"
+    "|(?:(?:in order )?to [a-z]+|towards?|(?:motivated|inspired) by|(?:based|building) (?:on|upon))"
+    " (?:this|these|those|such|the above)(?: [a-z]+){0,2})"
+)
 _CONNECTIVE = Cut(
     (
-        _mark("\n", _LEAD_IN + _COMMA, _CONTRIBUTION),
+        _mark("\n", f"{_LEAD_IN}(?:{_COMMA}| )", _CONTRIBUTION),
+        _mark("\n", f"{_MOTIVE}(?:{_COMMA}| )", _PROPOSAL),
         _mark(
             "\n",
             f"(?:{one_of(english.CONNECTIVES)}|(?i:in addition|in fact|in this (?:paper|work))){_COMMA}"

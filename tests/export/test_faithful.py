@@ -27,6 +27,7 @@ TEXTS = [
     f"Barrier approved\r\n\r\n{texts.FLOOD}\n\n{texts.FLOOD}",
     "\n\n".join(texts.article(seed) for seed in range(4)),
     texts.article(5, 220),
+    texts.article(6, 20).replace("Police said that", "We trace this to a day when"),
     "The server is down. Please restart it.",
     "Heading\n\nAnd a line",
     "\n".join(f"ana: see you at gate {number} in a minute" for number in range(40)),

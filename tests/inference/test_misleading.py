@@ -3,7 +3,8 @@
 import pytest
 
 from pgbidir import Summarizer
-from pgbidir.text.prose import Sentence, read_sentences, refers_back
+from pgbidir.text.anaphora import refers_back
+from pgbidir.text.prose import Sentence, read_sentences
 from pgbidir.text.readers.markup import html_prose, markdown_prose
 from pgbidir.text.shortening import forms
 from pgbidir.text.tokenizer import tokenize
@@ -85,6 +86,27 @@ def test_an_opening_phrase_can_refer_back(style):
         "In contrast to wages, rents fell.",
         "To save fuel, the ferry slowed.",
         "Second place went to Hale.",
+    ]
+    assert [text for text in leaning + standing if refers_back(tokenize(text, style))] == leaning
+
+
+@pytest.mark.parametrize("style", ["ptb", "split_hyphens"])
+def test_authors_can_refer_back_to_a_point_of_their_own(style):
+    leaning = [
+        "We address this problem with a smaller parser.",
+        "In this paper, we go beyond these limits.",
+        "Here we define several such methods.",
+        "We study such attacks on phones.",
+        "This paper solves the latter task.",
+        "To fill this gap we built a parser.",
+        "We instead prune the tree.",
+    ]
+    standing = [
+        "We propose in this paper a smaller parser.",
+        "We study devices such as phones.",
+        "We prune trees such that they fit.",
+        "We build a parser for phones and test this parser.",
+        '"We will fix this bridge," Hale said.',
     ]
     assert [text for text in leaning + standing if refers_back(tokenize(text, style))] == leaning
 
