@@ -54,10 +54,7 @@ class Extractor:
         """Has the decoder write freely about the selector's best sentences, as many as it reads."""
         for articles in self._ranked(records, config, SENTENCES_TO_REWRITE):
             long = [article for article in articles if article.windows]
-            read = [
-                _sentences(one, _input_to_rewrite(one, config.max_enc_steps), all_of_them=False)
-                for one in long
-            ]
+            read = [_described(one, _input_to_rewrite(one, config.max_enc_steps)) for one in long]
             passages = (
                 replace(
                     one.record, article=faithful.join([s.text for s in own], one.record.tokenized), tags={}
@@ -70,8 +67,7 @@ class Extractor:
                     yield article.record, self._summary(article, config)
                     continue
                 (_, summary), sentences = next(written)
-                unused = tuple(sentence._replace(used="", used_tokens=()) for sentence in sentences)
-                yield article.record, replace(summary, sentences=unused)
+                yield article.record, replace(summary, sentences=sentences)
 
     def force(self, summary: Summary, config: Config) -> Forced:
         """Runs a summary of the article's sentences through the decoder, or else marks each word's place."""
@@ -179,17 +175,17 @@ class Extractor:
     ) -> Summary:
         used, read = sorted(chosen, key=lambda one: one.sentence), article.sentences
         is_small = sum(len(sentence.tokens) for sentence in read) <= MAX_SOURCE
-        sources = read if is_small else [read[one.sentence] for one in used]
+        source = range(len(read)) if is_small else [one.sentence for one in used]
         plain = Summary(
             summary=faithful.join([one.text for one in used], article.record.tokenized),
             tokens=tuple(chain.from_iterable(one.tokens for one in used)),
-            source=tuple(chain.from_iterable(one.tokens for one in sources)),
+            source=tuple(chain.from_iterable(read[number].tokens for number in source)),
             score=score,
             switched=config.pointer == "switch",
         )
 
         def described() -> Summary:
-            return replace(plain, sentences=_sentences(article, chosen, all_of_them=is_small))
+            return replace(plain, sentences=_described(article, source, used))
 
         summary = replace(plain)._deferring(described, "sentences")
         return summary._deferring(lambda: self.force(described(), config), "log_probs", "attention", "p_gen")
@@ -199,10 +195,11 @@ def _place(record: Record) -> str:
     return record.place or "the article"
 
 
-def _input_to_rewrite(article: Article, tokens: int) -> list[Candidate]:
-    """Returns the best sentences, whole, that fit in so many tokens; or else the best one."""
+def _input_to_rewrite(article: Article, tokens: int) -> list[int]:
+    """Returns the places, rising, of the best sentences that fit whole in so many tokens; or else of one."""
     candidates = faithful.in_turns(article.windows, article.rankings)
-    return faithful.choose([one._replace(text=" ".join(one.tokens)) for one in candidates], Length(0, tokens))
+    spaced = [one._replace(text=" ".join(one.tokens)) for one in candidates]
+    return sorted(one.sentence for one in faithful.choose(spaced, Length(0, tokens)))
 
 
 def reading_all(config: Config) -> Config:
@@ -210,10 +207,10 @@ def reading_all(config: Config) -> Config:
     return config.fitted(max_enc_steps=max(config.max_enc_steps, 2 * MAX_SOURCE), max_enc_sentences=0)
 
 
-def _sentences(
-    article: Article, chosen: Sequence[Candidate], all_of_them: bool
+def _described(
+    article: Article, numbers: Iterable[int], chosen: Sequence[Candidate] = ()
 ) -> tuple[SourceSentence, ...]:
-    """Describes the chosen sentences, or all of the article's, in its order."""
+    """Describes these sentences of the article, and what a summary has `chosen` of them."""
     used = {one.sentence: (one.text, tuple(one.tokens)) for one in chosen}
     terms: dict[int, dict[str, float]] = {}
     for window, ranking in zip(article.windows, article.rankings, strict=True):
@@ -226,6 +223,6 @@ def _sentences(
         SourceSentence(
             number, one.text, tuple(one.tokens), terms.get(number, {}), *used.get(number, ("", ()))
         )
-        for number, one in enumerate(article.sentences)
-        if all_of_them or number in used
+        for number in numbers
+        for one in [article.sentences[number]]
     )

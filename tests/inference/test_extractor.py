@@ -90,7 +90,7 @@ def test_a_text_past_the_limit_is_refused_after_the_summaries_before_it(summariz
 def test_details_have_their_shapes_and_cost_nothing_until_they_are_read(summarizer, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(Generator, "force", None)
-        patch.setattr(extractor, "_sentences", None)
+        patch.setattr(extractor, "_described", None)
         (result,) = summarizer.stream(texts.FLOOD)
     assert (
         result.source == tuple(token for one in result.sentences for token in one.tokens) and not result.cut
