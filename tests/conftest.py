@@ -1,5 +1,7 @@
 import json
 import os
+import sys
+from contextlib import nullcontext
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,15 +10,24 @@ from hypothesis import settings
 
 from pgbidir import train
 from pgbidir.cli import main
+from pgbidir.runtime import using_tf32
 from tests import toys
 from tests.needs import require
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")  # or one process leaves the others no memory
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
 ROOT = Path(__file__).parent.parent
+
+
+@pytest.fixture(scope="session", autouse=True)
+def without_tf32():
+    """A GPU rounds its products' factors by default, and so could not meet the tests' bounds."""
+    with using_tf32(False) if "tensorflow" in sys.modules else nullcontext():
+        yield
 
 
 @pytest.fixture(scope="session")
