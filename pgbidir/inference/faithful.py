@@ -111,7 +111,7 @@ def with_lines_eligible(sentences: Sequence[Sentence]) -> list[Sentence]:
 
 def in_turns(windows: Sequence[Window], rankings: Sequence[Ranking]) -> list[Candidate]:
     """Lists every window's first candidate, then every second, and so on. New subjects lead each round."""
-    if len(rankings) == 1:
+    if len(rankings) == 1:  # as for nearly every article, which is spared the sort
         return rankings[0].candidates
     keyed = [
         ((turn, window.links, -candidate.gain, candidate.sentence), candidate)
