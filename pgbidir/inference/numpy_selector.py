@@ -11,10 +11,10 @@ from itertools import groupby
 import numpy as np
 
 from pgbidir.config import ModelConfig
-from pgbidir.search.selection import SelectorScores
+from pgbidir.search.selection import Ids, SelectorScores
 from pgbidir.special import BIGRAM_HASH, LEAST_SALIENCE, RARE, UNK, USUAL_LOGITS
 
-Window = tuple[Sequence[int] | np.ndarray, Sequence[int]]  # ids, temporary ones included; sentences' lengths
+Window = tuple[Ids, Sequence[int]]  # ids, temporary ones included; sentences' lengths
 
 LINEAR_WEIGHTS = [f"selector/linear/{name}" for name in ("cues", "places", "kernel", "share")]
 LINEAR_SHARE = LINEAR_WEIGHTS[-1]

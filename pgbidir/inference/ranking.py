@@ -10,7 +10,7 @@ from pgbidir.config import Config
 from pgbidir.inference.faithful import Candidate, Ranking, join
 from pgbidir.inference.generator import Generator
 from pgbidir.inference.networks import Networks
-from pgbidir.search.selection import SelectorScores, Unit, select, shortlist, word_count
+from pgbidir.search.selection import Ids, Offer, SelectorScores, Unit, select, shortlist, word_count
 from pgbidir.text.anaphora import refers_back
 from pgbidir.text.prose import LONGEST, Sentence
 from pgbidir.text.readers import Record
@@ -31,12 +31,9 @@ class Request(NamedTuple):
 def by_selector(requests: Sequence[Request], networks: Networks, config: Config) -> Iterator[Ranking]:
     """Puts first the set that `search.selection` picks, and then the other sentences by their scores."""
     scored = networks.score_sentences([(one.ids, [len(s.tokens) for s in one.sentences]) for one in requests])
-    offers = [_offer(request, scores, config) for request, scores in zip(requests, scored, strict=True)]
-    selections = [
-        select(units, request.ids, scores, request.wanted, config.opening_bonus)
-        for request, scores, (_, units) in zip(requests, scored, offers, strict=True)
-    ]
-    for request, scores, (offered, _), found in zip(requests, scored, offers, selections, strict=True):
+    made = [_offer(request, scores, config) for request, scores in zip(requests, scored, strict=True)]
+    selections = select([offer for _, offer in made], config.opening_bonus)
+    for request, scores, (offered, _), found in zip(requests, scored, made, selections, strict=True):
         picked = [
             offered[unit]._replace(gain=gain) for unit, gain in zip(found.order, found.gains, strict=True)
         ]
@@ -45,12 +42,12 @@ def by_selector(requests: Sequence[Request], networks: Networks, config: Config)
         yield Ranking(_completed(picked, request, others), found.natural, terms)
 
 
-def _offer(request: Request, scores: SelectorScores, config: Config) -> tuple[list[Candidate], list[Unit]]:
+def _offer(request: Request, scores: SelectorScores, config: Config) -> tuple[list[Candidate], Offer]:
     """Lists the forms of the window's best sentences, and the same as `select` takes them."""
     eligible = [sentence.eligible for sentence in request.sentences]
     offered = _candidates(request, shortlist(scores, eligible, request.wanted), config)
     opening = request.start + (eligible.index(True) if offered else 0)  # nothing stands before it
-    return offered, [
+    units = [
         Unit(
             one.sentence - request.start,
             ids,
@@ -59,6 +56,7 @@ def _offer(request: Request, scores: SelectorScores, config: Config) -> tuple[li
         )
         for one, ids in zip(offered, _ids_of(offered, request), strict=True)
     ]
+    return offered, Offer(units, request.ids, scores, request.wanted)
 
 
 def by_generator(requests: Sequence[Request], generator: Generator, config: Config) -> Iterator[Ranking]:
@@ -103,14 +101,14 @@ def _candidates(request: Request, numbers: Sequence[int], config: Config) -> lis
     ]
 
 
-def _ids_of(offered: Sequence[Candidate], request: Request) -> list[Sequence[int]]:
+def _ids_of(offered: Sequence[Candidate], request: Request) -> list[Ids]:
     """Numbers the candidates' tokens as their window's are. One that only a shortening has gets 0."""
-    sentences, ids = request.sentences, request.ids.tolist()
+    sentences, ids = request.sentences, request.ids
     numbers = [one.sentence - request.start for one in offered]
     if len({*numbers}) == len(numbers):  # each is whole
         starts = list(accumulate((len(one.tokens) for one in sentences), initial=0))
         return [ids[starts[number] : starts[number + 1]] for number in numbers]
-    id_of = dict(zip(chain.from_iterable(one.tokens for one in sentences), ids, strict=True))
+    id_of = dict(zip(chain.from_iterable(one.tokens for one in sentences), ids.tolist(), strict=True))
     return [[id_of.get(token, 0) for token in one.tokens] for one in offered]
 
 

@@ -1,17 +1,18 @@
-"""Choosing a summary's sentences from a selector's scores for one window of an article.
+"""Choosing a summary's sentences from a selector's scores for each window of an article.
 
 A selector that says how likely the reference is to hold each word and bigram gives every set of sentences an
 expected ROUGE-1 + ROUGE-2 F1. Searching for the best set settles redundancy, length and shortening at once.
-Shapes: S tokens and M sentences in the window, U units, G different words and bigrams in them, K sets kept.
+W windows are searched together. Each has S tokens, M sentences, up to U units, and up to G grams (words and
+bigrams) that units share; K sets are kept.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
-from itertools import chain, filterfalse
+from itertools import filterfalse
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 # These were chosen on CNN/Daily Mail's validation pairs.
 SHORTLIST = 12  # sentences that a summary of natural length is chosen from
@@ -23,6 +24,9 @@ USUAL = 3  # sentences in a summary of natural length, from a model that scores 
 REPETITION = 0.8  # a unit repeats the summary if more than this share of its bigrams are there
 MOST_KEPT = 0.9  # of a word's worth, once it has been said
 LATER = 1e-12  # what a unit loses by each before it, or rounding would choose between two that read alike
+_TOGETHER = 512  # W * U: enough to spread the cost of NumPy's calls, and few enough for the cache
+
+Ids = Sequence[int] | np.ndarray
 
 
 class SelectorScores(NamedTuple):
@@ -44,9 +48,18 @@ class Unit(NamedTuple):
     """A sentence, or a shortening of it. A sentence's units are listed together, the whole one first."""
 
     sentence: int  # its place in the window
-    ids: Sequence[int]  # at least one; unknown words have the window's temporary ids
+    ids: Ids  # at least one; unknown words have the window's temporary ids
     words: int  # its tokens that hold a letter or a digit, since ROUGE counts no others
     refers_back: bool = False  # as with "He", so that it may only follow the sentence before it
+
+
+class Offer(NamedTuple):
+    """What there is to choose from in one window."""
+
+    units: Sequence[Unit]  # usually the forms of the sentences that `shortlist` gives
+    source: Ids  # [S] the window's ids, as the selector read them
+    scores: SelectorScores
+    wanted: int = 0  # units to choose, if there are so many; 0 gives just the natural summary
 
 
 class Selection(NamedTuple):
@@ -71,141 +84,176 @@ def shortlist(scores: SelectorScores, eligible: Sequence[bool], count: int = 0) 
     return sorted(ranked[: SHORTLIST + 2 * count])
 
 
-def select(
-    units: Sequence[Unit], source: ArrayLike, scores: SelectorScores, count: int = 0, opening: float = 0.0
-) -> Selection:
-    """Chooses units, at most one for each sentence and none that repeats the others.
+def select(offers: Sequence[Offer], opening: float = 0.0) -> Iterator[Selection]:
+    """Chooses units in each window, at most one for each sentence and none that repeats the others.
 
-    Args:
-        units: the candidates, usually the forms of the sentences that `shortlist` gives.
-        source: the window's ids [S], as the selector read them.
-        scores: what the selector made of them.
-        count: how many units to choose, if there are so many; 0 gives just the natural summary.
-        opening: the earliest candidate's matches count for up to this much more.
+    The matches of a window's earliest sentence count for up to `opening` more.
     """
-    if not units:
-        return Selection([], 0, [])
-    table = _Table(units, np.asarray(source, np.int64), scores, opening)
-    if scores.words is None:
-        order, gains = table.extend([], count or USUAL)
-        return Selection(order, min(USUAL, len(order)), gains)
-    best = table.best_set(min(count or MOST, MOST))
-    order, gains = table.extend(best, count or len(best))
-    return Selection(order, len({*best} & {*order}), gains)
+    size = max(1, _TOGETHER // max([1, *(len(offer.units) for offer in offers)]))
+    for start in range(0, len(offers), size):
+        yield from _select_together(offers[start : start + size], opening)
+
+
+def _select_together(offers: Sequence[Offer], opening: float) -> list[Selection]:
+    if not any(offer.units for offer in offers):
+        return [Selection([], 0, []) for _ in offers]
+    table, counts = _Table(offers, opening), np.array([offer.wanted for offer in offers])
+    if table.fixed is not None:
+        found = table.extend(np.zeros_like(table.real), np.where(counts, counts, USUAL))
+        return [Selection(order, min(USUAL, len(order)), gains) for order, gains in found]
+    best = table.best_sets(np.where(counts, counts.clip(max=MOST), MOST))
+    found = table.extend(best, np.where(counts, counts, best.sum(axis=1)))
+    return [
+        Selection(order, sum(is_best[unit] for unit in order), gains)
+        for (order, gains), is_best in zip(found, best.tolist(), strict=True)
+    ]
+
+
+class _Cells:
+    """Each of C cells is a gram that a unit holds. `real` [W, U] marks the windows' units."""
+
+    def __init__(self, offers: Sequence[Offer], real: np.ndarray) -> None:
+        texts = [*(one.source for one in offers), *(unit.ids for one in offers for unit in one.units)]
+        sizes, (windows, units), count = np.array(list(map(len, texts))), real.nonzero(), len(offers)
+        numbers, windows, is_bigram = _grams(texts, np.concatenate([np.arange(count), windows]))
+        in_sources, in_units = np.split(numbers, [sizes[:count].sum()], axis=1)
+        first, second = _probabilities(in_sources, len(windows), [one.scores for one in offers])
+        # The words that the reference should take from each window, so that length is learned too.
+        self.expected_length = np.bincount(windows, (first + second) * ~is_bigram)  # [W]
+
+        cells, counts = np.unique(in_units * real.shape[1] + units.repeat(sizes[count:]), return_counts=True)
+        grams, units = np.divmod(cells, real.shape[1])  # [C]
+        first, second, windows, self.is_bigram = (one[grams] for one in (first, second, windows, is_bigram))
+        # A word's k-th mention matches with the probability first * kept ** (k - 1).
+        kept = np.minimum(second / np.maximum(first, 1e-9), MOST_KEPT)
+        self.used = 1 - kept**counts  # [C] of the gram's worth
+        self.matches = self.used * first / (1 - kept)  # [C] in an empty summary
+
+        # Most grams are in one unit only, and keep their worth until it is taken. Column 0 holds them all.
+        is_shared = np.bincount(grams) > 1
+        passed, self.is_shared = is_shared.cumsum()[grams], is_shared[grams]
+        in_earlier_windows = (passed - self.is_shared)[windows.searchsorted(np.arange(windows[-1] + 1))]
+        columns = (passed - in_earlier_windows[windows]) * self.is_shared
+        self._shape = (*real.shape, columns.max() + 1)
+        self._places = np.ravel_multi_index((windows, units, columns), self._shape)
+
+    def laid_out(self, values: np.ndarray) -> np.ndarray:
+        """Adds a value for each cell into its unit's row and its gram's column: [C] -> [W, U, G]."""
+        return np.bincount(self._places, values, math.prod(self._shape)).reshape(self._shape)
+
+
+def _grams(texts: Sequence[Ids], windows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Numbers the grams of texts that lie in these windows, one window's after another's.
+
+    Returns each token's word and bigram [2, N], and for each number its window and whether it is a bigram's.
+    """
+    ids, sizes = np.concatenate(texts, dtype=np.int64), np.array(list(map(len, texts)))
+    before, base = np.roll(ids, 1), ids.max() + 2
+    before[sizes.cumsum() - sizes] = 0
+    words = (windows.repeat(sizes) * base + ids) * base  # three digits, of which the last is 0
+    keys, numbers = np.unique([words, words + before + 1], return_inverse=True)
+    return numbers.reshape(2, -1), keys // base**2, keys % base > 0
+
+
+def _probabilities(grams: np.ndarray, count: int, scored: Sequence[SelectorScores]) -> list[np.ndarray]:
+    """Returns the probabilities [count] that the reference has each gram once, and twice.
+
+    They are means over the sources' `grams` [2, S]. A bigram that is not there, as where a shortening closes
+    a gap, has 0.
+    """
+    if scored[0].words is None:
+        return [np.zeros(count)] * 2
+    words, repeats, bigrams = map(np.concatenate, zip(*(scores[1:4] for scores in scored), strict=True))
+    mentions = np.maximum(np.bincount(grams.ravel(), minlength=count), 1)
+    once = np.bincount(grams.ravel(), np.concatenate([words, bigrams]), count)
+    return [once / mentions, np.bincount(grams[0], repeats, count) / mentions]
 
 
 class _Table:
-    """Each unit's expected matches with the reference, word by word and bigram by bigram."""
+    """Each unit's expected matches with the reference, gram by gram."""
 
-    def __init__(
-        self, units: Sequence[Unit], source: np.ndarray, scores: SelectorScores, opening: float
-    ) -> None:
-        self.sentences = np.array([unit.sentence for unit in units])  # [U]
-        self.lengths = np.array([unit.words for unit in units])  # [U]
-        self.refers_back = np.array([unit.refers_back for unit in units])  # [U]
-        self.supports = self.sentences[:, None] + 1 == self.sentences  # [U, U] the first is just before
-        sizes = np.array([len(unit.ids) for unit in units])
-        ids = np.fromiter(chain.from_iterable(unit.ids for unit in units), np.int64)
-        grams, columns = np.unique(_keys(ids, sizes.cumsum() - sizes), return_inverse=True)
-        cells = (columns.reshape(2, -1) + np.arange(len(units)).repeat(sizes) * len(grams)).ravel()
-        counts = np.bincount(cells, minlength=len(units) * len(grams)).reshape(len(units), -1)  # [U, G]
-        held = counts > 0
-        self.bigrams = held[:, grams.searchsorted(BIGRAM) :].astype(np.float32)  # [U, bigrams]
-        self.allowance = REPETITION * self.bigrams.sum(axis=1)  # [U] bigrams that may have been said
-        self.fixed = scores.sentences[self.sentences] if scores.words is None else None
-        self.reference = 1 + REFERENCE_SHARE * _expected_length(source, scores)
-        # A word's k-th mention matches with the probability first * kept ** (k - 1).
-        first, second = _probabilities(grams, source, scores)
-        kept = np.minimum(second / np.maximum(first, 1e-9), MOST_KEPT)
-        left = np.ones(counts.shape)  # [U, G] of each gram's worth
-        left.ravel()[cells] = kept[columns] ** counts.ravel()[cells]
-        matches = (1 - left) * (first / (1 - kept))  # [U, G] in an empty summary
-        # Most grams are in one unit only, and keep their worth until it is taken. One column holds them all.
-        shared = held.sum(axis=0) > 1
-        self.left = np.concatenate([left.compress(shared, axis=1), np.ones((len(units), 1))], axis=1)
-        self.matches = np.concatenate([matches.compress(shared, axis=1), matches @ ~shared[:, None]], axis=1)
-        liked = scores.sentences[self.sentences] / max(scores.sentences[self.sentences].max(), 1e-9)
-        is_opening = self.sentences == self.sentences.min()
-        self.matches *= (1 + opening * liked * is_opening - LATER * np.arange(len(units)))[:, None]
+    def __init__(self, offers: Sequence[Offer], opening: float) -> None:
+        sizes, units = np.array([len(one.units) for one in offers]), [u for one in offers for u in one.units]
+        self.real = np.arange(sizes.max()) < sizes[:, None]  # [W, U] false for padding
+        self.sentences = self._padded([unit.sentence for unit in units])
+        self.lengths = self._padded([unit.words for unit in units])
+        self.refers_back = self._padded([unit.refers_back for unit in units])
+        self.rivals = self.sentences[:, :, None] == self.sentences[:, None]  # [W, U, U] forms of one sentence
+        self.supports = self.sentences[:, :, None] + 1 == self.sentences[:, None]  # the first is just before
+        liked = self._padded([one.scores.sentences[unit.sentence] for one in offers for unit in one.units])
+        self.fixed = liked if offers[0].scores.words is None else None
 
-    def best_set(self, most: int) -> list[int]:
-        """Returns the set of up to `most` units with the best expected F1 that a beam search finds."""
+        cells = _Cells(offers, self.real)
+        self.reference = 1 + REFERENCE_SHARE * cells.expected_length[:, None]  # [W, 1]
+        self.matches = cells.laid_out(cells.matches)  # [W, U, G] in an empty summary
+        self.left = 1 - cells.laid_out(cells.used * cells.is_shared)  # [W, U, G] of each gram's worth
+        self.bigrams = cells.laid_out(cells.is_bigram)  # [W, U, G]
+        self.allowance = REPETITION * self.bigrams.sum(axis=2)  # [W, U] bigrams that may have been said
+        self.bigrams[..., 0] = 0
+        is_opening = self.sentences == np.where(self.real, self.sentences, np.inf).min(axis=1, keepdims=True)
+        bonus = opening * (liked / np.maximum(liked.max(axis=1, keepdims=True), 1e-9)) * is_opening
+        self.matches *= (1 + bonus - LATER * np.arange(sizes.max()))[..., None]
+
+    def _padded(self, values: Sequence[Any]) -> np.ndarray:
+        """Lays out a value for each unit as [W, U]."""
+        padded = np.zeros_like(values, shape=self.real.shape)
+        padded[self.real] = values
+        return padded
+
+    def best_sets(self, most: np.ndarray) -> np.ndarray:
+        """Marks [W, U] the set of up to `most` [W] units with the best expected F1, by a beam search."""
         # Sets grow in the order of this ranking, so that each is met once. What refers back may come late.
-        alone = self.matches.sum(axis=1) / (self.lengths + self.reference)
-        rank = np.argsort(np.argsort(-alone, kind="stable"))
-        barred = (rank[:, None] >= rank) & ~self.refers_back  # [U, U] by a member
-        barred |= self.sentences[:, None] == self.sentences
-        barred |= self.bigrams @ self.bigrams.T > np.minimum(self.allowance[:, None], self.allowance)
-        sets, left = np.zeros((1, 0), int), np.ones((1, self.left.shape[1]))  # [K, size], [K, G]
-        matches, lengths, best, best_value = np.zeros(1), np.full(1, self.reference), sets[0], -1.0
-        free, stands = np.ones((1, len(rank)), bool), ~self.refers_back[None]  # [K, U]
-        for _ in range(most):
-            grown = matches[:, None] + left @ self.matches.T  # [K, U]
-            rows, added = (free & stands).nonzero()
-            matches, lengths = grown[rows, added], lengths[rows] + self.lengths[added]
-            values = matches / lengths
-            top = (-values).argsort(kind="stable")[:BEAM]
-            if not len(top) or values[top[0]] <= best_value:
+        alone = self.matches.sum(axis=2) / (self.lengths + self.reference)
+        rank = (-alone).argsort(kind="stable").argsort()
+        barred = (rank[:, :, None] >= rank[:, None]) & ~self.refers_back[:, None]  # [W, U, U] by a member
+        allowance = np.minimum(self.allowance[:, :, None], self.allowance[:, None])
+        barred |= self.rivals | (self.bigrams @ self.bigrams.mT > allowance)
+        count, units = self.real.shape
+        each = np.arange(count)[:, None]
+        best, best_value = np.zeros_like(self.real), np.full((count, 1), -1.0)
+        sets, free, stands = best[:, None], self.real[:, None], ~self.refers_back[:, None]  # [W, K, U]
+        matches, lengths = np.zeros((count, 1)), self.reference  # [W, K]
+        left = np.ones_like(self.left[:, :1])  # [W, K, G]
+        for size in range(most.max()):
+            grown = matches[..., None] + left @ self.matches.mT  # [W, K, U]
+            longer = lengths[..., None] + self.lengths[:, None]
+            values = np.where(free & stands, grown / longer, -np.inf).reshape(count, -1)
+            top = (-values).argsort(kind="stable")[:, :BEAM]
+            values, (rows, added) = values[each, top], np.divmod(top, units)  # [W, K]
+            is_better = (values[:, :1] > best_value) & (size < most[:, None])  # [W, 1]
+            if not is_better.any():
                 break
-            rows, added, matches, lengths = rows[top], added[top], matches[top], lengths[top]
-            sets = np.concatenate([sets.take(rows, 0), added[:, None]], axis=1)
-            left = left.take(rows, 0) * self.left.take(added, 0)
-            free = free.take(rows, 0) & ~barred.take(added, 0)
-            stands = stands.take(rows, 0) | self.supports.take(added, 0)
-            best, best_value = sets[0], values[top[0]]
-        return best.tolist()
+            matches, lengths = grown[each, rows, added], longer[each, rows, added]
+            sets = sets[each, rows] | (added[..., None] == np.arange(units))
+            left = left[each, rows] * self.left[each, added]
+            free = free[each, rows] & ~barred[each, added] & (is_better & (values > -np.inf))[..., None]
+            stands = stands[each, rows] | self.supports[each, added]
+            best, best_value = np.where(is_better, sets[:, 0], best), values[:, :1]
+        return best
 
-    def extend(self, first: list[int], count: int) -> tuple[list[int], list[float]]:
-        """Takes the units `first`, and then the others, each time the one that adds most, up to `count`."""
-        order: list[int] = []
-        gains: list[float] = []
-        free, left = np.ones(len(self.lengths), bool), np.ones(self.left.shape[1])
-        preferred, said = np.bincount(np.array(first, int), minlength=len(free)) > 0, 0 * self.bigrams[0]
-        stands = ~self.refers_back
-        while len(order) < count and (ready := free & stands).any():
-            adds = (
-                2 * self.matches @ left / (self.lengths + self.reference)
-                if self.fixed is None
-                else self.fixed
-            )
-            pool = ready & preferred if (ready & preferred).any() else ready
-            unit = int(np.where(pool, adds, -np.inf).argmax())
-            order.append(unit)
-            gains.append(float(adds[unit]))
-            left, said = left * self.left[unit], np.maximum(said, self.bigrams[unit])
-            stands = stands | self.supports[unit]
-            free &= self.sentences != self.sentences[unit]
-            free &= self.bigrams @ said <= self.allowance
-        return order, gains
+    def extend(self, first: np.ndarray, counts: np.ndarray) -> list[tuple[list[int], list[float]]]:
+        """Takes the units marked `first` [W, U], and then the others, each time the one that adds most.
 
-
-BIGRAM = 1 << 32  # keys from here up are bigrams'
-
-
-def _keys(ids: np.ndarray, starts: np.ndarray | int) -> np.ndarray:
-    """Numbers each token's word, and then its bigram: [N] -> [2N]. No word is before the places `starts`."""
-    before = np.concatenate([ids[:1], ids[:-1]])
-    before[starts] = 0
-    return np.concatenate([ids, (before + 1) * BIGRAM + ids])
-
-
-def _expected_length(source: np.ndarray, scores: SelectorScores) -> float:
-    """Returns the words that the reference should take from the window, so that length is learned too."""
-    if scores.words is None or scores.repeats is None:
-        return 0.0
-    return float(((scores.words + scores.repeats) / np.bincount(source)[source]).sum())
-
-
-def _probabilities(grams: np.ndarray, source: np.ndarray, scores: SelectorScores) -> list[np.ndarray]:
-    """Returns the probabilities [G] that the reference has each gram once, and twice: means over the window.
-
-    A bigram that the window lacks, as where a shortening closes a gap, has 0.
-    """
-    if scores.words is None or scores.repeats is None or scores.bigrams is None:
-        return [np.zeros(len(grams))] * 2
-    keys = _keys(source, 0)
-    columns = np.minimum(grams.searchsorted(keys), len(grams) - 1)
-    found = grams[columns] == keys
-    mentions = np.maximum(np.bincount(columns, found, len(grams)), 1)
-    by_token = ([scores.words, scores.bigrams], [scores.repeats, np.zeros(len(source))])
-    return [np.bincount(columns, found * np.concatenate(one), len(grams)) / mentions for one in by_token]
+        Returns for each window up to its count of units, and what they add.
+        """
+        found: list[tuple[list[int], list[float]]] = [([], []) for _ in counts]
+        free, stands, each = self.real.copy(), ~self.refers_back, np.arange(len(counts))
+        left, said = np.ones_like(self.left[:, 0]), np.zeros_like(self.bigrams[:, 0])  # [W, G]
+        for size in range(counts.max()):
+            ready = free & stands & (size < counts[:, None])
+            if not (goes_on := ready.any(axis=1)).any():
+                break
+            adds = self.fixed
+            if adds is None:
+                adds = 2 * np.vecdot(self.matches, left[:, None]) / (self.lengths + self.reference)
+            pool = ready & (first | ~(ready & first).any(axis=1, keepdims=True))
+            units = np.where(pool, adds, -np.inf).argmax(axis=1)  # [W]
+            for window in goes_on.nonzero()[0]:
+                order, gains = found[window]
+                order.append(int(units[window]))
+                gains.append(float(adds[window, units[window]]))
+            left, said = left * self.left[each, units], np.maximum(said, self.bigrams[each, units])
+            stands |= self.supports[each, units]
+            free &= goes_on[:, None] & ~self.rivals[each, units]
+            free &= np.vecdot(self.bigrams, said[:, None]) <= self.allowance
+        return found

@@ -5,8 +5,9 @@ common one, which is why a network overfits a few thousand pairs within a pass o
 """
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import accumulate, pairwise
 from statistics import fmean
 
 import numpy as np
@@ -25,7 +26,7 @@ from pgbidir.inference.numpy_selector import (
     Windows,
     linear_inputs,
 )
-from pgbidir.search.selection import SelectorScores, Unit, select, shortlist, word_count
+from pgbidir.search.selection import Offer, SelectorScores, Unit, select, shortlist, word_count
 from pgbidir.special import SENTENCE_FEATURES, UNK, WORD_FEATURES
 from pgbidir.text import rouge
 
@@ -77,13 +78,14 @@ def tune_share(experiment: Experiment, validation: Dataset) -> float:
     rows, words = _sample(validation), validation.corpus.words
     windows = [_window(one.source, one.source_features) for one in map(validation.example, rows)]
     pairs = [[[words[number] for number in text] for text in validation.corpus.pair(row)] for row in rows]
+    articles, references = zip(*pairs, strict=True)
 
     def with_share(share: float) -> dict[str, np.ndarray]:
         return {**checkpoint.weights, LINEAR_SHARE: np.array(share, np.float32)}
 
     def mean_rouge(share: float) -> float:
         scored = NumpySelector(with_share(share), checkpoint.config).score(windows)
-        return fmean(map(_rouge_of_choice, windows, scored, *zip(*pairs, strict=True)))
+        return fmean(map(_rouge, _summaries(windows, scored, articles), references))
 
     best = max(_SHARES, key=mean_rouge)
     native.write(replace(checkpoint, weights=with_share(best)), checkpoint.path)
@@ -101,15 +103,23 @@ def _window(ids: list[int], source_features: np.ndarray | None) -> Window:
     return ids, np.bincount(source_features[:, 0]).tolist()
 
 
-def _rouge_of_choice(
-    window: Window, scores: SelectorScores, article: list[str], reference: list[str]
-) -> float:
-    ids, lengths = window
-    spans = [slice(end - length, end) for length, end in zip(lengths, np.cumsum(lengths), strict=True)]
-    offered = shortlist(scores, [True] * len(spans))
-    units = [Unit(number, list(ids[spans[number]]), word_count(article[spans[number]])) for number in offered]
-    chosen = (token for unit in select(units, ids, scores).order for token in article[spans[offered[unit]]])
-    found = rouge.score(" ".join(chosen), [" ".join(reference)])
+def _summaries(
+    windows: Sequence[Window], scored: Iterable[SelectorScores], articles: Sequence[list[str]]
+) -> Iterator[list[str]]:
+    """Yields the tokens of the whole sentences that these scores choose from each article."""
+    offers, sentences = [], []
+    for (ids, lengths), scores, article in zip(windows, scored, articles, strict=True):
+        spans = [slice(*ends) for ends in pairwise(accumulate(lengths, initial=0))]
+        offered = shortlist(scores, [True] * len(spans))
+        units = [Unit(number, ids[spans[number]], word_count(article[spans[number]])) for number in offered]
+        offers.append(Offer(units, ids, scores))
+        sentences.append([article[spans[number]] for number in offered])
+    for own, selection in zip(sentences, select(offers), strict=True):
+        yield [token for unit in selection.order for token in own[unit]]
+
+
+def _rouge(summary: list[str], reference: list[str]) -> float:
+    found = rouge.score(" ".join(summary), [" ".join(reference)])
     return found["rouge1"].f1 + found["rouge2"].f1
 
 

@@ -5,7 +5,12 @@ import numpy as np
 import pytest
 
 from pgbidir.search import selection
-from pgbidir.search.selection import SelectorScores, Unit, select, shortlist
+from pgbidir.search.selection import Offer, SelectorScores, Unit, shortlist
+
+
+def select(units, source, scores, count=0, opening=0.0):
+    (found,) = selection.select([Offer(units, source, scores, count)], opening)
+    return found
 
 
 def window(sentences, words=None, seed=0):
@@ -70,6 +75,26 @@ def test_sentence_scores_alone_give_the_likeliest_whole_sentences():
     assert select(units, source, scores) == ([1, 5, 3], 3, [0.9, 0.5, 0.3])
     assert select(units, source, scores, count=1).order == [1]
     assert select([], source, scores).order == []
+
+
+@pytest.mark.parametrize("scores_words", [True, False])
+def test_a_window_gets_the_same_units_whatever_is_searched_with_it(scores_words):
+    random, offers = np.random.default_rng(0), []
+    for seed in range(90):
+        sentences = [random.integers(4, 30, random.integers(2, 15)) for _ in range(random.integers(1, 12))]
+        whole, source, scores = window(sentences, seed=seed)
+        units = [
+            Unit(one.sentence, one.ids[cut:], one.words - cut, refers_back=random.random() < 0.2)
+            for one in whole
+            for cut in range(random.choice(3, p=[0.3, 0.5, 0.2]))
+        ]
+        own = scores if scores_words else SelectorScores(scores.sentences)
+        offers.append(Offer(units, source, own, random.choice([0, 0, 1, 2, 8])))
+    assert any(not offer.units for offer in offers)
+    for offer, together in zip(offers, selection.select(offers, 0.1), strict=True):
+        alone = select(*offer, opening=0.1)
+        assert together[:2] == alone[:2]
+        assert together.gains == pytest.approx(alone.gains)
 
 
 def test_the_shortlist_has_the_best_eligible_sentences_and_grows_with_the_count():

@@ -1,4 +1,4 @@
-"""The twin of `pgbidir.search.selection`. Here a set of units is a row [U] of zeros and ones."""
+"""The twin of `pgbidir.search.selection`, for one window. A set of units is a row [U] of zeros and ones."""
 
 from typing import NamedTuple
 
@@ -8,6 +8,8 @@ from pgbidir.export.search.scoring import NEVER, double
 from pgbidir.export.search.tensors import append, best_first, varying
 from pgbidir.search import selection
 from pgbidir.search.selection import SelectorScores
+
+_BIGRAM = 1 << 32  # keys from here up are bigrams'
 
 
 class Units(NamedTuple):
@@ -48,7 +50,7 @@ class _Table:
         grams = tf.reduce_max(columns) + 1  # the units' own come first
         cells = tf.stack([tf.tile(owners, [2]), columns], axis=1)
         counts = tf.scatter_nd(cells, tf.ones_like(columns, tf.float64), [tf.size(self.lengths), grams])
-        self.bigrams = tf.cast((counts > 0) & (keys[:grams] >= selection.BIGRAM), tf.float32)
+        self.bigrams = tf.cast((counts > 0) & (keys[:grams] >= _BIGRAM), tf.float32)
         self.allowance = selection.REPETITION * tf.reduce_sum(self.bigrams, axis=1)
 
         def mean(of_words: tf.Tensor, of_bigrams: tf.Tensor) -> tf.Tensor:
@@ -58,7 +60,7 @@ class _Table:
         first = second = tf.zeros_like(keys, tf.float64)
         if scores.words is not None:
             first, second = mean(scores.words, scores.bigrams), mean(scores.repeats, 0 * scores.words)
-        expected = tf.reduce_sum(tf.boolean_mask(first + second, keys < selection.BIGRAM))
+        expected = tf.reduce_sum(tf.boolean_mask(first + second, keys < _BIGRAM))
         self.reference = 1 + selection.REFERENCE_SHARE * expected
         kept = tf.minimum(second / tf.maximum(first, 1e-9), selection.MOST_KEPT)[:grams]
         self.left = kept**counts
@@ -129,7 +131,7 @@ class _Table:
 def _keys(ids: tf.Tensor, starts: tf.Tensor) -> tf.Tensor:
     ids = tf.cast(ids, tf.int64)
     before = tf.where(starts, tf.zeros_like(ids), tf.roll(ids, 1, 0))
-    return tf.concat([ids, (before + 1) * selection.BIGRAM + ids], axis=0)
+    return tf.concat([ids, (before + 1) * _BIGRAM + ids], axis=0)
 
 
 def _count(flags: tf.Tensor) -> tf.Tensor:
