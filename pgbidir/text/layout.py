@@ -11,9 +11,11 @@ from pgbidir.text import english
 from pgbidir.text.rewrites import (
     CLEAN,
     LETTER,
+    ONE_SPACE,
     SEPARATOR,
     WHOLE_MATCH,
     Cued,
+    Hastened,
     Rewrite,
     Table,
     any_of,
@@ -49,7 +51,7 @@ CHARACTERS: Table = (
     Rewrite(SEPARATOR, " "),
     *(Rewrite(ligature, letters) for ligature, letters in _LIGATURES.items()),
     Cued("([ \n])[!-~]{200,}", r"\1", r"(?s)\A(?:.{100})*?[!-~]{100}"),  # it looks at every 100th place
-    Rewrite("  +", " "),
+    ONE_SPACE,
     Rewrite(" \n", "\n"),
     Rewrite("\n ", "\n"),
     Rewrite(f"{_BASE64_LINE}(?:{_BASE64_LINE})+(?:\n[A-Za-z0-9+/]*=+)?", "\n"),
@@ -136,7 +138,9 @@ LINES: Table = (
         "\n",
     ),
     # Of the rest, a line is wrapped if it is full, or stands in a narrow column, or ends in mid-clause.
-    Rewrite(f"({_BREAK}{_IN_LINE}{{45,}})", rf"\1{_WRAP}"),
+    Hastened(
+        f"({_IN_LINE}{{45}})\n", f"\\1{_WRAP}\n", Cued(f"\n(?<={_IN_LINE}{{45}}\n)", f"{_WRAP}\n", "\n")
+    ),
     Cued(f"({_BREAK}{_IN_LINE}{{20,44}})(\n{_IN_LINE}{{1,44}}\n{_WRAP}[a-z])", rf"\1{_WRAP}\2", "\n"),
     Rewrite(f"(\n{_WRAP}[a-z]{_IN_LINE}{{20,}})", rf"\1{_WRAP}"),
     Cued(f",\n|{_WRAP}{_WRAP}*\n{_WRAP}?|\n{_WRAP}", f"{WHOLE_MATCH}{HYPHEN}", "\n"),

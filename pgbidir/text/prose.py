@@ -19,7 +19,19 @@ from pgbidir.text.quotations import (
     SPEECH_VERB,
     TOKENIZED_QUOTES,
 )
-from pgbidir.text.rewrites import DOT, SEPARATOR, WHOLE_MATCH, Cued, Rewrite, Table, any_of, compiled, rewrite
+from pgbidir.text.rewrites import (
+    DOT,
+    ONE_SPACE,
+    SEPARATOR,
+    WHOLE_MATCH,
+    Cued,
+    Hastened,
+    Rewrite,
+    Table,
+    any_of,
+    compiled,
+    rewrite,
+)
 from pgbidir.text.tokenizer import spell, split_pieces, split_tokens
 
 
@@ -35,7 +47,7 @@ _LONGEST_QUOTATION = 330  # characters in a sentence that keeps a quotation of s
 INELIGIBLE = "\x0f"  # anywhere in a line
 _STOP = "\x10"  # a sentence ends here, unless a quotation or a bracket is open
 _KEEP = "\x11"  # marks a place for the next few rewrites
-NOTES = "\x01-\x08\x0e-\x12"
+NOTES = "".join(map(chr, [*range(0x01, 0x09), *range(0x0E, 0x13)]))
 
 _BREAKS = f"{_STOP}{PARAGRAPH}{ITEM}"
 _CLOSERS = f"(?:[\"'’”“»«)\\]」』）》】*_{CLOSE}{CLOSE_SINGLE}]| [»”]{CLOSE}|\\[[0-9, –-]{{1,12}}\\]){{0,8}}"
@@ -59,7 +71,12 @@ _GOVERNS = one_of(
 RAW_STOPS: Table = (
     *RAW_QUOTES,
     # Short words before a full stop are noted first, so that the long lists are tried only there.
-    Rewrite(f"({_WORD_START})([A-Za-z][A-Za-z.]{{0,10}}\\.)\\B", rf"\1{_KEEP}\2"),
+    Hastened(
+        f"({_WORD_START})([A-Za-z][A-Za-z.]{{0,10}}\\.)\\B",
+        rf"\1{_KEEP}\2",
+        Rewrite(rf"\.(?<!\w.)[A-Za-z.]{{0,10}}[A-Za-z](?={_WORD_START})", WHOLE_MATCH + _KEEP),
+        backwards=True,
+    ),
     Cued(f"([A-Za-z]'){_KEEP}", r"\1", f"'{_KEEP}"),
     Rewrite(f"{_KEEP}({one_of(f'{_TITLES} {english.LINKS}')})\\. ", rf"\1{DOT} "),
     Rewrite(
@@ -100,13 +117,17 @@ CASED: Table = (
         f"{PARAGRAPH}[a-z]",
     ),
     # A stop with a space before it was added to a caption or a heading by whoever flattened the page.
-    Cued(f"([A-Za-z] \\.)([{_BREAKS}])", rf"\1{INELIGIBLE}\2", f"\\.(?<= \\.)[{_BREAKS}]"),
+    Hastened(
+        f"([A-Za-z] \\.)([{_BREAKS}])",
+        rf"\1{INELIGIBLE}\2",
+        Rewrite(f"\\.(?<=[A-Za-z] .)(?=[{_BREAKS}])", "." + INELIGIBLE),
+    ),
 )
 
 _TOKENIZED_LAYOUT: Table = (
     Rewrite(f"[{NOTES}{DOT}\t\r\f\v]", " "),
     Rewrite("\n", f" {PARAGRAPH} "),
-    Rewrite("  +", " "),
+    ONE_SPACE,
 )
 _CAPTION_END = r"(?:\(|-lrb-) (?:file|stock) [a-z]+ (?:\)|-rrb-)"
 _TOKENIZED_STOPS: Table = (
@@ -170,7 +191,11 @@ PIECES: Table = (
     Rewrite(f"[{_BREAKS}]", "\n"),
     Rewrite("([^\n]{250,300}) |([^\n]{400})", "\\1\\2\n"),
 )
-PLAIN_TEXT: Table = (Rewrite(f"[{NOTES}]", ""), Rewrite(DOT, "."), Rewrite("  +", " "))
+PLAIN_TEXT: Table = (
+    Hastened(f"[{NOTES}]", "", *(Rewrite(note, "") for note in NOTES)),
+    Rewrite(DOT, "."),
+    ONE_SPACE,
+)
 
 _CJK = "\u2e80-\ud7ff"
 ENDS_WITH_STOP = f".*(?:[.!?{_OTHER_STOPS}]|{DOT})(?:{_CLOSERS}|(?: [^ a-z0-9]+| -rrb-)+)"
@@ -181,7 +206,7 @@ NO_SENTENCE = any_of(
         f"{OPEN}[^{CLOSE}]*{CLOSE}[ .]*",  # a quotation without its speaker
         f"{OPEN_SINGLE}[^{CLOSE_SINGLE}]*{CLOSE_SINGLE}[ .]*",
         r"[(\[][^()\[\]]*[)\]][ .]*",
-        r"[^()]*\([^()]*",
+        r"[^(]*\([^()]*",
         r".*\.\.|.*: \.",
         "(?:[^ A-Za-z]+ )*[A-Za-z]+(?: [^ A-Za-z]+)+",  # a date or a score
         "[A-Z][^ ]*(?: (?:[A-Z][^ ]*|of|and|the|for|to|in|on)){1,7} [A-Z][a-z]+\\.",  # a heading
@@ -224,7 +249,8 @@ def read_sentences(text: str, style: str, tokenized: bool) -> list[Sentence]:
         compiled(pattern).fullmatch for pattern in (*IS_WHOLE, ENDS_WITH_STOP, NO_SENTENCE)
     )
     for line in rewrite(_mark_tokenized(text) if tokenized else _mark_raw(text), LINES).split("\n"):
-        if short(line) and own(line) and closed(line):
+        # Most lines have no note, and are spared three patterns.
+        if (0 < len(line) <= LONGEST and line.isprintable()) or (short(line) and own(line) and closed(line)):
             pieces.append(line)
             eligible.append(bool(ends(line)) and not no_sentence(line))
         else:

@@ -9,7 +9,7 @@ import functools
 import re
 from collections.abc import Callable, Iterable
 from itertools import chain, repeat
-from operator import methodcaller
+from operator import itemgetter
 from typing import NamedTuple, Self
 
 # Rewrites leave notes for later ones as control characters, which `CLEAN` first takes out of the text.
@@ -59,6 +59,22 @@ class Cued(Rewrite):
 
 Table = tuple[Rewrite, ...]
 
+
+class Hastened(Rewrite):
+    """A rewrite that Python does by `equals`: others that start with a fixed character, and may look around.
+
+    They run on the reversed text if `backwards`, for a pattern whose fixed character is its last.
+    """
+
+    equals: Table
+    backwards: bool
+
+    def __new__(cls, pattern: str, replacement: str, *equals: Rewrite, backwards: bool = False) -> Self:
+        rule = super().__new__(cls, pattern, replacement)
+        rule.equals, rule.backwards = equals, backwards
+        return rule
+
+
 # Noncharacters are here because TensorFlow cannot encode them.
 _UNUSED = "\ufdd0-\ufdef\ufffe\uffff\U0001fffe\U0001ffff\U0002fffe\U0002ffff\U0003fffe-\U0010ffff"
 _BLANKS = (
@@ -74,6 +90,7 @@ CLEAN: Table = (
     Rewrite("\u017f", "s"),
     Rewrite("\u212a", "K"),
 )
+ONE_SPACE = Cued("  +", " ", "  ")
 
 
 def rewrite(text: str, table: Table) -> str:
@@ -85,7 +102,14 @@ def rewrite(text: str, table: Table) -> str:
 
 @functools.cache
 def _steps(table: Table) -> list[Callable[[str], str]]:
-    return [_if_cued(rule) if isinstance(rule, Cued) else _substitution(*rule) for rule in table]
+    steps: list[Callable[[str], str]] = []
+    for rule in table:
+        if isinstance(rule, Hastened):
+            turn = [itemgetter(slice(None, None, -1))] * rule.backwards
+            steps += [*turn, *_steps(rule.equals), *turn]
+        else:
+            steps.append(_if_cued(rule) if isinstance(rule, Cued) else _substitution(*rule))
+    return steps
 
 
 def _if_cued(rule: Cued) -> Callable[[str], str]:
@@ -104,7 +128,8 @@ def _if_cued(rule: Cued) -> Callable[[str], str]:
 def _substitution(pattern: str, replacement: str) -> Callable[[str], str]:
     """Returns the quickest equal of `re.sub`, which in Python 3.11 runs Python code for each match."""
     if _is_literal(pattern) and _is_literal(replacement):
-        return methodcaller("replace", pattern, replacement)
+        # One character is ruled out ten times as fast as `replace` counts to none.
+        return lambda text: text.replace(pattern, replacement) if pattern[0] in text else text
     pieces = re.split(r"(\\g<0>|\\[1-9](?![0-9]))", replacement)  # texts, with a group between each two
     if len(pieces) == 1 or "\\" in "".join(pieces[::2]):
         return functools.partial(compiled(pattern).sub, replacement)

@@ -16,9 +16,11 @@ from pgbidir.text.rewrites import (
     GLUE,
     LETTER,
     NO_BREAK_SPACE,
+    ONE_SPACE,
     SEPARATOR,
     WHOLE_MATCH,
     Cued,
+    Hastened,
     Rewrite,
     Table,
     any_case,
@@ -120,7 +122,7 @@ _PREPARE: Table = (
     *CLEAN,
     Rewrite("&amp;", "&"),
     Cued("&nbsp;|\n", " ", "&nbsp;", "\n"),
-    Rewrite("  +", " "),
+    ONE_SPACE,
     Rewrite(r"\. \. \.(?: \.){0,2}", "..."),
     Rewrite(_CLITIC, GLUE + WHOLE_MATCH),
     Cued(r"\b([Cc]an|CAN)(not|NOT)\b", rf"\1{GLUE}\2", "nnot", "NNOT", "nNOT", "Nnot"),
@@ -155,10 +157,17 @@ _SEPARATE: Table = (
     Rewrite(GLUE, f" {GLUE}"),
 )
 
-# These three only save time: most of a text is plain words, and is passed over in few matches.
+# These four only save time: most of a text is plain words, and is passed over in few matches.
 _BEFORE_COMMA = Rewrite(", ", f"{GLUE}, ")  # no longer token ends in a comma
 _PLAIN_WORDS = f"(?:[,.] )?(?:[A-Za-z0-9 {GLUE}]*[ {GLUE}](?:, |'s |-- |{SEPARATOR} )?|{SEPARATOR} ){{0,8}}"
 _LONE_MARK = f'["){SEPARATOR}]'  # no longer token starts with one
+_BEFORE_MARK = any_of(  # in Python's dialect
+    [
+        '[A-Za-z]++(?=[")]|[,:?][ "])',
+        rf'(?!{_ABBREVIATION})[A-Za-z]++(?=\.[ "])',
+        '[,.](?=")',
+    ]
+)
 
 
 def _split_english(compound: str, word: str) -> Table:
@@ -183,7 +192,11 @@ def _split_english(compound: str, word: str) -> Table:
     return (
         *_PREPARE,
         _BEFORE_COMMA,
-        Rewrite(_PLAIN_WORDS + any_of(kinds), WHOLE_MATCH + GLUE),
+        Hastened(
+            _PLAIN_WORDS + any_of(kinds),
+            WHOLE_MATCH + GLUE,
+            Rewrite(_PLAIN_WORDS + any_of([_BEFORE_MARK, *kinds]), WHOLE_MATCH + GLUE),
+        ),
         Rewrite(DOT, "."),
         *_SEPARATE,
     )
