@@ -11,7 +11,8 @@ from itertools import groupby
 import numpy as np
 
 from pgbidir.config import ModelConfig
-from pgbidir.search.selection import Ids, SelectorScores
+from pgbidir.search.matches import Ids
+from pgbidir.search.selection import SelectorScores
 from pgbidir.special import BIGRAM_HASH, LEAST_SALIENCE, RARE, UNK, USUAL_LOGITS
 
 Window = tuple[Ids, Sequence[int]]  # ids, temporary ones included; sentences' lengths

@@ -10,7 +10,8 @@ from pgbidir.config import Config
 from pgbidir.inference.faithful import Candidate, Ranking, join
 from pgbidir.inference.generator import Generator
 from pgbidir.inference.networks import Networks
-from pgbidir.search.selection import Ids, Offer, SelectorScores, Unit, select, shortlist, word_count
+from pgbidir.search.matches import Ids
+from pgbidir.search.selection import Offer, SelectorScores, Unit, select, shortlist, word_count
 from pgbidir.text.anaphora import refers_back
 from pgbidir.text.prose import LONGEST, Sentence
 from pgbidir.text.readers import Record

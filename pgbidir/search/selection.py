@@ -6,13 +6,14 @@ W windows are searched together. Each has S tokens, M sentences, up to U units, 
 bigrams) that units share; K sets are kept.
 """
 
-import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import filterfalse
 from typing import Any, NamedTuple
 
 import numpy as np
+
+from pgbidir.search.matches import Ids, expected_matches
 
 # These were chosen on CNN/Daily Mail's validation pairs.
 SHORTLIST = 12  # sentences that a summary of natural length is chosen from
@@ -22,11 +23,8 @@ REFERENCE_SHARE = 1.0  # of the reference's expected length, in F1's divisor; mo
 
 USUAL = 3  # sentences in a summary of natural length, from a model that scores no words
 REPETITION = 0.8  # a unit repeats the summary if more than this share of its bigrams are there
-MOST_KEPT = 0.9  # of a word's worth, once it has been said
 LATER = 1e-12  # what a unit loses by each before it, or rounding would choose between two that read alike
 _TOGETHER = 512  # W * U: enough to spread the cost of NumPy's calls, and few enough for the cache
-
-Ids = Sequence[int] | np.ndarray
 
 
 class SelectorScores(NamedTuple):
@@ -109,68 +107,8 @@ def _select_together(offers: Sequence[Offer], opening: float) -> list[Selection]
     ]
 
 
-class _Cells:
-    """Each of C cells is a gram that a unit holds. `real` [W, U] marks the windows' units."""
-
-    def __init__(self, offers: Sequence[Offer], real: np.ndarray) -> None:
-        texts = [*(one.source for one in offers), *(unit.ids for one in offers for unit in one.units)]
-        sizes, (windows, units), count = np.array(list(map(len, texts))), real.nonzero(), len(offers)
-        numbers, windows, is_bigram = _grams(texts, np.concatenate([np.arange(count), windows]))
-        in_sources, in_units = np.split(numbers, [sizes[:count].sum()], axis=1)
-        first, second = _probabilities(in_sources, len(windows), [one.scores for one in offers])
-        # The words that the reference should take from each window, so that length is learned too.
-        self.expected_length = np.bincount(windows, (first + second) * ~is_bigram)  # [W]
-
-        cells, counts = np.unique(in_units * real.shape[1] + units.repeat(sizes[count:]), return_counts=True)
-        grams, units = np.divmod(cells, real.shape[1])  # [C]
-        first, second, windows, self.is_bigram = (one[grams] for one in (first, second, windows, is_bigram))
-        # A word's k-th mention matches with the probability first * kept ** (k - 1).
-        kept = np.minimum(second / np.maximum(first, 1e-9), MOST_KEPT)
-        self.used = 1 - kept**counts  # [C] of the gram's worth
-        self.matches = self.used * first / (1 - kept)  # [C] in an empty summary
-
-        # Most grams are in one unit only, and keep their worth until it is taken. Column 0 holds them all.
-        is_shared = np.bincount(grams) > 1
-        passed, self.is_shared = is_shared.cumsum()[grams], is_shared[grams]
-        in_earlier_windows = (passed - self.is_shared)[windows.searchsorted(np.arange(windows[-1] + 1))]
-        columns = (passed - in_earlier_windows[windows]) * self.is_shared
-        self._shape = (*real.shape, columns.max() + 1)
-        self._places = np.ravel_multi_index((windows, units, columns), self._shape)
-
-    def laid_out(self, values: np.ndarray) -> np.ndarray:
-        """Adds a value for each cell into its unit's row and its gram's column: [C] -> [W, U, G]."""
-        return np.bincount(self._places, values, math.prod(self._shape)).reshape(self._shape)
-
-
-def _grams(texts: Sequence[Ids], windows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Numbers the grams of texts that lie in these windows, one window's after another's.
-
-    Returns each token's word and bigram [2, N], and for each number its window and whether it is a bigram's.
-    """
-    ids, sizes = np.concatenate(texts, dtype=np.int64), np.array(list(map(len, texts)))
-    before, base = np.roll(ids, 1), ids.max() + 2
-    before[sizes.cumsum() - sizes] = 0
-    words = (windows.repeat(sizes) * base + ids) * base  # three digits, of which the last is 0
-    keys, numbers = np.unique([words, words + before + 1], return_inverse=True)
-    return numbers.reshape(2, -1), keys // base**2, keys % base > 0
-
-
-def _probabilities(grams: np.ndarray, count: int, scored: Sequence[SelectorScores]) -> list[np.ndarray]:
-    """Returns the probabilities [count] that the reference has each gram once, and twice.
-
-    They are means over the sources' `grams` [2, S]. A bigram that is not there, as where a shortening closes
-    a gap, has 0.
-    """
-    if scored[0].words is None:
-        return [np.zeros(count)] * 2
-    words, repeats, bigrams = map(np.concatenate, zip(*(scores[1:4] for scores in scored), strict=True))
-    mentions = np.maximum(np.bincount(grams.ravel(), minlength=count), 1)
-    once = np.bincount(grams.ravel(), np.concatenate([words, bigrams]), count)
-    return [once / mentions, np.bincount(grams[0], repeats, count) / mentions]
-
-
 class _Table:
-    """Each unit's expected matches with the reference, gram by gram."""
+    """Some windows' units side by side, and the searches through them."""
 
     def __init__(self, offers: Sequence[Offer], opening: float) -> None:
         sizes, units = np.array([len(one.units) for one in offers]), [u for one in offers for u in one.units]
@@ -183,13 +121,17 @@ class _Table:
         liked = self._padded([one.scores.sentences[unit.sentence] for one in offers for unit in one.units])
         self.fixed = liked if offers[0].scores.words is None else None
 
-        cells = _Cells(offers, self.real)
-        self.reference = 1 + REFERENCE_SHARE * cells.expected_length[:, None]  # [W, 1]
-        self.matches = cells.laid_out(cells.matches)  # [W, U, G] in an empty summary
-        self.left = 1 - cells.laid_out(cells.used * cells.is_shared)  # [W, U, G] of each gram's worth
-        self.bigrams = cells.laid_out(cells.is_bigram)  # [W, U, G]
+        sources = [one.source for one in offers]
+        by_token = (
+            np.concatenate([np.array(one.scores[1:4]) for one in offers], axis=1)
+            if self.fixed is None
+            else np.zeros((3, sum(map(len, sources))))
+        )
+        found = expected_matches(sources, by_token, [unit.ids for unit in units], self.real)
+        self.matches, self.left, self.bigrams = found.expected, found.left, found.bigrams  # [W, U, G]
+        self.reference = 1 + REFERENCE_SHARE * found.reference_length[:, None]  # so length is learned too
         self.allowance = REPETITION * self.bigrams.sum(axis=2)  # [W, U] bigrams that may have been said
-        self.bigrams[..., 0] = 0
+        self.bigrams[..., 0] = 0  # no other unit can say these
         is_opening = self.sentences == np.where(self.real, self.sentences, np.inf).min(axis=1, keepdims=True)
         bonus = opening * (liked / np.maximum(liked.max(axis=1, keepdims=True), 1e-9)) * is_opening
         self.matches *= (1 + bonus - LATER * np.arange(sizes.max()))[..., None]

@@ -128,7 +128,7 @@ def _if_cued(rule: Cued) -> Callable[[str], str]:
 def _substitution(pattern: str, replacement: str) -> Callable[[str], str]:
     """Returns the quickest equal of `re.sub`, which in Python 3.11 runs Python code for each match."""
     if _is_literal(pattern) and _is_literal(replacement):
-        # One character is ruled out ten times as fast as `replace` counts to none.
+        # Python rules out one character ten times as fast as `replace` finds nothing to do.
         return lambda text: text.replace(pattern, replacement) if pattern[0] in text else text
     pieces = re.split(r"(\\g<0>|\\[1-9](?![0-9]))", replacement)  # texts, with a group between each two
     if len(pieces) == 1 or "\\" in "".join(pieces[::2]):

@@ -1,4 +1,4 @@
-"""The twin of `pgbidir.search.selection`, for one window. A set of units is a row [U] of zeros and ones."""
+"""The twin of `search.selection` and `search.matches`, for one window. A set is a row [U] of 0 and 1."""
 
 from typing import NamedTuple
 
@@ -7,6 +7,7 @@ import tensorflow as tf
 from pgbidir.export.search.scoring import NEVER, double
 from pgbidir.export.search.tensors import append, best_first, varying
 from pgbidir.search import selection
+from pgbidir.search.matches import MOST_KEPT
 from pgbidir.search.selection import SelectorScores
 
 _BIGRAM = 1 << 32  # keys from here up are bigrams'
@@ -62,7 +63,7 @@ class _Table:
             first, second = mean(scores.words, scores.bigrams), mean(scores.repeats, 0 * scores.words)
         expected = tf.reduce_sum(tf.boolean_mask(first + second, keys < _BIGRAM))
         self.reference = 1 + selection.REFERENCE_SHARE * expected
-        kept = tf.minimum(second / tf.maximum(first, 1e-9), selection.MOST_KEPT)[:grams]
+        kept = tf.minimum(second / tf.maximum(first, 1e-9), MOST_KEPT)[:grams]
         self.left = kept**counts
         self.matches = (1 - self.left) * (first[:grams] / (1 - kept))
         liked = tf.gather(double(scores.sentences), self.sentences)
