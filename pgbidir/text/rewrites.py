@@ -61,9 +61,10 @@ Table = tuple[Rewrite, ...]
 
 
 class Hastened(Rewrite):
-    """A rewrite that Python does by `equals`: others that start with a fixed character, and may look around.
+    """A rewrite that Python does by its `equals`: quicker ones, which may use all of Python's dialect.
 
-    They run on the reversed text if `backwards`, for a pattern whose fixed character is its last.
+    Most look behind, so as to start with a fixed character. If that is the pattern's last, they are written
+    `backwards`, and run on the reversed text.
     """
 
     equals: Table
