@@ -95,7 +95,8 @@ def select(offers: Sequence[Offer], opening: float = 0.0) -> Iterator[Selection]
 def _select_together(offers: Sequence[Offer], opening: float) -> list[Selection]:
     if not any(offer.units for offer in offers):
         return [Selection([], 0, []) for _ in offers]
-    table, counts = _Table(offers, opening), np.array([offer.wanted for offer in offers])
+    table = _Table(offers, opening)
+    counts = np.array([min(offer.wanted, len(offer.units)) for offer in offers])  # a user's may pass 64 bits
     if table.fixed is not None:
         found = table.extend(np.zeros_like(table.real), np.where(counts, counts, USUAL))
         return [Selection(order, min(USUAL, len(order)), gains) for order, gains in found]

@@ -66,6 +66,7 @@ def test_a_count_is_met_beyond_the_natural_summary_but_never_with_a_repeat():
     assert (found.order, found.natural) == ([0, 1, 3], 1)
     assert found.gains == sorted(found.gains, reverse=True)
     assert select(units, source, scores, count=2).order == [0, 1]
+    assert select(units, source, scores, count=10**30) == found
 
 
 def test_sentence_scores_alone_give_the_likeliest_whole_sentences():
