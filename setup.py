@@ -24,7 +24,7 @@ setup(
     install_requires=[
         "absl-py>=2.1",
         "chardet>=7.8",
-        "filelock>=3.13",
+        "filelock>=3.24.3",
         "keras>=3.12",
         "lxml>=6.0",
         "markdown-it-py>=3.0",

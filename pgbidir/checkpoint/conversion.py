@@ -1,6 +1,7 @@
 """Converting a checkpoint between TF1's format and ours, and making it small."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from pgbidir.checkpoint.experiment import Experiment
 from pgbidir.checkpoint.tf1 import ACCUMULATOR
 from pgbidir.config import Config
 from pgbidir.errors import UserError
-from pgbidir.files import sole_writer
+from pgbidir.files import remove_partials, sole_writer
 
 log = logging.getLogger(__name__)
 
@@ -32,22 +33,30 @@ def compacted(checkpoint: Checkpoint) -> Checkpoint:
     )
 
 
-def convert(checkpoint: Checkpoint, output: Path, to: str, overwrite: bool) -> Path:
-    """Writes `output` as an experiment folder, or as one checkpoint if its name ends in .pgb."""
+def convert(
+    checkpoint: Checkpoint, output: Path, to: str, overwrite: bool, guard: Callable[[list[Path]], None]
+) -> Path:
+    """Writes `output` as an experiment folder, or as one checkpoint if its name ends in .pgb.
+
+    `guard` is shown the files that would be replaced, and may refuse.
+    """
     if to == "auto":
         to = "pgbidir" if tf1.prefix_of(checkpoint.path) or output.suffix == native.SUFFIX else "tf1"
-    taken = f"{output}: holds a checkpoint already: choose another --output, or add --overwrite"
     if to == "pgbidir" and output.suffix == native.SUFFIX:
-        if output.exists() and not overwrite:
-            raise UserError(taken)
-        native.write(checkpoint, output)
+        guard([output])
+        with sole_writer(output, is_file=True):
+            native.write(checkpoint, output)
         return output
     experiment = Experiment(output)
     with sole_writer(output):
         if experiment.is_training():
             raise UserError(f"{output}: another process is training here: choose another --output")
-        if (experiment.latest.newest() or (to == "tf1" and (output / "vocab").exists())) and not overwrite:
-            raise UserError(taken)
+        guard(tf1.files_to_write(checkpoint, output) if to == "tf1" else [])
+        if experiment.latest.newest() and not overwrite:
+            raise UserError(
+                f"{output}: holds a checkpoint already: choose another --output, or add --overwrite"
+            )
+        remove_partials(experiment.latest.folder)
         if to == "pgbidir":
             return experiment.latest.save(checkpoint)
         prefix = tf1.write(checkpoint, output)

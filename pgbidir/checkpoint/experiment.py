@@ -18,6 +18,8 @@ from pgbidir.files import local_path, locked, remove_partials
 
 log = logging.getLogger(__name__)
 
+BEFORE_COVERAGE = f"before_coverage{native.SUFFIX}"
+
 _POLL_SECONDS = 0.5
 _HEAD_START_SECONDS = 3  # for a trainer that was started in the same breath
 
@@ -127,6 +129,23 @@ def load_checkpoint(
     if not path.exists() and not tf1.prefix_of(path):
         raise UserError(f"{path}: no such checkpoint or experiment folder: check the path")
     return read_any(path, vocab_path, optimizer)
+
+
+def files_of_checkpoint(path: Path) -> list[Path]:
+    """Lists the files that `load_checkpoint` may read for this path. Some may not exist."""
+    if not os.path.isdir(path):  # noqa: PTH112 (never raises)
+        prefix = tf1.prefix_of(path)
+        return tf1.files_of(prefix) if prefix else [path]
+    experiment = Experiment(path)
+    folders = [one for one in (experiment.best, experiment.latest) if one.newest()] or [
+        CheckpointFolder(path)
+    ]
+    return [
+        file
+        for one in folders
+        for found in (*one.lists(), *one.paths())
+        for file in files_of_checkpoint(found)
+    ]
 
 
 def follow(experiment: Experiment, vocab_path: str, idle_minutes: float) -> Iterator[Checkpoint]:

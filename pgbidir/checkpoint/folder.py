@@ -31,6 +31,10 @@ class CheckpointFolder:
         theirs = tf1.newest_in(self.folder)
         return [*reversed(ours), *([theirs] if theirs else [])]
 
+    def lists(self) -> list[Path]:
+        """Names the files that say which checkpoint is the newest."""
+        return [self.folder / name for name in (_LIST, *tf1.STATE_FILES)]
+
     def newest(self) -> Path | None:
         return next(iter(self.paths()), None)
 

@@ -12,7 +12,7 @@ from pgbidir.checkpoint.contents import Checkpoint, DamagedCheckpoint, Progress,
 from pgbidir.config import Config, TrainConfig
 from pgbidir.data.vocab import Vocab, as_vocab_file
 from pgbidir.errors import UserError
-from pgbidir.files import make_folder, tensorflow_writing_to, write_text
+from pgbidir.files import make_folder, move, staging, tensorflow_writing_to, write_text
 from pgbidir.runtime import import_tensorflow
 from pgbidir.special import SPECIAL_WORDS
 from pgbidir.text.tokenizer import guess_style
@@ -57,6 +57,7 @@ _OURS = {theirs: ours for ours, theirs in NAMES.items()}
 _OURS |= {f"{theirs}/Adagrad": ACCUMULATOR + ours for ours, theirs in NAMES.items()} | {STEP: STEP}
 
 METADATA = "vocab_metadata.tsv"
+STATE_FILES = ("checkpoint", "checkpoint_best")  # each names its folder's newest
 _PART = re.compile(r"\.(index|meta|data-\d{5}-of-\d{5})$")
 _NOT_PLAIN = re.compile(r"[][*?\\\ud800-\udfff]")  # a pattern's marks, and bytes that are not UTF-8
 
@@ -82,9 +83,19 @@ def prefix_of(path: Path) -> Path | None:
     return prefix if prefix in _prefixes(prefix.parent) else None
 
 
+def files_of(prefix: Path) -> list[Path]:
+    """Lists a checkpoint's own files, and the places where its vocabulary may be."""
+    own = [file for file in prefix.parent.iterdir() if _PART.sub("", file.name) == prefix.name]
+    return [*own, *_vocab_files(prefix)]
+
+
+def _vocab_files(prefix: Path) -> list[Path]:
+    return [prefix.parent / METADATA, prefix.absolute().parent.parent / "train" / METADATA]
+
+
 def newest_in(folder: Path) -> Path | None:
     prefixes = _prefixes(folder)
-    for state in (folder / "checkpoint", folder / "checkpoint_best"):
+    for state in map(folder.joinpath, STATE_FILES):
         text = state.read_text(errors="replace") if state.is_file() else ""
         # Only the last part counts: the folder may have come from another machine.
         named = re.search(r'^\ufeff?model_checkpoint_path: *"(?:.*[/\\])?(.+)"', text, re.MULTILINE)
@@ -199,10 +210,9 @@ def _vocab(prefix: Path, vocab_path: str, size: int) -> Vocab:
 
 def _recorded_vocab(prefix: Path) -> Vocab | None:
     """Reads the vocabulary beside the checkpoint. A bad one counts as none, so --vocab_path can stand in."""
-    for folder in (prefix.parent, prefix.absolute().parent.parent / "train"):
+    for path in filter(Path.is_file, _vocab_files(prefix)):
         with suppress(UserError):
-            if (folder / METADATA).is_file():
-                return Vocab.read(folder / METADATA)
+            return Vocab.read(path)
     return None
 
 
@@ -217,24 +227,34 @@ def write(checkpoint: Checkpoint, folder: Path) -> Path:
         accumulator = checkpoint.optimizer.get(ACCUMULATOR + name, fresh)
         tensors[f"{NAMES[name]}/Adagrad"] = in_their_shape(name, accumulator)
 
-    tf = import_tensorflow()
-    prefix = folder / "train" / f"model.ckpt-{checkpoint.progress.step}"
+    tf, prefix = import_tensorflow(), _new_prefix(checkpoint, folder)
     make_folder(prefix.parent)
-    with tensorflow_writing_to(folder), tempfile.TemporaryDirectory(dir=folder) as scratch:
+    words = checkpoint.vocab.words[len(SPECIAL_WORDS) :]
+    with tensorflow_writing_to(folder), staging(folder) as stage:
         tf.raw_ops.SaveV2(
-            prefix=str(Path(scratch, prefix.name)),
+            prefix=str(stage / prefix.name),
             tensor_names=list(tensors),
             shape_and_slices=[""] * len(tensors),
             tensors=list(tensors.values()),
         )
-        for file in sorted(Path(scratch).iterdir()):
-            file.replace(prefix.parent / file.name)
-    words = checkpoint.vocab.words[len(SPECIAL_WORDS) :]
-    # The counts are not kept, and the 2017 code does not read them; these keep the order.
-    write_text(folder / "vocab", as_vocab_file(zip(words, range(len(words), 0, -1), strict=True)))
-    write_text(prefix.parent / METADATA, checkpoint.vocab.as_metadata())
-    write_text(prefix.parent / "checkpoint", f'model_checkpoint_path: "{prefix.name}"\n')
+        # The counts are not kept, and the 2017 code does not read them; these keep the order.
+        write_text(stage / "vocab", as_vocab_file(zip(words, range(len(words), 0, -1), strict=True)))
+        write_text(stage / METADATA, checkpoint.vocab.as_metadata())
+        write_text(stage / "checkpoint", f'model_checkpoint_path: "{prefix.name}"\n')
+        for path in files_to_write(checkpoint, folder):
+            move(stage / path.name, path)
     return prefix
+
+
+def files_to_write(checkpoint: Checkpoint, folder: Path) -> list[Path]:
+    """Lists what `write` makes. The file that names the checkpoint as the newest comes last."""
+    prefix = _new_prefix(checkpoint, folder)
+    own = [Path(f"{prefix}.data-00000-of-00001"), Path(f"{prefix}.index")]
+    return [*own, folder / "vocab", prefix.parent / METADATA, prefix.parent / "checkpoint"]
+
+
+def _new_prefix(checkpoint: Checkpoint, folder: Path) -> Path:
+    return folder / "train" / f"model.ckpt-{checkpoint.progress.step}"
 
 
 def _check_expressible(checkpoint: Checkpoint) -> None:

@@ -95,6 +95,7 @@ class Command(Section, modes=ALL_MODES):
     )
     restore_best_model: bool = setting(False, "Make the best checkpoint the latest, and exit.", modes="train")
     files: tuple[str, ...] = ()  # the arguments that are not flags
+    flag_files: tuple[str, ...] = ()  # those that --flagfile named
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -38,21 +38,22 @@ _SECTIONS = (
 
 def parse(arguments: Sequence[str]) -> tuple[Command, Flags]:
     """Returns what to do, and the settings that were asked for."""
-    typed, files = _read(arguments)
+    typed, files, flag_files = _read(arguments)
     own = {field.name: typed.pop(field.name) for field in settings_of(Command) if field.name in typed}
     settings = Flags(typed)
-    command = Command(**own, files=tuple(files))
+    command = Command(**own, files=tuple(files), flag_files=tuple(flag_files))
     return command, Flags(settings, command.mode)
 
 
-def _read(arguments: Sequence[str]) -> tuple[dict[str, Any], list[str]]:
-    """Returns the typed flags and the files. It imports the plugins, which add to the flags' choices."""
+def _read(arguments: Sequence[str]) -> tuple[dict[str, Any], list[str], list[str]]:
+    """Returns the typed flags, the files and the flag files. It imports the plugins, which add choices."""
     values = flags.FlagValues()
     flags.DEFINE_string("preset", "", "A named model.", flag_values=values)
     for field in (*settings_of(Command), *settings_of(Config)):
         name, kind = field.name, type(field.default)
         values[name] = flags.Flag(PARSERS[kind], None, name, field.default, "", boolean=kind is bool)
-    expanded = list(_with_flag_files(arguments))
+    flag_files: list[str] = []
+    expanded = list(_with_flag_files(arguments, flag_files))
     try:
         _, *files = values(["pgbidir", *_with_booleans_joined(expanded, values)])
     except flags.UnrecognizedFlagError as error:
@@ -65,11 +66,13 @@ def _read(arguments: Sequence[str]) -> tuple[dict[str, Any], list[str]]:
         typed["mode"] = files.pop(0)
     for name in filter(None, typed.get("plugins", "").split(",")):
         _import_plugin(name.strip())
-    return typed, files
+    return typed, files, flag_files
 
 
-def _with_flag_files(arguments: Iterable[str], within: tuple[str, ...] = ()) -> Iterator[str]:
-    """Replaces each --flagfile by its lines, as absl does, but absl takes a byte-order mark for text."""
+def _with_flag_files(
+    arguments: Iterable[str], read: list[str], within: tuple[str, ...] = ()
+) -> Iterator[str]:
+    """Replaces each --flagfile by its lines, and adds it to `read`. absl would misread a byte-order mark."""
     rest = iter(arguments)
     for argument in rest:
         flag, equals, name = argument.partition("=")
@@ -87,7 +90,8 @@ def _with_flag_files(arguments: Iterable[str], within: tuple[str, ...] = ()) -> 
             _check_paths({"flagfile": name})
             lines = [line.strip() for line in read_lines(local_path(name))]
             kept = [line for line in lines if line and not line.startswith(("#", "//"))]
-            yield from _with_flag_files(kept, (*within, name))
+            read.append(name)
+            yield from _with_flag_files(kept, read, (*within, name))
 
 
 def _import_plugin(name: str) -> None:

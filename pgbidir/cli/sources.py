@@ -1,6 +1,7 @@
 """From a command's flags to the checkpoints, data and scorer that they name."""
 
 from collections.abc import Iterable
+from pathlib import Path
 
 from pgbidir import bundled
 from pgbidir.checkpoint.contents import Checkpoint
@@ -8,6 +9,7 @@ from pgbidir.checkpoint.experiment import Experiment, follow, load_checkpoint
 from pgbidir.cli.command import Command
 from pgbidir.config import CorpusConfig, Flags
 from pgbidir.errors import UserError
+from pgbidir.outputs import guard
 from pgbidir.text.readers import find_inputs
 
 
@@ -47,6 +49,16 @@ def checkpoints_of(command: Command, flags: Flags) -> tuple[Iterable[Checkpoint]
         return [checkpoint_of(command, flags)], None
     experiment = experiment_of(command, flags)
     return follow(experiment, flags["vocab_path"], command.idle_minutes), experiment
+
+
+def guard_outputs(command: Command, flags: Flags, paths: Iterable[Path], flag: str = "output") -> None:
+    """Refuses a command that would replace one of its inputs, or, without --overwrite, any file."""
+    named = flags.typed | vars(command)
+    if _names_experiment(flags) and not command.checkpoint:
+        named["checkpoint"] = str(experiment_of(command, flags).folder)
+    if command.mode == "summarize" and not (command.files or flags["data_path"]):
+        named["data_path"] = "-"
+    guard(paths, named, flag)
 
 
 def data_config(command: Command, flags: Flags) -> CorpusConfig:

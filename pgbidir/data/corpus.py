@@ -138,6 +138,10 @@ def _key(pattern: str, summaries: str, config: Config, limit: int) -> str | None
     return hashlib.sha256(repr((stamps, settings)).encode()).hexdigest()
 
 
+def cache_files(folder: Path) -> list[Path]:
+    return [folder / name for name in (_TOKENS, _LENGTHS, _NOTES)]
+
+
 def _open(folder: Path, key: str | None) -> Corpus | None:
     try:
         notes = json.loads((folder / _NOTES).read_bytes())

@@ -18,7 +18,7 @@ from typing import IO
 from pgbidir.data.tokenizing import Tokenized, tokenize_all
 from pgbidir.data.vocab import as_vocab_file, ranked
 from pgbidir.errors import UserError
-from pgbidir.files import sole_writer, write_text, writing_to
+from pgbidir.files import move, sole_writer, staging, write_text, writing_to
 from pgbidir.special import SPECIAL_WORDS
 from pgbidir.terminal import ProgressBar
 from pgbidir.text.readers import Record, read_lines, write_bin
@@ -62,10 +62,13 @@ def prepare(
     style: str,
     vocab_size: int,
     chunk_size: int,
-    overwrite: bool,
+    guard: Callable[[list[Path]], None],
 ) -> dict[str, int]:
-    """Writes the files, and counts each part's examples and `vocab`'s words. `split` gets record names."""
-    with _staging(folder, overwrite) as stage, tempfile.TemporaryFile(dir=stage) as file:
+    """Writes the files, and counts each part's examples and `vocab`'s words.
+
+    `split` gets the records' names. `guard` is shown the files that would be replaced, and may refuse.
+    """
+    with _staging(folder, guard) as stage, tempfile.TemporaryFile(dir=stage) as file:
         # The parts and their order are known only after the last record, so the text waits on disk.
         spool = Spool(file)
         parts = split(_fill(spool, records, style))
@@ -112,18 +115,17 @@ def _write_chunks(folder: Path, part: str, spool: Spool, rows: list[int], size: 
 
 
 @contextmanager
-def _staging(folder: Path, overwrite: bool) -> Iterator[Path]:
+def _staging(folder: Path, guard: Callable[[list[Path]], None]) -> Iterator[Path]:
     """Yields a hidden folder, whose files replace earlier ones in `folder` once all are written."""
     with sole_writer(folder), writing_to(folder):
-        earlier = sorted(path for path in folder.iterdir() if _OUR_FILES.fullmatch(path.name))
-        if earlier and not overwrite:
-            raise UserError(f"{earlier[0]}: exists already: name another --output, or add --overwrite")
-        with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as stage:
-            yield Path(stage)
-            for path in earlier:  # or a longer run's last chunks would still match `train_*`
-                path.unlink()
-            for path in sorted(Path(stage).iterdir()):
-                path.replace(folder / path.name)
+        guard(earlier := sorted(path for path in folder.iterdir() if _OUR_FILES.fullmatch(path.name)))
+        with staging(folder) as stage:
+            yield stage
+            for path in earlier:
+                if not (stage / path.name).exists():  # a longer run's last chunks would still match `train_*`
+                    path.unlink()
+            for path in sorted(stage.iterdir()):
+                move(path, folder / path.name)
 
 
 def seeded_split(count: int, val_fraction: float, test_fraction: float, seed: int) -> Split:

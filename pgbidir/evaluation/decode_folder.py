@@ -15,10 +15,11 @@ from pathlib import Path
 
 from pgbidir.errors import UserError
 from pgbidir.evaluation.scoring import Scores
-from pgbidir.files import write_text
+from pgbidir.files import remove_partials, rename, write_text
 
 RESULTS_FILE = "ROUGE_results.txt"
 SETTINGS_FILE = "settings.json"  # ours alone
+_KINDS = ("decoded", "reference")
 
 
 def is_decode_folder(folder: Path) -> bool:
@@ -27,6 +28,17 @@ def is_decode_folder(folder: Path) -> bool:
 
 def is_unfinished(folder: Path) -> bool:
     return (folder / SETTINGS_FILE).exists() and not (folder / RESULTS_FILE).exists()
+
+
+def article_files(folder: Path) -> list[Path]:
+    """Lists the summaries and references, and no other file that lies among them."""
+    found = (path for kind in _KINDS for path in sorted((folder / kind).glob("*.txt")))
+    return [path for path in found if re.fullmatch(rf"\d{{6,}}_{path.parent.name}(_\d+)?\.txt", path.name)]
+
+
+def files_in(folder: Path) -> list[Path]:
+    """Lists all that a decoding has written. The settings come first."""
+    return [*filter(Path.exists, (folder / SETTINGS_FILE, folder / RESULTS_FILE)), *article_files(folder)]
 
 
 def undecoded(folder: Path, count: int) -> list[int]:
@@ -47,12 +59,38 @@ def write_summary(folder: Path, index: int, decoded: str, references: Sequence[s
     for stale in list(_further_references(folder, index)):
         stale.unlink()
     for number, reference in enumerate(references or [""], start=1):
-        write_text(reference_path(folder, index, number), reference)
-    write_text(decoded_path(folder, index), decoded)
+        _write(reference_path(folder, index, number), reference)
+    _write(decoded_path(folder, index), decoded)
 
 
 def write_results(folder: Path, scores: Scores) -> None:
-    write_text(folder / RESULTS_FILE, scores.as_2017_text())
+    _write(folder / RESULTS_FILE, scores.as_2017_text())
+    for kind in _KINDS:
+        for unused in (folder / kind).glob(_retired(Path("*.txt")).name):
+            unused.unlink()
+
+
+def retire(path: Path) -> None:
+    """Hides an earlier decoding's file. Its successor takes over its permissions, or follows its link."""
+    rename(path, _retired(path))
+
+
+def clear_partials(folder: Path) -> None:
+    remove_partials(folder, [SETTINGS_FILE, RESULTS_FILE, _retired(Path(RESULTS_FILE)).name])
+    for kind in _KINDS:
+        remove_partials(folder / kind)
+
+
+def _retired(path: Path) -> Path:
+    return path.with_name(f".{path.name}.retired")
+
+
+def _write(path: Path, text: str) -> None:
+    if (earlier := _retired(path)).exists():
+        write_text(earlier, text)
+        rename(earlier, path)
+    else:
+        write_text(path, text)
 
 
 def read_folder(folder: Path) -> tuple[list[str], list[list[str]]]:

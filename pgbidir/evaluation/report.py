@@ -2,7 +2,6 @@
 
 import json
 import logging
-import os
 import re
 from collections.abc import Callable, Container, Sequence
 from importlib import resources
@@ -12,8 +11,7 @@ from typing import Any
 import numpy as np
 
 from pgbidir.config import SearchConfig
-from pgbidir.errors import UserError
-from pgbidir.files import make_folder, write_text
+from pgbidir.files import write_text
 from pgbidir.summary import SourceSentence, Summary, shared_places
 from pgbidir.text.detokenizer import detokenize
 from pgbidir.text.joining import UNMARK
@@ -28,15 +26,6 @@ _FAINTEST = 0.002  # less attention than this would not show, and is left out
 _QUOTES = {"``": '``|["“„«]', "''": "''|[\"”»]", "`": "[`'‘]"}  # as they may have been typed
 
 Likeliest = Callable[[Record, Summary], Sequence[Sequence[tuple[str, float]]]]
-
-
-def check_destination(path: Path, overwrite: bool) -> None:
-    """Refuses a path that cannot be written, so that a slip is found before the decoding."""
-    if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
-        raise UserError(f"{path}: is a folder: give --report a file name, such as report.html")
-    if os.path.lexists(path) and not overwrite:
-        raise UserError(f"{path}: exists already: name another --report, or add --overwrite")
-    make_folder(path.parent)
 
 
 class Report:

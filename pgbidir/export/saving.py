@@ -4,9 +4,7 @@ A server polls `<base>/<integer>/`, so a version must appear whole and never cha
 """
 
 import os
-import shutil
 import tempfile
-import uuid
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -16,7 +14,7 @@ import numpy as np
 from pgbidir.checkpoint.contents import Checkpoint
 from pgbidir.config import Config, SearchConfig
 from pgbidir.errors import UserError
-from pgbidir.files import make_folder, tensorflow_writing_to, write_text, writing_to
+from pgbidir.files import sole_writer, staging, tensorflow_writing_to, write_text, writing_to
 from pgbidir.runtime import import_tensorflow
 from pgbidir.search import search_name
 
@@ -101,24 +99,19 @@ def add_version(base: Path, write: Callable[[Path], None]) -> Path:
     """Has `write` fill a folder that no server looks at, and then gives that the next free number."""
     if (base / "saved_model.pb").exists():
         raise UserError(f"{base}: is one version of a model: give the folder above it as --output")
-    partial = base / f".{uuid.uuid4().hex}.partial"
-    make_folder(partial)
-    try:
-        with writing_to(base):
-            write(partial)
-            return _publish(partial, base)
-    finally:
-        shutil.rmtree(partial, ignore_errors=True)
+    with sole_writer(base, wait=True), staging(base) as stage, writing_to(base):
+        write(stage)
+        return _publish(stage, base)
 
 
-def _publish(partial: Path, base: Path) -> Path:
+def _publish(stage: Path, base: Path) -> Path:
     while True:
         numbers = (int(path.name) for path in base.iterdir() if path.name.isdecimal())
         version = base / str(max(numbers, default=0) + 1)
         try:
-            return partial.rename(version)
+            return stage.rename(version)
         except OSError:
-            if not os.path.lexists(version):  # else another export took that number just now
+            if not os.path.lexists(version):  # else another program took that number just now
                 raise
 
 

@@ -2,11 +2,10 @@
 
 import json
 import re
-import shutil
 import time
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,6 +16,7 @@ from pgbidir.config import Config, SearchConfig
 from pgbidir.errors import UserError
 from pgbidir.evaluation import decode_folder
 from pgbidir.evaluation.inputs import as_scored, scored_references
+from pgbidir.evaluation.scoring import Scores
 from pgbidir.files import locked, write_text, writing_to
 from pgbidir.inference.summarizer import Summarizer
 from pgbidir.inference.tally import Tally
@@ -26,8 +26,6 @@ from pgbidir.text.readers import Record
 from pgbidir.text.sentences import split_at_full_stops
 
 _LOCK_FILE = ".lock"
-# In the order of removal: once the settings are gone, what is left cannot pass for unfinished work.
-_CONTENTS = (decode_folder.SETTINGS_FILE, decode_folder.RESULTS_FILE, "decoded", "reference")
 # Every other setting of the search gives a suffix, unless it is at its default.
 _NO_SUFFIX = {"max_enc_steps", "beam_size", "min_dec_steps", "max_dec_steps", "search"}  # the name has them
 _NO_SUFFIX |= {"tokenizer", "relax_min_dec_steps", "decode_batch_size", "gamma", "novel_words"}
@@ -65,11 +63,20 @@ class Claim(NamedTuple):
     settings: bytes  # as the folder's file has them
 
     def write_summary(self, index: int, text: str, references: Sequence[str]) -> None:
+        with self._held():
+            decode_folder.write_summary(self.folder, index, text, references)
+
+    def write_results(self, scores: Scores) -> None:
+        with self._held():
+            decode_folder.write_results(self.folder, scores)
+
+    @contextmanager
+    def _held(self) -> Iterator[None]:
         path = self.folder / decode_folder.SETTINGS_FILE
         with writing_to(self.folder), locked(self.folder / _LOCK_FILE):
             if not path.is_file() or path.read_bytes() != self.settings:
                 raise UserError(f"{self.folder}: another decoding has taken it over: name another --output")
-            decode_folder.write_summary(self.folder, index, text, references)
+            yield
 
 
 def claim(
@@ -79,15 +86,17 @@ def claim(
     settings, path = _settings(checkpoint, config, records), folder / decode_folder.SETTINGS_FILE
     # Shards that start together take turns, so that none clears away what another has begun.
     with writing_to(folder), locked(folder / _LOCK_FILE):
+        decode_folder.clear_partials(folder)
         same = path.is_file() and _has_settings(path, settings)
         if same and decode_folder.is_unfinished(folder):
             return Claim(folder, path.read_bytes())
-        earlier = [folder / name for name in _CONTENTS if (folder / name).exists()]
+        earlier = decode_folder.files_in(folder)
         if earlier and not overwrite:
             held = "these results already" if same else "the results of other settings, weights or data"
             raise UserError(f"{folder}: holds {held}: name another folder with --output, or add --overwrite")
-        for part in earlier:
-            (shutil.rmtree if part.is_dir() else Path.unlink)(part)
+        write_text(path, "")  # first, so that what is left after a kill cannot pass for unfinished work
+        for file in set(earlier) - {path}:
+            decode_folder.retire(file)
         write_text(path, json.dumps(settings, indent=1))
         return Claim(folder, path.read_bytes())
 

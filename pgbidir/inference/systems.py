@@ -62,13 +62,22 @@ def summaries_by_system(
         prediction_field: The field of a file that holds its summaries, if it has no usual name.
     """
     task = _Task(flags, records, articles, style, max_bytes, max_examples, prediction_field)
-    names = [name.strip() for name in systems.split(",") if name.strip()]
-    if repeated := [name for name in names if names.count(name) > 1]:
-        raise UserError(
-            f"--systems names {repeated[0]} twice: drop one, or give it other flags, as in A:search=beam"
-        )
-    ready = {name: _system(name, task) for name in names}
+    ready = {name: _system(name, *parts, task) for name, parts in parse_systems(systems).items()}
     return {name: run() for name, run in ready.items()}
+
+
+def parse_systems(systems: str) -> dict[str, tuple[str, dict[str, str]]]:
+    """Splits --systems. Each as it was typed, such as `A:search=beam`, gives its source and its own flags."""
+    parsed = {}
+    for name in filter(None, map(str.strip, systems.split(","))):
+        if name in parsed:
+            raise UserError(
+                f"--systems names {name} twice: drop one, or give it other flags, as in A:search=beam"
+            )
+        match = _SYSTEM.fullmatch(name)
+        assert match
+        parsed[name] = match[1], dict(item.split("=", 1) for item in match[2].split(":")[1:])
+    return parsed
 
 
 def is_built_in(name: str) -> bool:
@@ -76,12 +85,10 @@ def is_built_in(name: str) -> bool:
     return name in ("lead3", "oracle") or names_baseline(name)
 
 
-def _system(name: str, task: _Task) -> Callable[[], list[str]]:
-    match = _SYSTEM.fullmatch(name)
-    assert match
-    path, own = Path(match[1]).expanduser(), dict(item.split("=", 1) for item in match[2].split(":")[1:])
-    if own and (is_built_in(match[1]) or is_decode_folder(path)):
-        raise UserError(f"{name}: only a checkpoint or a file takes flags: give just {match[1]}")
+def _system(name: str, source: str, own: dict[str, str], task: _Task) -> Callable[[], list[str]]:
+    path = Path(source).expanduser()
+    if own and (is_built_in(source) or is_decode_folder(path)):
+        raise UserError(f"{name}: only a checkpoint or a file takes flags: give just {source}")
     if is_built_in(name):
         summarize = _oracle if name == "oracle" else baseline(name, task.flags["tagger"], task.max_bytes)
         return lambda: [as_scored(summarize(record), task.max_bytes > 0) for record in task.records]

@@ -25,7 +25,7 @@ def watch(
     checkpoints: Iterable[Checkpoint],
     flags: Flags,
     records: Sequence[Record],
-    folder: Path,
+    path: Path,
     latest: CheckpointFolder,
 ) -> Iterator[dict[str, Any]]:
     """Decodes the data once with each checkpoint, but moves on after a minute if there is a newer one."""
@@ -36,12 +36,12 @@ def watch(
         for record, summary in summarizer.pairs(islice(cycle(records), place, place + len(records))):
             place = (place + 1) % len(records)
             if summary.source:
-                yield _show(summarizer, record, summary, folder)
+                yield _show(summarizer, record, summary, path)
             if time.monotonic() - began > _SECONDS_PER_CHECKPOINT and latest.newest() != newest:
                 break
 
 
-def _show(summarizer: Summarizer, record: Record, summary: Summary, folder: Path) -> dict[str, Any]:
+def _show(summarizer: Summarizer, record: Record, summary: Summary, path: Path) -> dict[str, Any]:
     """Writes the visualizer's file. An unknown word is __word__, or !!__word__!! if it cannot be copied."""
     config, vocab = summarizer.config, summarizer.vocab
 
@@ -60,7 +60,7 @@ def _show(summarizer: Summarizer, record: Record, summary: Summary, folder: Path
     }
     if config.pointer_gen:
         data["p_gens"] = summary.p_gen[:, None].tolist()
-    write_text(folder / "attn_vis_data.json", json.dumps(data))
+    write_text(path, json.dumps(data))
     return {"article": " ".join(article), "reference": abstract, "summary": " ".join(summary.tokens)}
 
 

@@ -5,13 +5,12 @@ import io
 import json
 import logging
 import math
-import os
 import pickle
 import re
 import tempfile
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from itertools import chain, count
 from pathlib import Path
 from typing import IO
@@ -19,7 +18,6 @@ from typing import IO
 from pgbidir.errors import UserError
 from pgbidir.files import replacing, writing_to
 from pgbidir.text.readers import Record
-from pgbidir.text.readers.files import find_inputs
 from pgbidir.text.readers.records import field_key
 
 log = logging.getLogger(__name__)
@@ -34,13 +32,10 @@ Column = tuple[str, int]  # a name, and how many columns before it have that nam
 
 
 @contextmanager
-def table_writer(path: Path, overwrite: bool, inputs: Iterable[str | Path]) -> Iterator["Table"]:
-    """Gives a table to `add` records to, and writes it to `path` if the block ends without an error.
-
-    `inputs` are the patterns that the records come from ("-" is stdin). A `path` that is one of their
-    files, exists without `overwrite`, or cannot be written is refused on entry.
-    """
-    _check_destination(path, overwrite, inputs)
+def table_writer(path: Path) -> Iterator["Table"]:
+    """Gives a table to `add` records to, and writes it to `path` if the block ends without an error."""
+    if path.suffix.lower() not in TABLE_SUFFIXES:
+        raise UserError(f"{path}: --output must name a .csv, .tsv or .jsonl file, such as summaries.csv")
     with writing_to(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         spool = tempfile.TemporaryFile(dir=path.parent)  # noqa: SIM115 (the caller's errors are not the disk's)
@@ -48,19 +43,6 @@ def table_writer(path: Path, overwrite: bool, inputs: Iterable[str | Path]) -> I
         table = Table(path, spool)
         yield table
         table.write()
-
-
-def _check_destination(path: Path, overwrite: bool, inputs: Iterable[str | Path]) -> None:
-    if path.suffix.lower() not in TABLE_SUFFIXES or os.path.isdir(path):  # noqa: PTH112 (never raises)
-        raise UserError(f"{path}: --output must name a .csv, .tsv or .jsonl file, such as summaries.csv")
-    if not os.path.lexists(path):
-        return
-    for file in chain.from_iterable(find_inputs(str(pattern)) for pattern in inputs):
-        with suppress(OSError):  # a broken link is no input
-            if os.path.samestat(path.stat(), file.stat() if file else os.fstat(0)):
-                raise UserError(f"{path}: is also read as input: give --output another name or folder")
-    if not overwrite:
-        raise UserError(f"{path}: exists already: name another --output, or add --overwrite")
 
 
 class Table:

@@ -15,11 +15,13 @@ from pathlib import Path
 from typing import Any
 
 from pgbidir import __version__
-from pgbidir.checkpoint.experiment import Experiment
+from pgbidir.checkpoint.experiment import BEFORE_COVERAGE, Experiment
 from pgbidir.checkpoint.tf1 import METADATA
 from pgbidir.config import Config, Flags, ModelConfig, ScheduleConfig, TrainConfig
+from pgbidir.data.corpus import cache_files
 from pgbidir.errors import UserError
 from pgbidir.files import remove_partials, write_text, writing_to
+from pgbidir.outputs import guard
 from pgbidir.runtime import import_tensorflow, using_tf32
 from pgbidir.text.readers import find_files
 from pgbidir.training.cluster import Cluster, join_cluster
@@ -27,6 +29,8 @@ from pgbidir.training.linear_selector import has_linear_selector, tune_share
 from pgbidir.training.preparation import NO_DATA, InitialWeights, Job, prepare
 
 log = logging.getLogger(__name__)
+
+_COMMANDS = "commands.jsonl"
 
 Pairs = Iterable[Sequence[str]]
 
@@ -55,6 +59,7 @@ def train(
             folder = Experiment.named(flags["log_root"], flags["exp_name"]).folder
             flags = flags.replace(**{flag: save_pairs(folder, argument, given)})
     experiment, cluster = _experiment(flags), join_cluster()
+    _guard_inputs(flags, experiment)
     with cluster.in_contact(), ExitStack() as held:
         job, initial = _prepare(flags, experiment, cluster, held)
         held.enter_context(using_tf32(job.config.precision == "tf32"))
@@ -109,6 +114,18 @@ def _experiment(flags: Flags) -> Experiment:
     return experiment
 
 
+def _guard_inputs(flags: Flags, experiment: Experiment) -> None:
+    """Refuses an input that lies where the run is about to write."""
+    folder, named = experiment.folder, flags.typed | {"overwrite": True}
+    written = [folder / _COMMANDS, folder / BEFORE_COVERAGE, *experiment.best.paths()]
+    written += [file for name in ("train", "val") for file in cache_files(folder / "cache" / name)]
+    if experiment.latest.newest():
+        named["init_from"] = ""  # a run that resumes does not read it
+    else:
+        written.append(experiment.latest.folder / METADATA)
+    guard(written, named, "exp_name")
+
+
 def _prepare(
     flags: Flags, experiment: Experiment, cluster: Cluster, held: ExitStack
 ) -> tuple[Job, InitialWeights]:
@@ -145,7 +162,7 @@ def _record(job: Job, experiment: Experiment, devices: str) -> None:
         "devices": devices,
         "data": _data(job),
     }
-    path = experiment.folder / "commands.jsonl"
+    path = experiment.folder / _COMMANDS
     with writing_to(path):
         earlier = path.read_text(encoding="utf-8", errors="replace") if path.exists() else ""
     # Not appended, since a full disk would leave half a line.

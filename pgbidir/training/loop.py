@@ -21,7 +21,7 @@ import tensorflow as tf
 
 from pgbidir.checkpoint import native
 from pgbidir.checkpoint.contents import Checkpoint, Progress, Validation
-from pgbidir.checkpoint.experiment import Experiment
+from pgbidir.checkpoint.experiment import BEFORE_COVERAGE, Experiment
 from pgbidir.data.dataset import Dataset
 from pgbidir.data.examples import Batch
 from pgbidir.errors import UserError
@@ -241,7 +241,7 @@ class CheckpointManager:
                 self.step.model.assign(best.weights)
                 checkpoint = replace(self._checkpoint(best.progress), validation=best.validation)
             log.info("Coverage starts from %s", best.path if best else "the latest weights")
-        native.write(checkpoint, self.experiment.folder / f"before_coverage{native.SUFFIX}")
+        native.write(checkpoint, self.experiment.folder / BEFORE_COVERAGE)
 
     def last_good(self, last_update: int) -> Path | None:
         """Returns the checkpoint to resume after a failure. One saved since `last_update` is set aside."""

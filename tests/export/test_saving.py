@@ -33,7 +33,7 @@ def test_an_export_takes_the_number_after_the_highest(tmp_path):
 def test_a_version_has_no_number_until_it_is_whole(tmp_path):
     def watched(folder):
         write(folder)
-        assert names(tmp_path) == [folder.name] and not folder.name.isdecimal()
+        assert folder.name in names(tmp_path) and not any(map(str.isdecimal, names(tmp_path)))
 
     assert names(add_version(tmp_path, watched)) == ["saved_model.pb"]
 

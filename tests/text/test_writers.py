@@ -16,7 +16,7 @@ def rewritten(folder, files, output="out.csv", **flags):
     for name, content in files.items():
         (folder / name).write_bytes(content.encode())
     inputs, path = [str(folder / name) for name in files], folder / output
-    with table_writer(path, True, inputs) as table:
+    with table_writer(path) as table:
         for pattern in inputs:
             for record in read_corpus(pattern, ReadConfig(**flags), need_summary=False):
                 table.add(record, record.article.partition(" ")[0])
@@ -78,20 +78,11 @@ def test_a_skipped_record_keeps_its_row_and_says_why(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "overwrite", "message"),
-    [
-        ("in.csv", True, "also read as input"),
-        ("link.csv", True, "also read as input"),
-        ("old.csv", False, "add --overwrite"),
-        ("out.xlsx", True, "must name a .csv"),
-        ("old.csv/out.csv", True, "cannot be written"),
-    ],
+    ("name", "message"), [("out.xlsx", "must name a .csv"), ("old.csv/out.csv", "cannot be written")]
 )
-def test_a_bad_destination_is_refused_before_any_work(tmp_path, name, overwrite, message):
-    for existing in ("in.csv", "old.csv"):
-        (tmp_path / existing).write_text("text\na\n")
-    (tmp_path / "link.csv").symlink_to("in.csv")
-    with pytest.raises(UserError, match=message), table_writer(tmp_path / name, overwrite, [tmp_path / "i*"]):
+def test_a_bad_destination_is_refused_before_any_work(tmp_path, name, message):
+    (tmp_path / "old.csv").write_text("text\na\n")
+    with pytest.raises(UserError, match=message), table_writer(tmp_path / name):
         pytest.fail("the work began")
 
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from pgbidir.checkpoint import conversion
 from pgbidir.checkpoint.settings import config_for_search, config_for_use, search_that_runs
 from pgbidir.cli.command import Command, Result
-from pgbidir.cli.sources import checkpoint_of, checkpoint_or_default, data_config
+from pgbidir.cli.sources import checkpoint_of, checkpoint_or_default, data_config, guard_outputs
 from pgbidir.config import CorpusConfig, Flags, ModelConfig, SearchConfig
 from pgbidir.data.prepare import VOCAB_SIZE, Split, UrlLists, prepare, seeded_split
 from pgbidir.errors import UserError
@@ -25,7 +26,7 @@ def run_prepare(command: Command, flags: Flags) -> Iterator[Result]:
         style="ptb" if flags["tokenizer"] == "auto" else flags["tokenizer"],
         vocab_size=ModelConfig(vocab_size=flags.typed.get("vocab_size", VOCAB_SIZE)).vocab_size,
         chunk_size=command.chunk_size,
-        overwrite=command.overwrite,
+        guard=partial(guard_outputs, command, flags),
     )
     yield Result({**counts, "output": str(folder)})
 
@@ -48,7 +49,9 @@ def run_convert(command: Command, flags: Flags) -> Iterator[Result]:
         if to == "tf1":
             raise UserError("--compact writes our format: drop it, or drop --to=tf1")
         checkpoint, to = conversion.compacted(checkpoint), "pgbidir"
-    path = conversion.convert(checkpoint, output, to, command.overwrite)
+    path = conversion.convert(
+        checkpoint, output, to, command.overwrite, partial(guard_outputs, command, flags)
+    )
     yield Result({"checkpoint": str(path), "step": checkpoint.progress.step})
 
 

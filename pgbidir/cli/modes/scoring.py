@@ -3,11 +3,12 @@
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 
 from pgbidir.checkpoint.settings import config_for_search, search_that_runs
 from pgbidir.cli.command import Command, Result, listed
-from pgbidir.cli.sources import checkpoint_of, checkpoints_of, data_config, experiment_of
+from pgbidir.cli.sources import checkpoint_of, checkpoints_of, data_config, experiment_of, guard_outputs
 from pgbidir.config import Flags, ReadConfig
 from pgbidir.errors import UserError
 from pgbidir.evaluation import comparison, decode_folder
@@ -24,7 +25,7 @@ from pgbidir.evaluation.inputs import (
 from pgbidir.evaluation.measures import describe
 from pgbidir.evaluation.perl import check_perl_rouge
 from pgbidir.evaluation.scoring import score_summaries
-from pgbidir.files import sole_writer
+from pgbidir.files import remove_partials, sole_writer
 from pgbidir.inference import decoding
 from pgbidir.inference.summarizer import Summarizer
 from pgbidir.inference.systems import is_built_in, summaries_by_system
@@ -50,6 +51,8 @@ def _decode_once(command: Command, flags: Flags) -> Iterator[Result]:
     check_tags(records, config)
     name = decoding.folder_name(config, checkpoint, command.max_examples, command.max_bytes)
     folder = command.path("output") if command.output else experiment_of(command, flags).folder / name
+    # Whether earlier results may go is for `claim` to say, since it continues unfinished ones.
+    guard_outputs(replace(command, overwrite=True), flags, decode_folder.files_in(folder))
     claimed = decoding.claim(folder, checkpoint, config, records, command.overwrite)
     warn_of_other_tokens(str(checkpoint.path), config.tokenizer, style_of(records, config.tokenizer))
 
@@ -69,7 +72,7 @@ def _decode_once(command: Command, flags: Flags) -> Iterator[Result]:
         return
     summaries, references = decode_folder.read_folder(folder)
     scores = score_summaries(summaries, references, perl, command.max_bytes)
-    decode_folder.write_results(folder, scores)
+    claimed.write_results(scores)
     figures = describe(list(map(split_tokens, summaries)), list(map(article_tokens, records))) | figures
     yield Result(scores.as_json() | figures, f"{scores.as_text()}\n{listed(figures)}")
 
@@ -79,7 +82,10 @@ def _decode_as_it_trains(command: Command, flags: Flags) -> Iterator[Result]:
     checkpoints, _ = checkpoints_of(command, flags)
     experiment = experiment_of(command, flags)
     folder = command.path("output") if command.output else experiment.folder / "decode"
-    for shown in watch(checkpoints, flags, records, folder, experiment.latest):
+    path = folder / "attn_vis_data.json"
+    guard_outputs(replace(command, overwrite=True), flags, [path])  # it is rewritten for every article
+    remove_partials(folder, [path.name])
+    for shown in watch(checkpoints, flags, records, path, experiment.latest):
         text = "ARTICLE: {article}\nREFERENCE SUMMARY: {reference}\nGENERATED SUMMARY: {summary}\n"
         yield Result(shown, text.format(**shown))
 
@@ -119,15 +125,14 @@ def run_compare(command: Command, flags: Flags) -> Iterator[Result]:
     """Scores several systems on one data set, and tests each against the first."""
     command.path("systems")
     output = command.path("output") if command.output else None
-    with sole_writer(output) if output else nullcontext():
+    names = comparison.SCORES_FILE, comparison.PAGE_FILE
+    with sole_writer(output, names=names) if output else nullcontext():
+        guard_outputs(command, flags, [output / name for name in names] if output else [])
         yield from _compare(command, flags, output)
 
 
 def _compare(command: Command, flags: Flags, output: Path | None) -> Iterator[Result]:
     perl = _perl_folder(command)
-    for name in (comparison.SCORES_FILE, comparison.PAGE_FILE):
-        if output and (output / name).exists() and not command.overwrite:
-            raise UserError(f"{output / name}: exists already: choose another --output, or add --overwrite")
     records = _records(command, flags)
     articles = as_articles(records)
     options = {name: getattr(command, name) for name in ("max_bytes", "max_examples", "prediction_field")}

@@ -1,6 +1,7 @@
 """--mode=summarize: summaries of files or stdin."""
 
 import logging
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -10,11 +11,11 @@ from typing import Any
 from pgbidir import bundled
 from pgbidir.checkpoint.settings import config_for_search, search_that_runs
 from pgbidir.cli.command import Command, Result
-from pgbidir.cli.sources import checkpoint_or_default
+from pgbidir.cli.sources import checkpoint_or_default, guard_outputs
 from pgbidir.config import Flags, ReadConfig, SearchConfig, settings_of
 from pgbidir.config.summary import NO_LENGTH
 from pgbidir.errors import UserError
-from pgbidir.evaluation.report import Report, check_destination
+from pgbidir.evaluation.report import Report
 from pgbidir.files import sole_writer
 from pgbidir.inference.baselines import baseline, names_baseline
 from pgbidir.inference.summarizer import Summarizer
@@ -36,19 +37,20 @@ def run_summarize(command: Command, flags: Flags) -> Iterator[Result]:
         raise UserError("--output holds one summary for each row: drop it, or drop --json and --n_best")
     if command.max_bytes and command.checkpoint not in ("prefix", "topiary"):
         raise UserError("--max_bytes is the length of --checkpoint=prefix or topiary: drop it, or name one")
-    if command.report:
-        check_destination(command.path("report"), command.overwrite)
+    outputs = {flag: command.path(flag) for flag in ("output", "report") if getattr(command, flag)}
+    if len(set(map(os.path.realpath, outputs.values()))) < len(outputs):
+        raise UserError(f"{command.report}: is named by both --output and --report: give each its own file")
+    for flag, path in outputs.items():
+        guard_outputs(command, flags, [path], flag)
     if "-" in patterns and sys.stdin.isatty():
         log.info("Reading from the terminal: Ctrl-D ends the input")
         if "decode_batch_size" not in flags.typed:
             flags = flags.replace(decode_batch_size=1)  # so that each line gets its answer at once
-    writer = table_writer(command.path("output"), command.overwrite, patterns) if command.output else None
     summarize = _by_baseline if names_baseline(command.checkpoint) else _by_model
     with ExitStack() as held:
-        for flag in ("output", "report"):
-            if getattr(command, flag):
-                held.enter_context(sole_writer(command.path(flag), is_file=True))
-        table = held.enter_context(writer) if writer else None
+        for path in outputs.values():
+            held.enter_context(sole_writer(path, is_file=True))
+        table = held.enter_context(table_writer(outputs["output"])) if command.output else None
         for record, summary in summarize(chain.from_iterable(sources), command, flags):
             if table:
                 table.add(record, summary.summary)
