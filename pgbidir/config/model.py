@@ -127,9 +127,9 @@ class ModelConfig(SelectorConfig, IntraAttentionConfig, models="generates"):
     bidirectional: bool = setting(False, "Add a backward decoder.")
     wiring: str = setting(
         "both",
-        "The encoder directions that a decoder reads: both, through See et al.'s bridge; the opposite one "
-        "(rev); or its own (norev).",
-        choices=("both", "rev", "norev"),
+        "The encoder directions that a decoder reads: both, through See et al.'s bridge; its own (norev); "
+        "its own, but from the opposite one's final state (crossed); or the opposite one alone (rev).",
+        choices=("both", "norev", "crossed", "rev"),
         needs=RECURRENT,
     )
     share_projection: bool = setting(False, "Give both decoders one output projection.")

@@ -81,6 +81,8 @@ def wired(wiring: str, forward: EncoderOutputs, backward: EncoderOutputs) -> Dir
     if wiring == "both":
         both = tf.nest.map_structure(lambda *parts: tf.concat(parts, axis=-1), forward, backward)
         return both, both
+    if wiring == "crossed":
+        return forward._replace(final=backward.final), backward._replace(final=forward.final)
     return (backward, forward) if wiring == "rev" else (forward, backward)
 
 

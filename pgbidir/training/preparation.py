@@ -117,7 +117,8 @@ def _resolve(flags: Flags, experiment: Experiment) -> tuple[Config, Checkpoint |
         config = resumed_config(flags, resumed)
     elif init_from:
         donor = load_checkpoint(init_from, vocab_path)
-        config = flags.resolve(donor.config.of_model(), fixed={"vocab_size": len(donor.vocab)})
+        fixed = {"vocab_size": len(donor.vocab)} | _own_wiring(flags, donor)
+        config = flags.resolve(donor.config.of_model(), fixed)
         config = with_its_vocabulary(config, donor)
     else:
         config = flags.resolve()
@@ -144,8 +145,13 @@ def resumed_config(flags: Flags, checkpoint: Checkpoint) -> Config:
         for name in [*checkpoint.config.values(ReadConfig), "target_path"]:
             del stored[name]
     # A preset that has since gained this part still resumes what it began without it.
-    fixed = {"linear_selector": stored["linear_selector"]}
+    fixed = {"linear_selector": stored["linear_selector"]} | _own_wiring(flags, checkpoint)
     return agreeing(flags.resolve(stored, fixed), checkpoint)
+
+
+def _own_wiring(flags: Flags, checkpoint: Checkpoint) -> dict[str, str]:
+    """`rev` and `crossed` are two readings of the paper's Rev, so its presets go on with either."""
+    return {"wiring": "rev"} if (checkpoint.config.wiring, flags["wiring"]) == ("rev", "crossed") else {}
 
 
 def _built_vocab(corpus: Corpus, held_out: np.ndarray, size: int) -> Vocab:

@@ -62,6 +62,8 @@ class Equations:
 
     def wired(self, encoder, decoder, inputs):
         other = {"forward": "backward", "backward": "forward"}[decoder]
+        if self.config.wiring == "crossed":
+            return self.scan(encoder, decoder, inputs)[0], self.scan(encoder, other, inputs)[1]
         directions = {"both": ["forward", "backward"], "rev": [other], "norev": [decoder]}[self.config.wiring]
         return map(np.hstack, zip(*(self.scan(encoder, one, inputs) for one in directions), strict=True))
 

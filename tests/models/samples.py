@@ -14,6 +14,7 @@ VARIANTS = {
     "baseline": {"pointer_gen": False},
     "see": {"coverage": True},
     "rev": {"bidirectional": True, "wiring": "rev", "coverage": True},
+    "crossed": {"bidirectional": True, "wiring": "crossed", "coverage": True},
     "norev_shared": {"bidirectional": True, "wiring": "norev", "share_projection": True},
     "both_tied": {"bidirectional": True, "tie_embedding": True, "coverage": True, "gamma": 0.4},
     "gru_no_attention": {"cell": "gru", "attention": "none", "bidirectional": True},
