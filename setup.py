@@ -25,7 +25,7 @@ setup(
         "absl-py>=2.1",
         "chardet>=7.8",
         "filelock>=3.24.3",
-        "keras>=3.12",
+        "keras>=3.12,<3.17",  # models/base.py uses two of its private names
         "lxml>=6.0",
         "markdown-it-py>=3.0",
         "mdit-py-plugins>=0.4",

@@ -28,7 +28,7 @@ from pgbidir.text.sentences import split_at_full_stops
 
 _ROOT = Path(__file__).parent.parent
 _STYLE = "split_hyphens"
-_OURS = ("default", "default:faithful=whole", "news")
+_OURS = ("default", "default:faithful=whole", "news:faithful=free")
 _TRANSFORMERS = ("google-t5/t5-small", "facebook/bart-large-cnn")
 _ROUNDS = 3
 
@@ -128,7 +128,10 @@ def peers(options: argparse.Namespace) -> Iterator[str]:
             sample = records[:count]
             yield _peer_row(name, [_drive(name, sample, options)], sample, _drive(name, [], options))
             yield _row("default", *_judged(runs["default"][0]["summaries"][:count], sample))
-    for ours, theirs, bar in (("default", "news", 0.5), ("default:faithful=whole", "lexrank", 5)):
+    for ours, theirs, bar in (
+        ("default", "news:faithful=free", 0.5),
+        ("default:faithful=whole", "lexrank", 5),
+    ):
         speeds = ratios(*([run["seconds"] for run in runs[name]] for name in (theirs, ours)))
         yield str(Line(f"speed of {ours} against {theirs}", speeds, "x", least=bar))
 

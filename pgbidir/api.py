@@ -5,8 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from pgbidir import bundled
-from pgbidir.checkpoint.experiment import load_checkpoint
+from pgbidir.checkpoint.experiment import Source, load_checkpoint
 from pgbidir.checkpoint.settings import config_for_search
 from pgbidir.config import Flags
 from pgbidir.errors import UserError, in_order
@@ -38,13 +37,11 @@ def score(summaries: str | Iterable[str], references: str | Iterable[str | Itera
     return score_summaries([text for (text,) in in_sentences(ours)], in_sentences(listed)).as_json()
 
 
-def export_model(
-    checkpoint: str | os.PathLike[str] | None = None, output: str | os.PathLike[str] = "", **settings: Any
-) -> Path:
+def export_model(checkpoint: Source = None, output: str | os.PathLike[str] = "", **settings: Any) -> Path:
     """Writes a SavedModel for TensorFlow Serving as the next version in `output`, and returns its folder.
 
     Args:
-        checkpoint: An experiment folder, a checkpoint or a TF1 prefix; None is the model that ships.
+        checkpoint: What `Summarizer.load` takes: a path, a Keras model, or None for the model that ships.
         output: The folder of the model's versions.
         settings: Flags, such as `beam_size=8`.
 
@@ -54,5 +51,5 @@ def export_model(
     if not output:
         raise UserError("export_model needs a folder to write to: add output=FOLDER")
     flags = Flags(settings, mode="export")
-    loaded = load_checkpoint(bundled.MODEL if checkpoint is None else checkpoint, flags["vocab_path"])
+    loaded = load_checkpoint(checkpoint, flags["vocab_path"])
     return export(loaded, config_for_search(loaded, flags), local_path(output))

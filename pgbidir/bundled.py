@@ -13,8 +13,8 @@ def _folder(name: str) -> Path:
 PRESETS = _folder("flags")
 MODEL = _folder("checkpoints") / "default.pgb"
 MODEL_NAME = "default"  # wherever a checkpoint is named
-# `news` is the first release's default: the same generator, with no selector.
 MODELS = {name: MODEL.with_stem(name) for name in (MODEL_NAME, "news", "headline")}
+NEWS = MODELS["news"]  # has no file of its own: it is the default's generator, without the selector
 
 
 def ships(checkpoint: Path) -> bool:

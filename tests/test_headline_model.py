@@ -51,7 +51,8 @@ def test_a_sentence_is_not_taken_for_a_title(text):
 @pytest.mark.parametrize("denial", ["not", "not significantly", "not, however,", "not raise prices or"])
 def test_it_does_not_assert_what_the_text_denies(headlines, denial):
     line = headlines.summarize(DIVIDEND.replace("not", denial))
-    assert "not" in line or "cut" not in line
+    words = line.split()
+    assert "Orrin" in words and ("not" in words or not any(word.startswith("cut") for word in words))
 
 
 def test_it_writes_no_name_or_number_that_the_text_lacks(headlines, shared):

@@ -40,6 +40,15 @@ def test_its_generator_is_that_of_news_and_fine_tuning_would_adapt_it():
     assert default.vocab.words == news.vocab.words and not default.config.freeze_generator
 
 
+def test_news_takes_the_articles_own_sentences_unless_it_is_freed(pytestconfig):
+    article = (pytestconfig.rootpath / "examples/article.txt").read_text(encoding="utf-8")
+    [usual], [free] = (
+        Summarizer.load("news", **flags).stream(article) for flags in ({}, {"faithful": "free"})
+    )
+    assert usual.chosen and all(one.text in article for one in usual.chosen)
+    assert not free.chosen and free.summary != usual.summary
+
+
 def test_the_name_default_gives_way_to_a_file_of_the_users(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert load_checkpoint(Path("default")).path == bundled.MODEL

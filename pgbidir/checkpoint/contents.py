@@ -41,6 +41,7 @@ class Checkpoint:
     progress: Progress = field(default_factory=Progress)
     validation: Validation | None = None
     path: Path = field(default_factory=Path)  # where it was read from
+    assumed: dict[str, str] = field(default_factory=dict)  # settings that are only a guess, and why
 
     def is_same_model(self, other: "Checkpoint") -> bool:
         """Says whether both could be of one run, in the course of which coverage may be added."""

@@ -60,7 +60,7 @@ def convert(
         if to == "pgbidir":
             return experiment.latest.save(checkpoint)
         prefix = tf1.write(checkpoint, output)
-    needed = ("vocab_size", "emb_dim", "hidden_dim", "pointer_gen", "coverage")
+    needed = ("vocab_size", "emb_dim", "hidden_dim", "pointer_gen", "coverage", *tf1.LENGTHS)
     flags = " ".join(f"--{name}={getattr(checkpoint.config, name)}" for name in needed)
     log.info("Give the 2017 code --vocab_path=%s %s", output / "vocab", flags)
     if not any(name.startswith(ACCUMULATOR) for name in checkpoint.optimizer):

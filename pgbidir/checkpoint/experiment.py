@@ -7,14 +7,21 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self, TypeAlias
 
 from pgbidir import bundled
 from pgbidir.checkpoint import native, tf1
 from pgbidir.checkpoint.contents import Checkpoint, DamagedCheckpoint
 from pgbidir.checkpoint.folder import CheckpointFolder, read_any
+from pgbidir.config import Config
 from pgbidir.errors import UserError
 from pgbidir.files import local_path, locked, remove_partials
+from pgbidir.runtime import import_tensorflow
+
+if TYPE_CHECKING:
+    import keras
+
+Source: TypeAlias = "str | os.PathLike[str] | keras.Model | None"  # of a checkpoint
 
 log = logging.getLogger(__name__)
 
@@ -108,16 +115,22 @@ def _has_coverage(folder: CheckpointFolder, newest: Checkpoint | None) -> bool |
     return bool(tf1.has_coverage(theirs)) if theirs else None
 
 
-def load_checkpoint(
-    path: str | os.PathLike[str], vocab_path: str = "", optimizer: bool = False
-) -> Checkpoint:
-    """Reads a checkpoint from an experiment folder, a folder of checkpoints, a .pgb file or a TF1 prefix.
+def load_checkpoint(source: Source, vocab_path: str = "", optimizer: bool = False) -> Checkpoint:
+    """Reads an experiment folder, a folder of checkpoints, a .pgb or .keras file, a TF1 prefix, or a model.
 
     `default`, `news` and `headline` are the models that ship, unless something of the user's has that name.
+    None is the default.
     """
-    path = local_path(path)
+    if not isinstance(source, str | os.PathLike | None):
+        import_tensorflow()
+        from pgbidir.checkpoint import from_keras
+
+        return from_keras.of_model(source)
+    path = bundled.MODEL if source is None else local_path(source)
     if str(path) in bundled.MODELS and not (path.exists() or tf1.prefix_of(path)):
         path = bundled.MODELS[str(path)]
+    if path.absolute() == bundled.NEWS:
+        return _news()
     if path.is_dir():
         checkpoint, which = Experiment(path).chosen(vocab_path, optimizer)
         if not checkpoint:
@@ -129,6 +142,15 @@ def load_checkpoint(
     if not path.exists() and not tf1.prefix_of(path):
         raise UserError(f"{path}: no such checkpoint or experiment folder: check the path")
     return read_any(path, vocab_path, optimizer)
+
+
+def _news() -> Checkpoint:
+    """Returns the default's generator, with the settings that it was trained with."""
+    default = native.read(bundled.MODEL)
+    own = {"model": "pointer_generator", "lr": 0.002, "warmup_steps": 0, "weight_decay": 0.0, "dropout": 0.0}
+    unset = {name: getattr(Config, name) for name in ("selector_threshold", "max_select_steps")}
+    weights = {name: value for name, value in default.weights.items() if not name.startswith("selector/")}
+    return replace(default, config=default.config.replace(**own, **unset), weights=weights, path=bundled.NEWS)
 
 
 def files_of_checkpoint(path: Path) -> list[Path]:

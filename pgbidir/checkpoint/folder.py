@@ -11,9 +11,12 @@ from pathlib import Path
 from pgbidir.checkpoint import native, tf1
 from pgbidir.checkpoint.contents import Checkpoint, DamagedCheckpoint
 from pgbidir.errors import UserError
-from pgbidir.files import write_text, writing_to
+from pgbidir.files import rename, write_text, writing_to
+from pgbidir.runtime import import_tensorflow
 
 log = logging.getLogger(__name__)
+
+KERAS_SUFFIX = ".keras"
 
 # The order of saving, which step numbers cannot give: --restore_best_model turns them back.
 _LIST = "checkpoints.txt"
@@ -62,7 +65,9 @@ class CheckpointFolder:
             native.write(checkpoint, path)
             with writing_to(self.folder):
                 for old in listed[:-keep]:
-                    old.unlink(missing_ok=True)
+                    # Windows cannot delete what eval has open. It stays listed, and goes at the next save.
+                    with suppress(PermissionError):
+                        old.unlink(missing_ok=True)
         finally:
             self._tidy_list()
         return path
@@ -71,7 +76,7 @@ class CheckpointFolder:
         """Gives a checkpoint a name under which it is neither loaded nor cleared away."""
         new = _unused(lambda number: Path(f"{path}.{reason}{number}"))
         with writing_to(self.folder):
-            path.rename(new)
+            rename(path, new)
         self._tidy_list()
         return new
 
@@ -88,9 +93,11 @@ class CheckpointFolder:
         for path in paths:
             try:
                 return read(path), damage
-            except DamagedCheckpoint as error:
+            except UserError as error:
                 if self.paths() != paths:  # a trainer cleared it away after saving a newer one
                     return self._first(read)
+                if not isinstance(error, DamagedCheckpoint):
+                    raise
                 damage.append(error)
         return None, damage
 
@@ -125,7 +132,12 @@ def _unused(named: Callable[[str], Path]) -> Path:
 
 
 def read_any(path: Path, vocab_path: str = "", optimizer: bool = False) -> Checkpoint:
-    """Reads one checkpoint, ours or TF1's."""
+    """Reads one checkpoint, ours, Keras's or TF1's."""
+    if path.suffix == KERAS_SUFFIX:
+        import_tensorflow()
+        from pgbidir.checkpoint import from_keras
+
+        return from_keras.read(path)
     if prefix := tf1.prefix_of(path):
         return tf1.read(prefix, vocab_path, optimizer)
     return native.read(path, optimizer=optimizer)

@@ -38,6 +38,7 @@ SUFFIX = ".pgb"
 # What zipfile, json, NumPy and our own classes raise when they are fed a changed file.
 _DAMAGE = (zipfile.BadZipFile, zlib.error, struct.error, EOFError, OSError, RuntimeError)
 _NONSENSE = (KeyError, TypeError, ValueError, OverflowError, AttributeError, SyntaxError, tokenize.TokenError)
+UNREADABLE = _DAMAGE + _NONSENSE
 _FLOATS = ("<f4", "<f2")
 
 Record = TypeVar("Record", Progress, Validation)
@@ -72,7 +73,11 @@ def read(path: Path, weights: bool = True, optimizer: bool = True) -> Checkpoint
         with path.open("rb") as file, zipfile.ZipFile(file) as archive:
             _check_sizes(archive, os.fstat(file.fileno()).st_size)
             manifest = json.loads(archive.read("manifest.json"))
-            config = _config(manifest, path)
+            if (version := manifest["format_version"]) > FORMAT_VERSION:
+                raise UserError(
+                    f"{path}: has format version {version}, newer than {FORMAT_VERSION}: upgrade pgbidir"
+                )
+            config = stored_config(manifest["config"], path)
             return Checkpoint(
                 config,
                 _vocab(archive, config.tag_kinds),
@@ -84,7 +89,7 @@ def read(path: Path, weights: bool = True, optimizer: bool = True) -> Checkpoint
             )
     except UserError:
         raise
-    except _DAMAGE + _NONSENSE as error:
+    except UNREADABLE as error:
         raise DamagedCheckpoint(path, f"cut off, damaged or not a checkpoint ({error})") from error
 
 
@@ -97,24 +102,22 @@ def _check_sizes(archive: zipfile.ZipFile, size: int) -> None:
         raise ValueError("it claims more bytes than it has")
 
 
-def _config(manifest: dict[str, Any], path: Path) -> Config:
+def stored_config(settings: dict[str, Any], path: Path) -> Config:
     """Reads the settings. One that is newer than the file takes its default, which is the old behaviour.
 
-    The manifest has passed its CRC. So what we do not know is a later release's doing, and not damage, for
+    They have passed their CRC. So what we do not know is a later release's doing, and not damage, for
     which a trainer would fall back to an older checkpoint.
     """
-    if (version := manifest["format_version"]) > FORMAT_VERSION:
-        raise UserError(f"{path}: has format version {version}, newer than {FORMAT_VERSION}: upgrade pgbidir")
-    if unknown := sorted(manifest["config"].keys() - Config().stored().keys()):
+    if unknown := sorted(settings.keys() - Config().stored().keys()):
         raise UserError(f"{path}: has the setting {unknown[0]!r}, which is not known here: upgrade pgbidir")
-    for name, value in manifest["config"].items():
+    for name, value in settings.items():
         if isinstance(known := SETTINGS[name].metadata["choices"], Registry) and value not in known:
             raise UserError(
                 f"{path}: uses --{name}={value}, which is not registered: import the code that calls "
                 f"pgbidir.register_{name}({value!r}) first, or name its file with --plugins"
             )
     try:
-        return Config(**manifest["config"])
+        return Config(**settings)
     except UserError as error:
         raise UserError(f"{path}: has a setting that is refused here ({error}): upgrade pgbidir") from None
 

@@ -75,7 +75,7 @@ def _with_new_words(model: Model, donor: Checkpoint, unk_shares: np.ndarray) -> 
     [UNK] divide what [UNK] had, by these shares.
     """
     old, new, weights = len(donor.vocab), model.config.vocab_size, dict(donor.weights)
-    biases = [id(layer.bias) for layer in model._flatten_layers() if isinstance(layer, Projection)]
+    biases = [id(layer.bias) for layer in model.all_layers() if isinstance(layer, Projection)]
     for name, weight in model.named_weights().items():
         if name in weights and weights[name].shape[:1] == (old,) and weight.shape[:1] == (new,):
             weights[name] = weights[name][[*range(old), *[UNK] * (new - old)]]

@@ -1,15 +1,20 @@
 """A command's settings on top of a checkpoint's, and what may not differ between them."""
 
+import logging
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from pgbidir.checkpoint.contents import Checkpoint
 from pgbidir.config import Config, Flags, ModelConfig
+from pgbidir.config.resolver import SETTINGS
+from pgbidir.config.setting import modes_of
 from pgbidir.data.vocab import Vocab
 from pgbidir.errors import UserError
 from pgbidir.registry import MODELS
 from pgbidir.search import search_name
+
+log = logging.getLogger(__name__)
 
 
 def config_for_use(checkpoint: Checkpoint, settings: Flags | Mapping[str, Any]) -> Config:
@@ -17,7 +22,22 @@ def config_for_use(checkpoint: Checkpoint, settings: Flags | Mapping[str, Any]) 
     flags, stored = Flags(settings), checkpoint.config
     config = agreeing(flags.resolve(stored.of_model(), fixed=stored.values(ModelConfig)), checkpoint)
     flags.warn_of_unread(config)
+    warn_of_assumed(checkpoint, config, flags.mode)
     return config
+
+
+def warn_of_assumed(checkpoint: Checkpoint, config: Config, mode: str) -> None:
+    """Names the settings that this mode reads, and that neither the checkpoint nor the user has given."""
+    guesses = {
+        f"--{name}={getattr(config, name)}": reason
+        for name, reason in checkpoint.assumed.items()
+        if config.origin(name) not in ("typed", "preset") and (not mode or mode in modes_of(SETTINGS[name]))
+    }
+    if guesses:
+        log.warning(
+            f"{checkpoint.path}: assuming {' '.join(guesses)}, since {next(iter(guesses.values()))}. "
+            "Wrong lengths can halve its ROUGE: type those that it was decoded with"
+        )
 
 
 def config_for_search(checkpoint: Checkpoint, settings: Flags | Mapping[str, Any]) -> Config:

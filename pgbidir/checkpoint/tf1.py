@@ -1,10 +1,13 @@
 """Reading and writing the 2017 code's TensorFlow 1 checkpoints."""
 
+import logging
 import re
+import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -16,6 +19,8 @@ from pgbidir.files import make_folder, move, staging, tensorflow_writing_to, wri
 from pgbidir.runtime import import_tensorflow
 from pgbidir.special import SPECIAL_WORDS
 from pgbidir.text.tokenizer import guess_style
+
+log = logging.getLogger(__name__)
 
 _DECODER = "seq2seq/decoder/attention_decoder"
 
@@ -58,6 +63,11 @@ _OURS |= {f"{theirs}/Adagrad": ACCUMULATOR + ours for ours, theirs in NAMES.item
 
 METADATA = "vocab_metadata.tsv"
 STATE_FILES = ("checkpoint", "checkpoint_best")  # each names its folder's newest
+LENGTHS = ("max_enc_steps", "min_dec_steps", "max_dec_steps")
+_DECODE_FOLDER = re.compile(
+    r"_(?P<max_enc_steps>\d+)maxenc_(?P<beam_size>\d+)beam_"
+    r"(?P<min_dec_steps>\d+)mindec_(?P<max_dec_steps>\d+)maxdec"
+)
 _PART = re.compile(r"\.(index|meta|data-\d{5}-of-\d{5})$")
 _NOT_PLAIN = re.compile(r"[][*?\\\ud800-\udfff]")  # a pattern's marks, and bytes that are not UTF-8
 
@@ -124,7 +134,9 @@ def read(prefix: Path, vocab_path: str = "", optimizer: bool = True) -> Checkpoi
     weights = {name: array for name, array in arrays.items() if name in NAMES}
     vocab_size, emb_dim = weights["embedding/embeddings"].shape
     vocab = _vocab(prefix, vocab_path, vocab_size)
+    decoded_with, assumed = _unrecorded_settings(prefix)
     config = Config(
+        **decoded_with,
         vocab_size=vocab_size,
         emb_dim=emb_dim,
         hidden_dim=len(weights["forward/cell/bias"]) // 4,
@@ -136,7 +148,40 @@ def read(prefix: Path, vocab_path: str = "", optimizer: bool = True) -> Checkpoi
     )
     accumulators = {name: array for name, array in arrays.items() if name not in NAMES}
     progress = Progress(step=step, coverage_since=step if config.coverage else None)
-    return Checkpoint(config, vocab, weights, accumulators, progress, path=prefix)
+    return Checkpoint(config, vocab, weights, accumulators, progress, path=prefix, assumed=assumed)
+
+
+def _unrecorded_settings(prefix: Path) -> tuple[dict[str, Any], dict[str, str]]:
+    """Returns the lengths and the beam size, which only the name of a 2017 decode folder records.
+
+    Also returns the lengths that are in doubt, each with the reason. Of several folders, one of this
+    checkpoint's step is taken, and else the latest.
+    """
+    home = prefix.resolve().parent
+    found = {
+        folder: settings
+        for folder in (home.parent if home.name in ("train", "eval") else home).glob("decode_*")
+        if (settings := _decode_settings(folder))
+    }
+    if not found:
+        return {}, dict.fromkeys(LENGTHS, "no decode folder beside it tells its lengths")
+    chosen = max(found, key=lambda one: (step_in_name(one) == step_in_name(prefix), step_in_name(one), one))
+    log.info("%s: its lengths and beam size, unless typed, are those of %s", prefix, chosen.name)
+    disputed = [name for name in LENGTHS if len({settings[name] for settings in found.values()}) > 1]
+    return found[chosen], dict.fromkeys(disputed, "the decode folders beside it disagree")
+
+
+def _decode_settings(folder: Path) -> dict[str, int]:
+    """Reads a folder's name. Ours, which have a settings.json, may only repeat what we assumed."""
+    match = _DECODE_FOLDER.search(folder.name)
+    if not match or not folder.is_dir() or (folder / "settings.json").exists():
+        return {}
+    settings: dict[str, Any] = {name: int(value) for name, value in match.groupdict().items()}
+    try:
+        Config(**settings)
+    except UserError:
+        return {}
+    return settings
 
 
 def _arrays(prefix: Path, optimizer: bool) -> dict[str, np.ndarray]:
@@ -167,13 +212,13 @@ def _arrays(prefix: Path, optimizer: bool) -> dict[str, np.ndarray]:
 
 @contextmanager
 def _plainly_named(prefix: Path, files: list[Path]) -> Iterator[str]:
-    """Yields a prefix that TensorFlow can open. It reads `run[1]` as a pattern, so that needs links."""
+    """Yields a prefix that TensorFlow can open. It reads `run[1]` as a pattern, so that needs a copy."""
     if not _NOT_PLAIN.search(prefix.as_posix()):
         yield str(prefix)
         return
     with tempfile.TemporaryDirectory(prefix="pgbidir-") as scratch:
         for file in files:
-            Path(scratch, "model" + file.name.removeprefix(prefix.name)).symlink_to(file.absolute())
+            shutil.copyfile(file, Path(scratch, "model" + file.name.removeprefix(prefix.name)))
         yield str(Path(scratch, "model"))
 
 

@@ -91,11 +91,10 @@ def _print(text: str) -> None:
     except OSError as error:
         # Python would complain again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if isinstance(error, BrokenPipeError):
-            raise
-        raise UserError(
-            f"stdout: cannot be written ({error.strerror}): free space, or redirect it elsewhere"
-        ) from error
+        if isinstance(error, ConnectionError) or error.errno == errno.EINVAL:  # the second is Windows's
+            raise BrokenPipeError from error
+        cure = "free space, or " * (error.errno in _DISK_IS_FULL) + "redirect it elsewhere"
+        raise UserError(f"stdout: cannot be written ({error.strerror}): {cure}") from error
 
 
 def _refuse(message: str) -> int:

@@ -22,8 +22,8 @@ class Command(Section, modes=ALL_MODES):
     plugins: str = setting("", "Python files or modules that register your own parts, joined by commas.")
     checkpoint: str = setting(
         "",
-        "An experiment folder, a checkpoint, a TF1 prefix, or default: the one that ships. To summarize, "
-        "also a baseline: leadN (sentences), prefixN (bytes), topiary or topiaryN (bytes).",
+        "An experiment folder, a .pgb or .keras file, a TF1 prefix, or default: the one that ships. To "
+        "summarize, also a baseline: leadN (sentences), prefixN (bytes), topiary or topiaryN (bytes).",
         modes="eval decode summarize convert export",
     )
     single_pass: bool = setting(

@@ -143,11 +143,11 @@ def help_text(arguments: Sequence[str]) -> str:
         mode = Command(mode=_read(arguments)[0].get("mode", "")).mode
     files = " [FILE ...]" if mode in ("", "summarize") else ""
     lines = [
-        f"usage: pgbidir {mode or 'MODE'} [--preset=NAME] [--flag=VALUE ...]{files}",
+        f"usage: pgbidir {mode or 'MODE'} [--preset=NAME,...] [--flag=VALUE ...]{files}",
         "",
         "A typed flag beats the preset, which beats the checkpoint, which beats the default.",
         "--noFLAG turns a flag off, and --flagfile=FILE reads flags from a file.",
-        textwrap.fill(f"Presets: {', '.join(preset_names())}.", 100),
+        textwrap.fill(f"Presets, of which a later one beats an earlier: {', '.join(preset_names())}.", 100),
     ]
     if not mode:
         modes = ", ".join(ALL_MODES.split())

@@ -157,7 +157,7 @@ class Flags:
         elif isinstance(settings, Config):
             settings = settings.as_typed()
         self.typed: dict[str, Any] = {name: _plain(value) for name, value in settings.items()}
-        self._preset = parse_settings(read_preset(self.typed["preset"])) if self.typed.get("preset") else {}
+        self._preset = _combined(self.typed["preset"]) if self.typed.get("preset") else {}
         for name, value in (self._preset | self.typed).items():
             if name != "preset":
                 check(_field(name), value)
@@ -225,6 +225,16 @@ def read_preset(name: str) -> dict[str, str]:
         raise UserError(f"--preset={name} does not exist: choose one of {', '.join(preset_names())}")
     lines = (PRESETS / f"{name}.flags").read_text(encoding="utf-8").splitlines()
     return dict(line.removeprefix("--").split("=", 1) for line in lines if line.startswith("--"))
+
+
+def _combined(presets: str) -> dict[str, Any]:
+    """Returns the settings of presets joined by commas. Each acts on those before it as typed flags would."""
+    settings: dict[str, Any] = {}
+    for name in str(presets).split(","):
+        later = parse_settings(read_preset(name.strip()))
+        fitted = _fitted(Config().values(Config) | settings | later, later, settings, {})
+        settings = {name: fitted.get(name, value) for name, value in settings.items()} | later
+    return settings
 
 
 def parse_settings(texts: Mapping[str, str]) -> dict[str, Any]:

@@ -20,7 +20,7 @@ class SummaryConfig(Section, modes=SEARCH_MODES):
     faithful: str = setting(
         "free",
         "What a summary is made of: the article's whole sentences, those sentences safely shortened, or "
-        "whatever the model writes. The model that ships has shortened.",
+        "whatever the model writes. default and news have shortened.",
         choices=("whole", "shortened", "free"),
     )
     sentences: int = setting(0, "Sentences in a summary; 0 leaves its length to the model.", least=0)

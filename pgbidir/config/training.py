@@ -59,7 +59,7 @@ class ObjectiveConfig(Section, modes="train", models="generates"):
     )
     val_metric: str = setting(
         "auto",
-        "What validation goes by: the loss, or 1 less greedy summaries' reward. auto follows --objective, "
+        "What validation goes by: the loss, or greedy summaries' reward. auto follows --objective, "
         "and leaves out the loss of a generator that --faithful does not use.",
         choices=("auto", "loss", "reward"),
         modes="train eval",
@@ -174,7 +174,7 @@ class ScheduleConfig(Section, modes="train"):
     max_minutes: float = setting(0.0, "Minutes after which this command takes no further step.", least=0)
     val_every_steps: int = setting(1000, "Steps between validations.", least=0, needs=_VALIDATION)
     patience: int = setting(
-        5, "Validations in a row with no new best loss that end a phase.", least=0, needs=_VALIDATION
+        5, "Validations in a row with no new best that end a phase.", least=0, needs=_VALIDATION
     )
     coverage_steps: int = setting(
         0, "Train coverage as a second phase of this many steps.", least=0, models="generates"

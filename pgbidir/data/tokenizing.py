@@ -13,6 +13,7 @@ from pgbidir.text.documents import references_of, tokens_of
 from pgbidir.text.readers import Record, in_batches
 
 _BATCH = 200  # records that a worker gets at once
+_MOST_WORKERS = 61  # Windows allows a pool no more, and one reader could not feed more
 
 
 class Tokenized(NamedTuple):
@@ -27,7 +28,7 @@ class Tokenized(NamedTuple):
 def tokenize_all(records: Iterable[Record], style: str) -> Generator[Tokenized, None, None]:
     batches = in_batches(records, _BATCH)
     start = list(itertools.islice(batches, 2))
-    batches, workers = itertools.chain(start, batches), _cores()
+    batches, workers = itertools.chain(start, batches), min(_cores(), _MOST_WORKERS)
     if len(start) < 2 or workers == 1:  # not worth starting processes for
         for batch in batches:
             yield from _tokenize(batch, style)

@@ -35,7 +35,7 @@ def baseline(name: str, tagger: str, max_bytes: int = 0) -> Baseline:
         return lambda record: first_bytes(" ".join(record.article.split()), size)
     from pgbidir.inference.topiary import Topiary  # here, since summarize must start quickly
 
-    vocab = native.read(bundled.MODELS["news"], weights=False, optimizer=False).vocab
+    vocab = native.read(bundled.MODEL, weights=False, optimizer=False).vocab
     try:
         return Topiary(tagger, vocab.words, size)
     except UserError as error:

@@ -30,7 +30,7 @@ class SharedGraphs:
     def __init__(self, model: Model) -> None:
         self._model = model
         # A name may have been registered again with another class, as in a notebook.
-        classes = tuple(map(type, model._flatten_layers()))
+        classes = tuple(map(type, model.all_layers()))
         described = model.get_config()
         described["settings"] = [
             item for item in described["settings"].items() if item[0] not in _OF_THE_SEARCH

@@ -7,9 +7,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self, overload
 
-from pgbidir import bundled
 from pgbidir.checkpoint.contents import Checkpoint
-from pgbidir.checkpoint.experiment import load_checkpoint
+from pgbidir.checkpoint.experiment import Source, load_checkpoint
 from pgbidir.checkpoint.settings import config_for_use, searchable
 from pgbidir.config import Config, Flags, SearchConfig, settings_of
 from pgbidir.errors import NotText, UserError, in_order
@@ -61,12 +60,14 @@ class Summarizer:
         self._extractor = Extractor(self._networks, self._generator)
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str] | None = None, **settings: Any) -> Self:
-        """Loads an experiment folder, a checkpoint or a TF1 prefix; with no path, the model that ships.
+    def load(cls, path: Source = None, **settings: Any) -> Self:
+        """Returns a summarizer that is ready for any number of texts.
 
-        `settings` are flags, such as `beam_size=8`.
+        Args:
+            path: An experiment folder, a checkpoint, a `.keras` file or a TF1 prefix; or a Keras model of
+                ours, whose present weights are copied. By default, the model that ships.
+            **settings: Flags, such as `beam_size=8`.
         """
-        path = bundled.MODEL if path is None else path
         checkpoint = load_checkpoint(path, os.fspath(settings.get("vocab_path", "")))
         return cls(checkpoint, config_for_use(checkpoint, settings))
 
@@ -139,7 +140,7 @@ class Summarizer:
                 self._warned.update(unread)
                 log.warning(
                     f"--{', --'.join(unread)} cannot change a summary whose sentences a selector chooses: "
-                    "set the length with --sentences or --words, or add --faithful=free or --checkpoint=news"
+                    "set the length with --sentences or --words, or add --faithful=free"
                 )
         elif config.selector and not config.pointer_gen:
             raise UserError("--selector steers copying, and this model has no pointer: drop the flag")

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from pgbidir import bundled
 from pgbidir.checkpoint import native, tf1
 from pgbidir.checkpoint.experiment import load_checkpoint
+from pgbidir.checkpoint.folder import KERAS_SUFFIX
 from pgbidir.checkpoint.settings import config_for_search
 from pgbidir.config import Flags, ReadConfig, parse_settings
 from pgbidir.data.labels import oracle
@@ -113,7 +114,7 @@ def _holds_summaries(path: Path) -> bool:
     if path.is_dir():
         is_run = (path / "train").is_dir() or any(path.glob(f"*{native.SUFFIX}")) or tf1.newest_in(path)
         return not is_run and any(map(Path.is_file, path.iterdir()))
-    if path.suffix == native.SUFFIX or tf1.prefix_of(path):
+    if path.suffix in (native.SUFFIX, KERAS_SUFFIX) or tf1.prefix_of(path):
         return False
     if not path.exists() and str(path) not in bundled.MODELS:
         raise UserError(

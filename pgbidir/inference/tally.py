@@ -66,7 +66,7 @@ class Tally:
         if alike >= 3 and alike > len(self._sample) / 2:
             log.warning(
                 "most articles got the same summary, so the model has not learned to read them yet: "
-                "train for longer, or start from --preset=small"
+                "train for longer, or add quick to the presets"
             )
 
 

@@ -5,11 +5,14 @@ import os
 import zlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, Self
+from typing import Any, NoReturn, Self
 
 import keras
 import numpy as np
 import tensorflow as tf
+
+# Keras has no public way to seed a weight by its name, or to number layers afresh. So this module uses its
+# `global_state` and a weight's `_initializer`, and setup.py caps its version.
 from keras.src.backend.common import global_state
 
 from pgbidir.config import MODEL_SIZES, Config
@@ -81,11 +84,34 @@ class Model(keras.Model):
         """Returns `outputs_for` a batch of ours, or one of `make_dataset`'s."""
         return self.outputs_for(_as_batch(batch), self.config.coverage if coverage is None else coverage)
 
+    def compile(self, *args: Any, jit_compile: bool | str = "auto", **kwargs: Any) -> None:
+        """As Keras's, but on one device `auto` has XLA compile the tuned kernels, even on a CPU."""
+        if jit_compile == "auto" and not kwargs.get("run_eagerly"):
+            jit_compile = self.kernels.tuned and self.distribute_strategy.num_replicas_in_sync == 1
+        super().compile(*args, jit_compile=jit_compile, **kwargs)
+
+    def compile_from_config(self, config: dict[str, Any]) -> None:
+        """Restores a `.keras` file's optimizer, which Keras leaves to a model that has its own `compile`."""
+        self.compile(**keras.saving.deserialize_keras_object(config))
+        if self.optimizer:
+            self.optimizer.build(self.trainable_variables)
+
     def compute_loss(
         self, x: Any, y: Any = None, y_pred: Any = None, sample_weight: Any = None, training: bool = True
     ) -> tf.Tensor:
         """Gives `fit` and `evaluate` the model's own loss, so `compile` needs none."""
-        return self._penalized(_as_batch(x), y_pred, training, self.config.coverage)["total"]
+        batch, replica = _as_batch(x), tf.distribute.get_replica_context()
+        if replica.num_replicas_in_sync > 1:  # Keras adds up their gradients, so each divides by all the rows
+            examples, tokens = replica.all_reduce("SUM", [batch.examples, batch.tokens])
+            batch = batch._replace(examples=examples, tokens=tokens)
+        return self._penalized(batch, y_pred, training, self.config.coverage)["total"]
+
+    def export(self, filepath: Any, *args: Any, **kwargs: Any) -> NoReturn:
+        """Keras would export only `call`, which scores a training batch and cannot summarize."""
+        raise UserError(
+            "model.export() cannot hold the tokenizer and the search: "
+            f"call pgbidir.export_model(model, {str(filepath)!r})"
+        )
 
     def as_graph(self, function: Callable) -> Callable:
         """Makes `function` a graph. On the tuned path, XLA compiles it once for each shape of its input."""
@@ -100,6 +126,16 @@ class Model(keras.Model):
     def named_weights(self) -> dict[str, keras.Variable]:
         """Returns the weights by the names that checkpoints use, such as `forward/attention/w_h`."""
         return {weight.path.removeprefix(f"{self.path}/"): weight for weight in self.weights}
+
+    def all_layers(self) -> list[keras.Layer]:
+        """Returns the layers at every depth, each once, and the model itself first."""
+        found, waiting = {}, [self]
+        while waiting:
+            if id(layer := waiting.pop()) not in found:
+                found[id(layer)] = layer
+                parts = keras.tree.flatten(list(vars(layer).values()))
+                waiting += [part for part in parts if isinstance(part, keras.Layer)]
+        return list(found.values())
 
     def coverage_weights(self) -> list[keras.Variable]:
         """Returns the weights that only `--coverage` adds. They start at zero, and so change nothing."""
@@ -133,10 +169,6 @@ class Model(keras.Model):
 
     def get_build_config(self) -> None:
         """Tells Keras that a model needs no building after `from_config`."""
-
-    def _resolve_auto_jit_compile(self) -> bool:
-        """Has `compile` use XLA for the tuned kernels. By itself, Keras never does on a CPU."""
-        return self.kernels.tuned
 
     def _penalized(self, batch: Batch, outputs: dict[str, Any], training: bool, coverage: bool) -> Figures:
         """Adds what Keras regularizers ask for to the total."""

@@ -32,7 +32,7 @@ log = logging.getLogger(__name__)
 
 _COMMANDS = "commands.jsonl"
 
-Pairs = Iterable[Sequence[str]]
+Pairs = Iterable[Sequence[str] | Mapping[str, Any]]
 
 
 def train(
@@ -42,7 +42,8 @@ def train(
 
     Args:
         config: A `Config`, or a mapping of flags with `preset` among them.
-        pairs: (article, summary) texts in place of `data_path`. They are saved in the experiment's folder.
+        pairs: In place of `data_path`: (article, summary) texts, or rows such as `{"article": ..., "summary":
+            ...}`, whose fields are found as in a JSON Lines file. They are saved in the experiment's folder.
         val_pairs: The same in place of `val_path`.
 
     Of several workers, all but the chief return {}.
@@ -91,10 +92,15 @@ def save_pairs(folder: Path, argument: str, pairs: Pairs) -> str:
     """Writes pairs into `folder`, under a name that follows from their text, and returns the path."""
     lines = []
     for index, pair in enumerate(pairs):
-        texts = list(pair) if isinstance(pair, Iterable) and not isinstance(pair, str | Mapping) else []
-        if len(texts) != 2 or not all(isinstance(text, str) for text in texts):
-            raise UserError(f"{argument}[{index}]: is not two texts: give each pair as (article, summary)")
-        lines.append(json.dumps({"article": texts[0], "summary": texts[1]}) + "\n")
+        if not isinstance(pair, Mapping):
+            texts = list(pair) if isinstance(pair, Iterable) and not isinstance(pair, str) else []
+            if len(texts) != 2 or not all(isinstance(text, str) for text in texts):
+                raise UserError(
+                    f"{argument}[{index}]: is not two texts: give each pair as (article, summary), or as a "
+                    "dict with those keys"
+                )
+            pair = {"article": texts[0], "summary": texts[1]}
+        lines.append(json.dumps(dict(pair), default=_as_json) + "\n")
     if not lines:
         raise UserError(f"{argument}: is empty: give at least one (article, summary)")
     text = "".join(lines)
@@ -102,6 +108,11 @@ def save_pairs(folder: Path, argument: str, pairs: Pairs) -> str:
     if not path.exists():  # a new date would make the cache of its tokens stale
         write_text(path, text, durable=True)
     return str(path)
+
+
+def _as_json(value: Any) -> Any:
+    """Turns a NumPy value into Python's. Any other object, such as a date or a picture, is of no use here."""
+    return value.tolist() if hasattr(value, "tolist") else None
 
 
 def _experiment(flags: Flags) -> Experiment:

@@ -9,18 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from pgbidir import bundled
 from pgbidir.checkpoint import native
-from pgbidir.checkpoint.contents import Checkpoint, Progress
 from pgbidir.checkpoint.experiment import Experiment, load_checkpoint
+from pgbidir.checkpoint.from_keras import of_model, vocab_of
 from pgbidir.checkpoint.restore import restore_model
 from pgbidir.checkpoint.settings import config_for_use
-from pgbidir.config import Config, Flags
+from pgbidir.config import Flags
 from pgbidir.data.corpus import load_corpus
 from pgbidir.data.dataset import Dataset
-from pgbidir.data.vocab import Vocab
 from pgbidir.errors import UserError
-from pgbidir.files import local_path
+from pgbidir.files import local_path, sole_writer
 from pgbidir.models import Model
 from pgbidir.runtime import import_tensorflow
 from pgbidir.training.entry import Pairs, save_pairs
@@ -36,7 +34,8 @@ def load_model(path: PathLike | None = None, **settings: Any) -> Model:
     """Returns a trained model as a `keras.Model`, under Keras's global dtype policy.
 
     Args:
-        path: An experiment folder, a checkpoint or a TF1 prefix; by default, the model that ships.
+        path: An experiment folder, a checkpoint, a `.keras` file or a TF1 prefix;
+            by default, the model that ships.
         **settings: Flags, such as `dropout=0.2`.
 
     Example:
@@ -44,9 +43,7 @@ def load_model(path: PathLike | None = None, **settings: Any) -> Model:
         model.compile(keras.optimizers.AdamW(1e-3))
         model.fit(pgbidir.make_dataset(model, pairs), epochs=3)
     """
-    checkpoint = load_checkpoint(
-        bundled.MODEL if path is None else path, os.fspath(settings.get("vocab_path", ""))
-    )
+    checkpoint = load_checkpoint(path, os.fspath(settings.get("vocab_path", "")))
     config = config_for_use(checkpoint, settings)
     return restore_model(checkpoint, config, dtype=None)
 
@@ -55,7 +52,7 @@ def create_model(data: PathLike | Pairs, **settings: Any) -> Model:
     """Returns a new `keras.Model`, as `--mode=train` would make it, with its vocabulary from `data`.
 
     Args:
-        data: What `--data_path` takes, or (article, summary) texts.
+        data: What `--data_path` takes, or pairs as `pgbidir.train` takes them.
         **settings: Flags, such as `preset="small"` or `attention="local"`.
     """
     with tempfile.TemporaryDirectory(prefix="pgbidir-") as scratch:
@@ -73,14 +70,14 @@ def make_dataset(model: Model, data: PathLike | Pairs, shuffle: bool = True, **s
 
     Args:
         model: It gives the vocabulary, the tokenizer and the lengths.
-        data: What `--data_path` takes, or (article, summary) texts.
+        data: What `--data_path` takes, or pairs as `pgbidir.train` takes them.
         shuffle: Whether each epoch has a new order. Without it, the rows are in the data's order.
         **settings: Flags for the data, such as `batch_size=32` or `tokenized=True`.
     """
     config = Flags(settings).resolve(model.config.of_model()).fitted(shortlist=0, accumulate=1)
     scratch = tempfile.TemporaryDirectory(prefix="pgbidir-")
     corpus = load_corpus(_path_of(data, scratch.name), config.target_path, config, Path(scratch.name))
-    dataset, epochs = Dataset(corpus, _vocab_of(model), config), itertools.count()
+    dataset, epochs = Dataset(corpus, vocab_of(model), config), itertools.count()
     dataset.buckets = dataset.buckets[-1:]
 
     def arrays(number: int) -> dict[str, np.ndarray]:
@@ -104,18 +101,9 @@ def save_checkpoint(model: Model, path: PathLike) -> None:
     """Writes the model to a `.pgb` file, which `Summarizer.load`, `--checkpoint` and `--init_from` take."""
     if Path(path).suffix != native.SUFFIX:
         raise UserError(f"{path}: is not a checkpoint's name: end it with {native.SUFFIX}")
-    config = Config(**model.config.of_model())
-    progress = Progress(coverage_since=0 if config.coverage else None)
-    native.write(Checkpoint(config, _vocab_of(model), model.values(), progress=progress), local_path(path))
+    with sole_writer(file := local_path(path), is_file=True):
+        native.write(of_model(model), file)
 
 
 def _path_of(data: PathLike | Pairs, scratch: str) -> str:
     return os.fspath(data) if isinstance(data, str | os.PathLike) else save_pairs(Path(scratch), "data", data)
-
-
-def _vocab_of(model: Model) -> Vocab:
-    if model.vocab is None:
-        raise UserError(
-            "the model has no vocabulary: make it with pgbidir.create_model or pgbidir.load_model"
-        )
-    return model.vocab

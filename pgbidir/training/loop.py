@@ -33,12 +33,13 @@ from pgbidir.training.divergence import Guard, NotFinite
 from pgbidir.training.monitor import Monitor
 from pgbidir.training.preparation import Job
 from pgbidir.training.step import Step, are_finite
-from pgbidir.training.validation import Sampler, Validator
+from pgbidir.training.validation import Sampler, Validator, described
 
 log = logging.getLogger(__name__)
 
 
 _AHEAD = 10  # steps that the host starts on a GPU before it reads their figures
+_TRIAL_STEPS = 20  # a command that takes fewer only tries its flags, and should not wait for samples
 
 
 class _Taken(NamedTuple):
@@ -60,14 +61,14 @@ class Trainer:
         self.guard = Guard(step, job.progress.step, job.config.debug)
         self.checkpoints = CheckpointManager(job, experiment, step)
         self.monitor = Monitor(experiment, job.progress.step, self.deadline)
-        self.val_loss: float | None = None
+        self.validated: dict[str, float] = {}  # the last validation's part of the result
         # Reading a figure from a GPU waits for all its work. Workers wait for each other at every step.
         self._most_unread = _AHEAD if has_gpu() and cluster.size == 1 and not job.config.debug else 1
         self._unread: list[_Taken] = []
         if job.validation:
             self.validator = Validator(self.model, job.validation, job.config, step.replicas)
-            generates = MODELS[job.config.model].generates
-            self.sampler = Sampler(self.model, job.validation, job.vocab) if generates else None
+        generates = MODELS[job.config.model].generates
+        self.sampler = Sampler(self.model, job.validation or job.training, job.vocab) if generates else None
 
     @property
     def coverage(self) -> bool:
@@ -118,6 +119,9 @@ class Trainer:
         # The last weights may be the best, but a check that is off the schedule must not cost patience.
         if self.job.validation and trained and not (interrupted or self._validation_is_due()):
             self._validate()
+        is_trial = self.progress.step < self.job.progress.step + _TRIAL_STEPS
+        if self.sampler and self.cluster.is_chief and not (self.job.validation or interrupted or is_trial):
+            self.sampler()  # for its warning
 
     def _train_on(self, batch: Batch) -> None:
         began = time.perf_counter()
@@ -140,7 +144,8 @@ class Trainer:
             self.guard.passed(number, batch)
             if self.cluster.is_chief:
                 last_step = self.schedule.last_step(self.progress)
-                self.monitor.stepped(number, last_step, results, float(batch.examples), seconds)
+                shown = {**results, "learning_rate": self.step.optimizer.rate(number - 1)}
+                self.monitor.stepped(number, last_step, shown, float(batch.examples), seconds)
 
     def _validation_is_due(self) -> bool:
         on_schedule = schedule.is_multiple(self.progress.step, self.config.val_every_steps)
@@ -151,12 +156,17 @@ class Trainer:
         figures, validation = self.validator(self.coverage)
         if not math.isfinite(validation.loss):
             raise NotFinite("the validation loss is not finite")
-        self.val_loss, progress = validation.loss, schedule.after_validation(self.progress, validation)
+        progress = schedule.after_validation(self.progress, validation)
+        self.validated = {"val_loss": figures[schedule.judged_loss(self.config)]}
+        self.validated |= {
+            f"val_{name}": figures[name] for name in ("coverage_loss", "reward") if name in figures
+        }
         with self.cluster.together():
             if self.cluster.is_chief:
-                verdict = ", the best" if self.checkpoints.offer_best(progress, validation) else ""
-                self.monitor.validated(progress.step, figures, self.sampler() if self.sampler else {})
-                log.info("Step %d: validation loss %.4f%s", progress.step, validation.loss, verdict)
+                is_best = bool(self.checkpoints.offer_best(progress, validation))
+                log.info("Step %d: validation %s", progress.step, described(figures, self.config, is_best))
+                texts, scores = self.sampler() if self.sampler else ({}, {})
+                self.monitor.validated(progress.step, figures | scores, texts)
         return progress
 
     def _start_coverage(self) -> None:
@@ -201,7 +211,7 @@ class Trainer:
             "stopped_by": ending,
             **self.monitor.figures(),
             "skipped_steps": self.progress.skipped,
-            "val_loss": self.val_loss,
+            **self.validated,
             "best_checkpoint": best and str(best),
         }
         return {name: value for name, value in result.items() if value is not None}

@@ -9,7 +9,7 @@ import numpy as np
 
 from pgbidir.checkpoint.contents import Checkpoint, Progress
 from pgbidir.checkpoint.experiment import Experiment, load_checkpoint
-from pgbidir.checkpoint.settings import agreeing, named_vocab, with_its_vocabulary
+from pgbidir.checkpoint.settings import agreeing, named_vocab, warn_of_assumed, with_its_vocabulary
 from pgbidir.config import Config, Flags, ReadConfig
 from pgbidir.data.corpus import Corpus, load_corpus
 from pgbidir.data.dataset import Dataset, frequency_tables
@@ -132,6 +132,8 @@ def _resolve(flags: Flags, experiment: Experiment) -> tuple[Config, Checkpoint |
     for pattern in filter(None, (config.val_path, config.val_target_path)):
         find_files(pattern)  # a slip here should not wait for the pass over the training data
     flags.warn_of_unread(config)
+    if source := resumed or donor:
+        warn_of_assumed(source, config, "train")
     return config, resumed, donor
 
 

@@ -11,11 +11,8 @@ import numpy as np
 from pgbidir.checkpoint import native
 from pgbidir.checkpoint.experiment import Experiment
 from pgbidir.models import Model
-from pgbidir.text import rouge
-from pgbidir.text.documents import as_lines
-from pgbidir.text.sentences import split_sentences
 from pgbidir.training.preparation import Job
-from pgbidir.training.validation import Writer
+from pgbidir.training.validation import Writer, mean_rouge
 
 log = logging.getLogger(__name__)
 
@@ -37,24 +34,22 @@ def tune_for_rouge(model: Model, job: Job, experiment: Experiment) -> dict[str, 
     assert checkpoint
     model.assign(checkpoint.weights)
     writer = Writer(model, job.validation, job.vocab, _ARTICLES, job.config)
-    references = [as_lines(split_sentences(reference)) for _, reference in writer.pairs]
+    references = [reference for _, reference in writer.pairs]
 
     def assign(point: Point) -> None:
         for weight in model.search_weights():
             weight.assign(np.reshape(point, weight.shape))
 
     @cache
-    def mean_rouge(point: Point) -> float:
+    def merit(point: Point) -> float:
         assign(point)
-        summaries = (as_lines(split_sentences(summary)) for summary in writer())
-        scores = (rouge.score(ours, [theirs]) for ours, theirs in zip(summaries, references, strict=True))
-        return 100 * fmean(one[metric].f1 for one in scores for metric in rouge.METRICS)
+        return fmean(mean_rouge(writer(), references).values())
 
     log.info("Tuning the search on %d validation articles", len(references))
     zeros = (0.0,) * int(np.prod(model.search_weights()[0].shape))
-    assign(best := climb(mean_rouge, zeros))
+    assign(best := climb(merit, zeros))
     native.write(replace(checkpoint, weights=model.values()), checkpoint.path)
-    log.info("The weights %s take the mean ROUGE from %.2f to %.2f", best, *map(mean_rouge, (zeros, best)))
+    log.info("The weights %s take the mean ROUGE from %.2f to %.2f", best, *map(merit, (zeros, best)))
     return {"search_weights": list(best)}
 
 

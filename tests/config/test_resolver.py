@@ -6,6 +6,7 @@ import pytest
 
 from pgbidir import Config, UserError
 from pgbidir.config import Flags
+from pgbidir.config.resolver import preset_names
 from pgbidir.registry import MODELS, Entry
 
 
@@ -167,3 +168,30 @@ def test_finetuning_inherits_what_the_model_may_write():
 def test_numpy_numbers_and_a_config_as_a_dict_are_settings():
     assert Config.create(sentences=np.int64(2)).sentences == 2
     assert Config().replace(**dataclasses.asdict(Config(seed=3))).seed == 3
+
+
+def test_presets_combine_and_a_later_one_beats_an_earlier():
+    config = Config.create(preset="bidir_rev_cov,quick", hidden_dim=9)
+    assert (config.wiring, config.optimizer, config.hidden_dim) == ("crossed", "adam", 9)
+    assert config.coverage and not config.two_phases and config.origin("lr") == "preset"
+    assert not Config.create(preset="pointer_gen, quick").coverage
+    with pytest.raises(UserError, match="--preset=quik does not exist"):
+        Config.create(preset="pointer_gen,quik")
+
+
+@pytest.mark.parametrize(
+    ("presets", "name", "value"),
+    [
+        ("quick,pointer_gen", "lr", 0.15),
+        ("bidir_rev_cov,bidir_rev_nocov", "coverage", False),
+        ("bidir_rev_cov,pointer_gen", "search", "beam"),
+        ("words_lvt2k_ptr,seq2seq_attn", "pointer_kind", "none"),
+    ],
+)
+def test_what_went_with_an_overruled_setting_goes_too(presets, name, value):
+    assert getattr(Config.create(preset=presets), name) == value
+
+
+def test_quick_goes_with_every_preset():
+    for name in preset_names():
+        assert Config.create(preset=f"{name},quick").optimizer == "adam"

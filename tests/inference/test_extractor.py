@@ -14,7 +14,7 @@ from pgbidir.inference.generator import Generator
 from pgbidir.text.prose import read_sentences
 from tests.inference import texts
 
-NEWS = bundled.MODEL.with_name("news.pgb")
+NEWS = bundled.NEWS
 SENTENCES = [sentence.text for sentence in read_sentences(texts.FLOOD, "split_hyphens", False)]
 
 

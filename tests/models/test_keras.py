@@ -1,6 +1,8 @@
 """The models as a user of Keras meets them."""
 
 import runpy
+import subprocess
+import sys
 from pathlib import Path
 
 import keras
@@ -175,3 +177,39 @@ def test_the_example_of_a_new_attention_trains_saves_searches_and_exports(pytest
     found = served["serving_default"](article=tf.constant(articles))["summary"].numpy()
     assert [summary.decode() for summary in found] == summaries
     assert "state_previous" in served["decode_step"].structured_outputs
+
+
+# Logical devices can be made only before TensorFlow starts.
+MIRRORED = """
+import keras, numpy as np, tensorflow as tf
+import pgbidir
+from tests import toys
+from tests.training.processes import two_cpus
+
+two_cpus()
+
+def fitted(strategy):
+    with strategy.scope():
+        model = pgbidir.create_model(toys.pairs(9), **toys.TINY, coverage=True, rand_unif_init_mag=0.2)
+        model.compile(keras.optimizers.SGD(0.5))
+    data = pgbidir.make_dataset(model, toys.pairs(9), shuffle=False)  # its last batch has one row
+    return model, model.fit(data, epochs=2, verbose=0, shuffle=False).history["loss"]
+
+one, losses = fitted(tf.distribute.get_strategy())
+two, same = fitted(tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"]))
+assert (one.jit_compile, two.jit_compile) == (True, False)
+np.testing.assert_allclose(same, losses, rtol=1e-5)
+for name, value in one.values().items():
+    np.testing.assert_allclose(two.values()[name], value, atol=1e-5)
+"""
+
+
+def test_fit_on_two_devices_gives_one_devices_weights(pytestconfig):
+    command = [sys.executable, "-c", MIRRORED]
+    run = subprocess.run(command, cwd=pytestconfig.rootpath, capture_output=True, text=True)
+    assert run.returncode == 0, run.stderr[-3000:]
+
+
+def test_all_layers_are_those_that_keras_knows():
+    model = samples.network(**samples.VARIANTS["all_parts"])
+    assert set(map(id, model.all_layers())) == set(map(id, model._flatten_layers()))

@@ -4,8 +4,10 @@ import json
 import shutil
 from pathlib import Path
 
+import keras
 import pytest
 
+import pgbidir
 from pgbidir import Summarizer
 from pgbidir.checkpoint.experiment import load_checkpoint
 
@@ -21,6 +23,12 @@ def test_its_rev_run_summarizes_and_resumes_by_the_same_command(cli, recorded):
     [result] = cli(*recorded["command"].split(), "--json", max_steps=82).json
     assert result["loss"] == pytest.approx(recorded["loss_after_2_more_steps"], abs=2e-6)
     assert load_checkpoint("rev").config.wiring == "rev"
+
+
+def test_its_keras_file_opens_both_ways(recorded):
+    assert pgbidir.models  # which tells Keras of our classes
+    for source in ("rev.keras", keras.saving.load_model("rev.keras")):
+        assert Summarizer.load(source, tuned=False).summarize(recorded["articles"]) == recorded["rev"]
 
 
 @pytest.mark.parametrize(("flags", "wiring"), [("--init_from=rev", "rev"), ("", "crossed")])

@@ -47,7 +47,7 @@ def script(monkeypatch):
     monkeypatch.setattr(Step, "__call__", step)
     monkeypatch.setattr(Step, "is_finite_on", lambda *_: math.isfinite(script.probe))
     monkeypatch.setattr(Validator, "__call__", validate)
-    monkeypatch.setattr(Sampler, "__call__", lambda self: {})
+    monkeypatch.setattr(Sampler, "__call__", lambda self: ({}, {}))
     return script
 
 

@@ -269,7 +269,7 @@ def test_self_critical_training_validates_by_reward_and_resumes_bit_for_bit(tmp_
     flags |= {"preset": "paulus_mixed", "samples": samples, "init_from": tmp_path / "first"}
     result = train(flags | {"val_path": data, "max_steps": 4})
     progress, unbroken = last_arrays(tmp_path / "run")
-    assert 0 <= result["val_loss"] <= 1
+    assert 0 <= result["val_reward"] <= 1 < result["val_loss"]
     assert load_checkpoint(tmp_path / "run").validation.basis.endswith("greedy rougeL")
 
     (tmp_path / "run/train/model.ckpt-4.pgb").unlink()
