@@ -11,7 +11,7 @@ $(READY): setup.py
 	touch $@
 
 demo: $(READY)
-	$(BIN)/pgbidir summarize examples/article.txt --report=runs/report.html --overwrite
+	$(BIN)/pgbidir demo --report=runs/report.html --overwrite
 	@echo "Open runs/report.html to see where each word came from."
 
 test: $(READY)

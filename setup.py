@@ -8,6 +8,8 @@ VERSION = re.search(r'__version__ = "(.+)"', (HERE / "pgbidir" / "__init__.py").
     1
 ]
 DOCUMENTS = ["mammoth>=1.11", "pdfminer.six>=20251230", "striprtf>=0.0.29"]
+# These folders go inside the package, so that presets, models and the demo work anywhere.
+BUNDLED = {f"pgbidir.{name}": name for name in ("checkpoints", "examples", "flags")}
 
 setup(
     name="pgbidir",
@@ -17,9 +19,8 @@ setup(
     long_description_content_type="text/markdown",
     license_expression="Apache-2.0",
     python_requires=">=3.11",
-    # flags/ and checkpoints/ go inside the package, so that --preset works anywhere.
-    packages=[*find_packages(include=["pgbidir", "pgbidir.*"]), "pgbidir.flags", "pgbidir.checkpoints"],
-    package_dir={"pgbidir.flags": "flags", "pgbidir.checkpoints": "checkpoints"},
+    packages=[*find_packages(include=["pgbidir", "pgbidir.*"]), *BUNDLED],
+    package_dir=BUNDLED,
     package_data={"": ["*.flags", "*.pgb", "*.html", "*.md", "*.txt", "py.typed"]},
     install_requires=[
         "absl-py>=2.1",

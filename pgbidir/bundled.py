@@ -11,6 +11,7 @@ def _folder(name: str) -> Path:
 
 
 PRESETS = _folder("flags")
+ARTICLE = _folder("examples") / "article.txt"
 MODEL = _folder("checkpoints") / "default.pgb"
 MODEL_NAME = "default"  # wherever a checkpoint is named
 MODELS = {name: MODEL.with_stem(name) for name in (MODEL_NAME, "news", "headline")}

@@ -9,9 +9,10 @@ import sys
 from collections.abc import Sequence
 from pkgutil import resolve_name
 
-from pgbidir import __version__
+from pgbidir import __version__, bundled
+from pgbidir.cli.help import full_help, short_help
 from pgbidir.cli.modes import MODULES
-from pgbidir.cli.parsing import help_text, parse
+from pgbidir.cli.parsing import mode_in, parse
 from pgbidir.config import MODEL_SIZES, Flags
 from pgbidir.config.resolver import SETTINGS
 from pgbidir.errors import UserError
@@ -54,8 +55,12 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(arguments: list[str], log: logging.Logger) -> None:
+    is_demo = arguments[:1] == ["demo"]
+    if is_demo:
+        arguments = ["summarize", str(bundled.ARTICLE), *arguments[1:]]
     if not arguments or _HELP & set(arguments):
-        _print(help_text([argument for argument in arguments if argument not in _HELP]))
+        mode = mode_in([argument for argument in arguments if argument not in _HELP])
+        _print(full_help(mode) if "--helpfull" in arguments else short_help("demo" if is_demo else mode))
         return
     if "--version" in arguments:
         _print(f"pgbidir {__version__}")
@@ -63,6 +68,9 @@ def _run(arguments: list[str], log: logging.Logger) -> None:
     command, flags = parse(arguments)
     log.setLevel(logging.WARNING if command.quiet else logging.INFO)
     flags.warn_of_unread()
+    if is_demo:
+        article = bundled.ARTICLE.read_text(encoding="utf-8")
+        log.info("%s\nThe summary of that article follows. For your own: pgbidir summarize FILE\n", article)
     own_process(tf32=flags["precision"] == "tf32")
     run = resolve_name(f"pgbidir.cli.modes.{MODULES[command.mode]}:run_{command.mode}")
     try:

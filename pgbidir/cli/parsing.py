@@ -1,22 +1,19 @@
-"""Reading the command line, and --help. The flags are the fields of `Command` and `Config`."""
+"""Reading the command line. The flags are the fields of `Command` and `Config`."""
 
 import logging
 import sys
-import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import Field
 from importlib import import_module, util
 from pathlib import Path
 from typing import Any
 
 from absl import flags
 
-from pgbidir import config
 from pgbidir.cli.command import Command
 from pgbidir.config import Config, Flags
-from pgbidir.config.resolver import PARSERS, preset_names, unknown_flag
-from pgbidir.config.setting import ALL_MODES, MODEL_MODES, modes_of, settings_of
+from pgbidir.config.resolver import PARSERS, unknown_flag
+from pgbidir.config.setting import ALL_MODES, settings_of
 from pgbidir.errors import UserError
 from pgbidir.files import local_path
 from pgbidir.runtime import import_tensorflow, own_process
@@ -24,16 +21,6 @@ from pgbidir.runtime import import_tensorflow, own_process
 log = logging.getLogger(__name__)
 
 _BOOLEANS = ("true", "false", "t", "f", "1", "0")
-_SECTIONS = (
-    Command,
-    config.CorpusConfig,
-    config.LocalConfig,
-    config.TextConfig,
-    config.ModelConfig,
-    config.TrainConfig,
-    config.ScheduleConfig,
-    config.SearchConfig,
-)
 
 
 def parse(arguments: Sequence[str]) -> tuple[Command, Flags]:
@@ -136,42 +123,8 @@ def _with_booleans_joined(arguments: Sequence[str], values: flags.FlagValues) ->
     return joined
 
 
-def help_text(arguments: Sequence[str]) -> str:
-    """Lists every flag, or only those of the mode that `arguments` name."""
-    mode = ""
-    with suppress(UserError):  # whoever asks for help may well have a flag wrong
-        mode = Command(mode=_read(arguments)[0].get("mode", "")).mode
-    files = " [FILE ...]" if mode in ("", "summarize") else ""
-    lines = [
-        f"usage: pgbidir {mode or 'MODE'} [--preset=NAME,...] [--flag=VALUE ...]{files}",
-        "",
-        "A typed flag beats the preset, which beats the checkpoint, which beats the default.",
-        "--noFLAG turns a flag off, and --flagfile=FILE reads flags from a file.",
-        textwrap.fill(f"Presets, of which a later one beats an earlier: {', '.join(preset_names())}.", 100),
-    ]
-    if not mode:
-        modes = ", ".join(ALL_MODES.split())
-        lines.insert(2, f"Modes: {modes}.\n`pgbidir MODE --help` lists one mode's flags.")
-    shown = {"mode"} if mode else set()
-    if mode in MODEL_MODES.split() and mode != "train":
-        lines.append("The architecture comes from the checkpoint: `pgbidir train --help` lists its flags.")
-        shown.update(field.name for field in settings_of(config.ModelConfig))
-    for section in _SECTIONS:
-        fields = [one for one in settings_of(section) if one.name not in shown]
-        shown.update(one.name for one in fields)
-        if entries := [_entry(one, mode) for one in fields if not mode or mode in modes_of(one)]:
-            lines += ["", str(section.__doc__).splitlines()[0], *entries]
-    return "\n".join(lines)
-
-
-def _entry(field: Field, mode: str) -> str:
-    text = field.metadata["help"]
-    if choices := field.metadata["choices"]:
-        text += f" One of {', '.join(choices)}."
-    if needs := field.metadata["needs"]:
-        text += f" Needs {needs[0]}."
-    if not mode and len(modes := modes_of(field)) < len(MODEL_MODES.split()):
-        text += f" For {', '.join(modes)}."
-    default = "" if field.default is False or field.default == "" else f"={str(field.default).lower()}"
-    flag = f"  --{field.name}{default} ".ljust(32)
-    return textwrap.fill(text, 100, initial_indent=flag, subsequent_indent=" " * 32)
+def mode_in(arguments: Sequence[str]) -> str:
+    """Returns the mode that these arguments name, or "". Whoever asks for help may well have a flag wrong."""
+    with suppress(UserError):
+        return Command(mode=_read(arguments)[0].get("mode", "")).mode
+    return ""

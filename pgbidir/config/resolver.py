@@ -43,7 +43,7 @@ _NO_COVERAGE = {"coverage": False, "coverage_penalty": 0.0, **_ONE_PHASE}
 
 @dataclass(frozen=True, kw_only=True)
 class Config(NetworkConfig, SearchConfig, TrainConfig, ScheduleConfig, CorpusConfig, LocalConfig):
-    """Every setting, under the name of its flag. `pgbidir --help` lists them.
+    """Every setting, under the name of its flag. `pgbidir --helpfull` lists them.
 
     What is passed to the constructor, to `create` or to `replace` counts as typed, and so beats a
     checkpoint's value. `create` also takes a preset, and fits the other defaults to what it is given:
@@ -219,19 +219,19 @@ def preset_names() -> list[str]:
     return sorted(path.stem for path in PRESETS.glob("*.flags"))
 
 
-def read_preset(name: str) -> dict[str, str]:
-    """Returns a preset's flags as text. Its file in flags/ holds comments and `--name=value` lines only."""
+def preset_lines(name: str) -> list[str]:
+    """Returns a preset's file in flags/: a comment that says what it is, and then comments and flags."""
     if name not in preset_names():
         raise UserError(f"--preset={name} does not exist: choose one of {', '.join(preset_names())}")
-    lines = (PRESETS / f"{name}.flags").read_text(encoding="utf-8").splitlines()
-    return dict(line.removeprefix("--").split("=", 1) for line in lines if line.startswith("--"))
+    return (PRESETS / f"{name}.flags").read_text(encoding="utf-8").splitlines()
 
 
 def _combined(presets: str) -> dict[str, Any]:
     """Returns the settings of presets joined by commas. Each acts on those before it as typed flags would."""
     settings: dict[str, Any] = {}
     for name in str(presets).split(","):
-        later = parse_settings(read_preset(name.strip()))
+        lines = (line.removeprefix("--") for line in preset_lines(name.strip()) if line.startswith("--"))
+        later = parse_settings(dict(line.split("=", 1) for line in lines))
         fitted = _fitted(Config().values(Config) | settings | later, later, settings, {})
         settings = {name: fitted.get(name, value) for name, value in settings.items()} | later
     return settings
@@ -251,7 +251,7 @@ def parse_settings(texts: Mapping[str, str]) -> dict[str, Any]:
 
 def unknown_flag(name: str, known: Iterable[str]) -> str:
     close = difflib.get_close_matches(name, known, n=1)
-    return f"--{name} is not a flag: " + (f"did you mean --{close[0]}?" if close else "--help lists them")
+    return f"--{name} is not a flag: " + (f"did you mean --{close[0]}?" if close else "--helpfull lists them")
 
 
 def _field(name: str) -> dataclasses.Field:

@@ -1,10 +1,11 @@
+import re
 import subprocess
 import sys
 
 import pytest
 
 from pgbidir import Config, UserError
-from pgbidir.bundled import PRESETS
+from pgbidir.bundled import ARTICLE, PRESETS
 from pgbidir.checkpoint import native
 from pgbidir.checkpoint.contents import Checkpoint
 from pgbidir.checkpoint.experiment import load_checkpoint
@@ -12,6 +13,7 @@ from pgbidir.cli.command import Command
 from pgbidir.cli.parsing import parse
 from pgbidir.config import SearchConfig, settings_of
 from pgbidir.config.resolver import preset_names
+from pgbidir.config.setting import ALL_MODES, modes_of
 from pgbidir.data.vocab import Vocab
 from pgbidir.registry import ATTENTIONS
 from tests import toys
@@ -84,7 +86,9 @@ def test_a_later_flag_beats_the_flag_file():
 
 def test_help_lists_every_flag(cli):
     listed = {
-        line.split()[0].split("=")[0] for line in cli("--help").out.splitlines() if line.startswith("  --")
+        line.split()[0].split("=")[0]
+        for line in cli("--helpfull").out.splitlines()
+        if line.startswith("  --")
     }
     assert listed == {f"--{field.name}" for field in (*settings_of(Command), *settings_of(Config))}
 
@@ -105,10 +109,30 @@ assert not {"tensorflow", "keras"} & set(sys.modules)
 
 @pytest.mark.parametrize("mode", ["prepare", "--mode=prepare"])
 def test_a_modes_help_lists_its_flags_alone(cli, mode):
-    shown = cli(mode, "--help").out
+    shown = cli(mode, "--helpfull").out
     assert "--chunk_size" in shown and "--vocab_size" in shown
     assert "--max_enc_steps" not in shown and "--lr" not in shown and "--n_best" not in shown
-    assert "--hidden_dim" not in cli("summarize", "--help").out
+    assert "--hidden_dim" not in cli("summarize", "--helpfull").out
+
+
+@pytest.mark.parametrize("mode", ALL_MODES.split())
+def test_a_modes_short_help_is_one_screen_of_its_own_flags_and_a_valid_example(cli, mode):
+    lines = cli(mode, "--help").out.splitlines()
+    assert len(lines) <= 24 and max(map(len, lines)) <= 100 and f"  {mode} " in cli("--help").out
+    own = {field.name for field in (*settings_of(Command), *settings_of(Config)) if mode in modes_of(field)}
+    assert {"helpfull"} < set(re.findall(r"--(\w+)", " ".join(lines))) <= own | {"preset", "helpfull"}
+    assert parse(lines[2].split()[1:])[0].mode == mode
+
+
+def test_the_full_help_says_what_each_preset_is(cli):
+    shown = cli("--helpfull").out
+    assert all(re.search(rf"(?m)^  {name} +[A-Z]", shown) for name in preset_names())
+
+
+def test_the_demo_summarizes_the_sample_article_from_any_folder(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    outcome = cli("demo", "--sentences=2")
+    assert outcome.out == cli("summarize", ARTICLE, "--sentences=2").out and "rowing club" in outcome.err
 
 
 def test_the_first_word_is_the_mode_unless_a_flag_names_it():
