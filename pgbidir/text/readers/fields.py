@@ -4,12 +4,15 @@ import logging
 import math
 import re
 from collections.abc import Sequence
+from contextlib import suppress
+from heapq import nlargest
 from itertools import chain
 
 from pgbidir.config import ReadConfig
 from pgbidir.errors import UserError
 from pgbidir.text.readers.decoding import clean
 from pgbidir.text.readers.records import MAX_RECORD, BadRecord, Row, field_key, listed, too_large
+from pgbidir.text.readers.values import Binary, NoValue, Number, Object, Shown
 from pgbidir.text.rewrites import ASCII_SPACE
 
 log = logging.getLogger(__name__)
@@ -43,14 +46,11 @@ _WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u9fff]{1,2}|[^\s\u0e00-\u0e7f\u3040-\
 # A number, a date or a link.
 _WORDLESS = re.compile(r"[-+#$£€]?\d[\d.,:/%TZ+-]*( [\d:]+)?|(https?://|www\.)\S+")
 _NOT_TEXT: dict[type, str] = {
-    dict: "an object",
+    **dict.fromkeys([int, float, Number], "a number"),
+    Object: "an object",
     list: "lists nested three deep",
-    bytes: "bytes that are not UTF-8 text",
+    **dict.fromkeys([bytes, Binary], "bytes that are not UTF-8 text"),
 }
-
-
-class NoValue(str):
-    """The text of a sheet's cell that holds an error, or a formula whose value was not saved."""
 
 
 def asked_names(flag_value: str) -> list[str]:
@@ -99,12 +99,13 @@ def choose_fields(sample: Sequence[Row], config: ReadConfig) -> tuple["Field", "
 
 
 def _values(sample: Sequence[Row], name: str) -> list[str]:
-    values = (str(row.fields[name]).strip() for row in sample if row.fields.get(name) is not None)
-    return [value[:2000] for value in values if value]
+    values = (row.fields[name] for row in sample if row.fields.get(name) is not None)
+    texts = (value if isinstance(value, Shown) else str(value).strip()[:2000] for value in values)
+    return [text for text in texts if text]
 
 
 def is_wordless(values: Sequence[str]) -> bool:
-    return bool(values) and all(map(_WORDLESS.fullmatch, values))
+    return bool(values) and all(isinstance(value, Shown) or _WORDLESS.fullmatch(value) for value in values)
 
 
 def _instead_of_labels(sample: Sequence[Row], usual: Sequence[str], summaries: Sequence[str]) -> list[str]:
@@ -123,9 +124,8 @@ def _instead_of_labels(sample: Sequence[Row], usual: Sequence[str], summaries: S
     rivals = words if words[named] < PROSE_WORDS else usual if words[named] < _TITLE_WORDS else []
     texts = [name for name in rivals if words.get(name, 0) >= 4 * max(words[named], 3)]
     free = [name for name in texts if name not in summaries]
-    clear = [name for name in usual if name in free] or [
-        name for name in free if all(words[name] > 2 * words[other] for other in free if other != name)
-    ]
+    runner_up = sum(nlargest(2, (words[name] for name in free))[1:])
+    clear = [name for name in usual if name in free] or [name for name in free if words[name] > 2 * runner_up]
     problem = f"{first.place}: field {named!r} holds values as short as {values[0][:30]!r}"
     if clear:
         log.warning("%s, so the article is read from %r; --source_field names another", problem, clear[0])
@@ -200,6 +200,8 @@ class Field:
         if missing or not self._names:
             wanted = f"field {listed(missing)}" if missing else f"field that is clearly the {self._part}"
             raise BadRecord(row.place, f"no {wanted} (the record has {listed(row.fields)}): {self._cure}")
+        if twice := [name for name in self._names if row.is_ambiguous(name)]:
+            raise BadRecord(row.place, f"two fields are called {twice[0]!r}: rename one")
 
 
 class LoneSummary(Field):
@@ -213,7 +215,7 @@ class LoneSummary(Field):
         # With both a prediction and a reference, a guess could score one of them against itself.
         named = super()._choose(row) + [name for name in PREDICTION_NAMES if name in row.fields]
         texts = [
-            key for key, value in row.fields.items() if isinstance(value, str | list) and key not in ID_NAMES
+            key for key, value in row.fields.items() if type(value) in (str, list) and key not in ID_NAMES
         ]
         if named == ["summary"] and (others := [name for name in self._usual[1:] if name in texts]):
             log.warning("%s: reading the field 'summary', not %s", row.place, listed(others))
@@ -249,5 +251,8 @@ def _string(value: object, place: str, field: str) -> str:
         return value
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return ""  # how pandas writes an empty cell
-    kind = _NOT_TEXT.get(type(value), "a number" if type(value) in (int, float) else str(value)[:30])
+    if isinstance(value, Binary):
+        with suppress(UnicodeDecodeError):
+            return value.decode()
+    kind = _NOT_TEXT.get(type(value)) or str(value)[:30]
     raise BadRecord(place, f"field {field!r} holds {kind}: it must be text, or a list of texts")

@@ -1,6 +1,7 @@
 """Finds the line that names a table's columns, in a text file or a sheet, and names the cells below it."""
 
 import logging
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain, dropwhile, islice, repeat
 from operator import attrgetter
@@ -31,6 +32,7 @@ class Header:
     ) -> None:
         self.line, self.delimiter, self.titles = line, delimiter, next(rows)
         self.columns = list(map(field_key, self.titles))
+        self._last_named = max((number for number, name in enumerate(self.columns, 1) if name), default=0)
         self.known = [column for column in self.columns if column in names]
         self.below = list(islice(filter(any, rows), 3)) if self.known or len(self.columns) > 1 else []
         # Even unknown names show that a note above them, such as "Source,Reuters", is no header.
@@ -51,7 +53,7 @@ class Header:
 
     def read(self, place: str, rows: Iterable[tuple[str, list[str]] | BadRecord]) -> Rows:
         """Names the cells of the rows below the header at `place`. Each row comes with its own place."""
-        if twice := [name for name in self.known if self.known.count(name) > 1]:
+        if twice := [name for name, times in Counter(self.known).items() if times > 1]:
             raise UserError(f"{place}: two columns are called {twice[0]!r}: rename one")
         if self.line > 1:
             log.info("%s: read as the header (%s), without what is above it", place, listed(self.titles))
@@ -73,7 +75,7 @@ class Header:
         named, width = tuple(zip(chain(self.titles, repeat("")), cells, strict=False)), len(self.columns)
         surplus = tuple(pair for pair in named[width:] if pair[1].strip(ASCII_SPACE))
         # A sheet's cells cannot have slipped into other columns.
-        if self.delimiter and (surplus or any(self.columns[len(cells) :])):
+        if self.delimiter and (surplus or len(cells) < self._last_named):
             cure = f"put double quotes around a text that holds {self.delimiter!r} or a line break"
             return BadRecord(place, f"{len(cells)} cells where the header has {width}: {cure}", named)
         return Row(place, named[:width] + surplus)

@@ -8,10 +8,18 @@ from itertools import chain, islice
 from pgbidir.errors import UserError
 from pgbidir.text.readers.decoding import Text
 from pgbidir.text.readers.records import MAX_NESTING, MAX_RECORD, BadRecord, Row, Rows, too_large
+from pgbidir.text.readers.values import Number, Object
 from pgbidir.text.rewrites import ASCII_SPACE
 
+_LONGEST_INT = 640  # digits; Python may refuse to convert more
+
+
+def _integer(spelling: str) -> int | Number:
+    return Number(spelling) if spelling == "-0" or len(spelling) > _LONGEST_INT else int(spelling)
+
+
 # Streaming parsers refuse the NaN that Python writes, and the raw tab that this lets stand in a string.
-_DECODER = json.JSONDecoder(strict=False)
+_DECODER = json.JSONDecoder(strict=False, parse_float=Number, parse_int=_integer, object_pairs_hook=Object)
 _NOT_BETWEEN_RECORDS = re.compile(r"[^ \t\r\n\ufeff,]")
 _TOO_DEEP = f"the JSON is nested more than {MAX_NESTING} levels deep: flatten the record"
 
@@ -103,7 +111,7 @@ def _document_rows(text: Text) -> Rows:
 
 def _explain(error: Exception) -> str:
     if not isinstance(error, json.JSONDecodeError):
-        return _TOO_DEEP if isinstance(error, RecursionError) else "a number has too many digits: quote it"
+        return _TOO_DEEP
     found = error.doc[error.pos : error.pos + 20]
     where = repr(found) if found else "the end"
     return f"not valid JSON ({error.msg.removesuffix(' at')} at {where}): mend the record"
@@ -116,14 +124,14 @@ def _checked_row(value: object, text: Text, spelled: str, line: int) -> Row | Ba
         return bad
     level = [value]
     for _ in range(MAX_NESTING + 1):
-        boxes = [item for item in level if isinstance(item, dict | list)]
+        boxes = [item for item in level if isinstance(item, Object | list)]
         if not boxes:
             return _row(f"{text.name}:{line}", value)
-        level = [item for box in boxes for item in (box.values() if isinstance(box, dict) else box)]
+        level = [item for box in boxes for item in (box if isinstance(box, list) else chain(*box.pairs))]
     return BadRecord(f"{text.name}:{line}", _TOO_DEEP)
 
 
 def _row(place: str, value: object) -> Row | BadRecord:
-    if isinstance(value, dict | str):
-        return Row(place, value.items() if isinstance(value, dict) else [("text", value)])
+    if isinstance(value, Object | str):
+        return Row(place, value.pairs if isinstance(value, Object) else [("text", value)])
     return BadRecord(place, 'not a JSON object: a record looks like {"article": "...", "summary": "..."}')

@@ -46,6 +46,13 @@ class Row:
         self.place, self.columns, self.name = place, tuple(columns), name
         self.fields = {field_key(key): value for key, value in self.columns if key}
 
+    def is_ambiguous(self, name: str) -> bool:
+        """Tells whether two fields have this name, and different values."""
+        if len(self.fields) == len(self.columns):
+            return False
+        values = [value for key, value in self.columns if key and field_key(key) == name]
+        return values.count(values[-1]) < len(values)
+
 
 class BadRecord(UserError):
     """One unreadable record, after which reading can go on.

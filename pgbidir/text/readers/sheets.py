@@ -1,4 +1,4 @@
-"""Reads Excel workbooks, through the optional openpyxl. Each cell becomes text, as it does in a CSV file."""
+"""Reads Excel workbooks, through the optional openpyxl. Each cell becomes the text that it shows."""
 
 import logging
 import re
@@ -9,10 +9,22 @@ from itertools import islice
 from typing import IO, Any
 
 from pgbidir.errors import UserError
-from pgbidir.text.readers.fields import ARTICLE_NAMES, NoValue
+from pgbidir.text.readers.fields import ARTICLE_NAMES
 from pgbidir.text.readers.headers import HEADER_LINES, NAME_THE_COLUMNS, NO_HEADER, Header, likeliest
+from pgbidir.text.readers.number_formats import show_number, show_text
 from pgbidir.text.readers.records import MAX_DOCUMENT, Rows, listed
 from pgbidir.text.readers.sources import Source, library_errors, unpacked_size
+from pgbidir.text.readers.values import NoValue, Shown
+
+# Built-in formats by number, where openpyxl has none or a wrong one. Most are dates and times whose look
+# depends on the country of whoever opens the file, and these get ISO 8601's.
+_BUILT_IN = {
+    **dict.fromkeys([14, *range(27, 32), 36, *range(50, 59), *range(71, 75), 81], "yyyy-mm-dd"),
+    **dict.fromkeys([*range(32, 36), 75, 76], "hh:mm:ss"),
+    **dict.fromkeys([22, 77], "yyyy-mm-dd hh:mm"),
+    44: '"$"#,##0.00;"$"(#,##0.00);"$"-',
+    47: "mm:ss.0",
+}
 
 log = logging.getLogger(__name__)
 
@@ -48,23 +60,49 @@ def _load(file: IO[bytes]) -> Iterator[tuple[Any, Any]]:
 
     warnings.filterwarnings("ignore", module="openpyxl")  # of styles and the like, which it would not save
     load = partial(load_workbook, file, read_only=True, keep_links=False)
-    return zip(load(data_only=True).worksheets, load().worksheets, strict=True)
+    book = load(data_only=True)
+    # Dates stay numbers, since openpyxl would turn one that is out of range into an error.
+    book._date_formats = set()
+    return zip(book.worksheets, load().worksheets, strict=True)
 
 
 def _cells(values: Any, formulas: Any) -> Iterator[list[str]]:
+    """Yields each row up to its last filled cell. Empty cells with a style can reach the sheet's edge."""
+    from openpyxl.cell.read_only import EMPTY_CELL
+
     for sheet in (values, formulas):
         sheet.reset_dimensions()  # some programs state too small a size, which would cut rows off
-    for row in zip(values.rows, formulas.values, strict=True):
-        yield list(map(_text, *row))
+    for row, typed in zip(values.rows, formulas.values, strict=True):
+        texts = ((cell.column, _text(cell, typed[cell.column - 1])) for cell in row if cell is not EMPTY_CELL)
+        filled = {column: text for column, text in texts if text or isinstance(text, Shown)}
+        yield [filled.get(column, "") for column in range(1, max(filled, default=0) + 1)]
 
 
 def _text(cell: Any, formula: object) -> str:
-    if cell.data_type == "e" or (cell.value is None and cell.data_type == "n" and formula):
-        return NoValue(cell.value or formula)
-    if not isinstance(cell.value, str):
-        return "" if cell.value is None else str(cell.value).removesuffix(" 00:00:00")
-    # Excel spells a control character, such as CR, as _x000D_.
-    return re.sub("_x(00[01][0-9A-F])_", lambda match: chr(int(match[1], 16)), cell.value)
+    value = cell.value
+    if cell.data_type == "e" or (value is None and cell.data_type == "n" and formula):
+        return NoValue(value or getattr(formula, "text", formula))  # an array formula is an object
+    if value is None or isinstance(value, bool):
+        return {None: "", True: "TRUE", False: "FALSE"}[value]
+    number_format, epoch = _format_of(cell), cell.parent.parent.epoch
+    if isinstance(value, str):
+        # Excel spells a control character, such as CR, as _x000D_.
+        text = re.sub("_x(00[01][0-9A-F])_", lambda match: chr(int(match[1], 16)), value)
+        return show_text(text, number_format)
+    if cell.data_type == "d":  # Strict Open XML stores a date as text
+        from openpyxl.utils.datetime import to_excel
+
+        if number_format == "General":
+            return Shown(str(value).removesuffix(" 00:00:00"))
+        value = to_excel(value, epoch)
+    return show_number(value, number_format, epoch)
+
+
+def _format_of(cell: Any) -> str:
+    try:
+        return _BUILT_IN.get(cell.style_array.numFmtId) or cell.number_format or "General"
+    except IndexError:  # some programs name a style that they do not write
+        return "General"
 
 
 def _header(rows: Iterator[list[str]], names: Collection[str]) -> Header | None:

@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import islice, pairwise, product
+from itertools import chain, islice, pairwise, product
 from typing import Any
 
 from pgbidir.errors import UserError
@@ -83,10 +83,28 @@ def looks_like_table(text: Text, names: Collection[str], asked: Collection[str])
 
 
 def table_rows(text: Text, names: Collection[str]) -> Rows:
-    if header := _find_header(text, names):
+    header = _find_header(text, names)
+    lines = list(islice(io.StringIO(text.head, newline=""), header.line if header else 1))
+    if lines and not lines[-1].endswith(("\r", "\n")):  # a wide table's header outruns the head
+        _lengthen_head(text)
+        header = _find_header(text, names)
+    if header:
         yield from header.read(f"{text.name}:{header.line}", _Splitter(text, header).rows())
     elif start := text.head.lstrip(ASCII_SPACE)[:80].splitlines():
         raise UserError(f"{text.name}:1: {NO_HEADER} (the file starts {start[0]!r}): {NAME_THE_COLUMNS}")
+
+
+def _lengthen_head(text: Text) -> None:
+    """Reads on until the head's last line has ended."""
+    chunks, size = list(islice(text.chunks, 1)), 0
+    for chunk in text.chunks:
+        chunks.append(chunk)
+        if (size := size + len(chunk)) > MAX_RECORD:
+            raise too_large(f"{text.name}:1")
+        if "\n" in chunk or "\r" in chunk:
+            break
+    text.head = "".join(chunks)
+    text.chunks = chain([text.head], text.chunks)
 
 
 def _dialect(start: list[str], header: Header, name: str) -> tuple[dict[str, Any], bool]:
@@ -131,6 +149,8 @@ class _Splitter:
         self._dialect, self._unquoted = _dialect(start, header, text.name)
         self._ending = start[0][len(start[0].rstrip("\r\n")) :]
         self._quoted = start[0].startswith(('"', "'")) or re.search(r'[^\t\r\n]""|""[^\t\r\n]', text.head)
+        self._open_quotes = len(_OPEN_QUOTE.findall(text.head))
+        self._is_padded = f"{header.delimiter} " in start[0]  # as in "id, text"
         self._lines = islice(text.ended_lines(""), header.line, None)
         self._returned: deque[tuple[int, str]] = deque()  # lines to be read again
         self._warned = False
@@ -147,7 +167,8 @@ class _Splitter:
         def lines() -> Iterator[str]:
             yield first[1]
             size = len(first[1])
-            for numbered in iter(self._next_line, None):
+            # A quote that opens among returned lines would fail as the one before it did, so it joins none.
+            for numbered in () if self._returned else self._lines:
                 taken.append(numbered)
                 size += max(len(numbered[1]), 32)  # short lines cost more memory than their characters
                 if size > MAX_RECORD:
@@ -166,8 +187,18 @@ class _Splitter:
             self._returned.extendleft(reversed(taken[1:]))
         elif self._width == len(taken) == 1 < len(cells) and _PROSE_COMMAS.fullmatch(first[1]):
             cells = [first[1].rstrip("\r\n")]  # where ";" parts cells, a comma needs no quotes
+        elif not self._is_padded:
+            cells = self._with_spaces([line for _, line in taken], cells)
         self._text.checked("".join(cells), first[0])
         return place, cells if first[1].strip(ASCII_SPACE) else []
+
+    def _with_spaces(self, lines: list[str], cells: list[str]) -> list[str]:
+        """Gives back the spaces that cells start with, unless they stand before an opening quote."""
+        with suppress(csv.Error):
+            spaced = next(csv.reader(lines, **self._dialect))
+            if [cell.lstrip(" ") for cell in spaced] == [cell.lstrip(" ") for cell in cells]:
+                return spaced
+        return cells
 
     def _quotes_are_text(self, lines: list[str], cells: int, place: str) -> bool:
         """Tells whether the lines that quotes would make one row of `cells` cells are each a TSV row."""
@@ -181,7 +212,7 @@ class _Splitter:
         has_paragraphs = self._width == 1 and not all(map(str.strip, lines))
         if len(lines) == 1 or self._quoted or ends_differ or has_paragraphs or '""' in "".join(lines):
             return False
-        are_rows = is_tsv and (self._width > 1 or len(_OPEN_QUOTE.findall(self._text.head)) < 2)
+        are_rows = is_tsv and (self._width > 1 or self._open_quotes < 2)
         if not self._warned:
             as_rows = "each read as a row: if they are one text, use CSV"
             as_one = "read as one row: if each is a row, remove the quote or quote each cell"

@@ -1,7 +1,9 @@
 """Excel workbooks. The texts are model-written."""
 
+import csv
 import gzip
 import io
+import json
 import re
 import sys
 import zipfile
@@ -13,6 +15,7 @@ from openpyxl import Workbook
 from pgbidir.config import ReadConfig
 from pgbidir.errors import UserError
 from pgbidir.text.readers import read_corpus, read_summaries, sheets
+from pgbidir.text.writers import table_writer
 
 A = "The mill at Harby opened again on Friday after ten years of standing idle by the river."
 B = 'Twelve bakers were hired in the spring.\n"All will start before the harvest," the owner said.'
@@ -63,6 +66,60 @@ def test_each_kind_of_cell_becomes_text(write):
     first, number, empty = read_corpus(write("a.xlsx", workbook(News=rows)), ReadConfig())
     assert [cell for _, cell in first.row] == [A, "17", "0.25", "2024-01-05", "2024-01-05 10:30:00", "", ""]
     assert (first.name, number.article, empty.article) == ("17", "1984", "")
+
+
+def formatted(value, number_format, title="Value", iso_dates=False, epoch=datetime(1899, 12, 30)):
+    book, file = Workbook(iso_dates=iso_dates), io.BytesIO()
+    book.epoch = epoch
+    for row in (["Text", title], [A, value]):
+        book.active.append(row)
+    book.active["B2"].number_format = number_format
+    book.save(file)
+    return file.getvalue()
+
+
+def built_in(value, number):
+    return edited(
+        formatted(value, "0%"), rb'<c r="B2"|(?<=<xf numFmtId=")9', lambda m: m[0].replace(b"9", number)
+    )
+
+
+@pytest.mark.parametrize(
+    ("content", "shown", "exact"),
+    [
+        (formatted(2134, "00000"), "02134", "02134"),
+        (formatted(3.14159, "0.00"), "3.14", "3.14159"),
+        (formatted(7, ";;;"), "", "7"),
+        (formatted(True, "General"), "TRUE", "TRUE"),
+        (formatted("7b", '"No. "@'), "No. 7b", "No. 7b"),
+        (formatted(20240105, "d-mmm-yy"), "20240105", "20240105"),
+        (formatted(date(2024, 1, 5), "d-mmm-yy", epoch=datetime(1904, 1, 1)), "5-Jan-24", "2024-01-05"),
+        (formatted(date(2024, 1, 5), "d-mmm-yy", iso_dates=True), "5-Jan-24", "2024-01-05"),
+        (formatted(date(2024, 1, 5), "General", iso_dates=True), "2024-01-05", "2024-01-05"),
+        (built_in(45296, b"14"), "2024-01-05", "2024-01-05"),
+        (built_in(45296, b"31"), "2024-01-05", "2024-01-05"),
+        (built_in(-1234.5, b"44"), "$(1,234.50)", "$(1,234.50)"),
+        (edited(formatted(5, "0%"), b' s="1"', b' s="99"'), "5", "5"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_csv_gets_what_a_cell_shows_and_json_lines_all_that_it_holds(write, tmp_path, content, shown, exact):
+    (record,) = read_corpus(write("a.xlsx", content), ReadConfig(), need_summary=False)
+    for name in ("out.csv", "out.jsonl"):
+        with table_writer(tmp_path / name) as table:
+            table.add(record, "")
+    assert next(csv.DictReader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines()))["Value"] == shown
+    assert json.loads((tmp_path / "out.jsonl").read_bytes())["Value"] == exact
+
+
+def test_a_column_of_dates_is_no_summary_however_they_are_shown(read, write):
+    with pytest.raises(UserError, match="column 'target' holds 'Friday 5 January', which is no summary"):
+        read(write("a.xlsx", formatted(45296, "dddd d mmmm", "Target")))
+
+
+def test_empty_cells_with_a_style_add_no_columns(write):
+    data = edited(workbook(News=NEWS), rb'(<c r="B1".*?</c>)', rb'\1<c r="XFD1" s="0"/>')
+    assert [len(record.row) for record in read_corpus(write("a.xlsx", data), ReadConfig())] == [2, 2]
 
 
 def test_sheets_with_the_same_column_are_read_and_the_rest_are_named(read, write, caplog):

@@ -335,3 +335,16 @@ def test_a_name_of_two_words_is_not_two_columns(articles):
     with pytest.raises(UserError, match="no header"):
         articles("a.csv", f"Story Copy\n{A}")
     assert articles("a.csv", "Article Text\nMill opens") == ["Mill opens"]
+
+
+def test_quotes_that_never_close_are_passed_over_once(read, write, monkeypatch):
+    """On each line one quote would close a text and the next open another, so none ever ends."""
+    lines_split = []
+
+    def counting(lines, **dialect):
+        return csv.reader((lines_split.append(line) or line for line in lines), **dialect)
+
+    monkeypatch.setattr("pgbidir.text.readers.tables._split", counting)
+    path = write("a.tsv", "summary\ttext\n" + 'Nails of 5"\t"They are sold out.\n' * 500)
+    assert read(path) == [('"They are sold out.', 'Nails of 5"')] * 500
+    assert len(lines_split) < 20 * 500
