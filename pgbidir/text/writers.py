@@ -28,8 +28,9 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl")
 
 _MAX_CELL = 32_766  # Excel's limit in UTF-16 units, less one for an apostrophe; more spills into new rows
 _FORMULA = re.compile(r"[\t\r]|\s*[-=+@＝＋－＠]")
-_NUMBER = re.compile(r"\s*+[-+]?[$¢-¥₠-⃀]? ?+[\d.,]*([eE][-+]?\d+)? ?[%$¢-¥₠-⃀]?\s*")
-# Rows whose fields all differ make a CSV file that grows as their square. It may be large or empty, not both.
+_CURRENCIES = "$£¥\u20a0-\u20c0"  # Unicode's block of currency signs has € and ₹
+_NUMBER = re.compile(rf"\s*+[-+]?[{_CURRENCIES}]? ?+[\d.,]*([eE][-+]?\d+)? ?[%{_CURRENCIES}]?\s*")
+# A CSV file of rows whose fields all differ grows as their square. One that is over both limits is refused.
 _MANY_CELLS, _CELLS_PER_VALUE = 100_000_000, 1000
 
 _dumps = json.JSONEncoder(ensure_ascii=False).encode

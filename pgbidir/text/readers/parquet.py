@@ -80,8 +80,10 @@ def _value(scalar: Any) -> object:
             return Shown(str(np.datetime64(scalar.cast(pa.date32()).value, "D")))
         case pa.BinaryScalar() if not isinstance(scalar, pa.StringScalar):
             return Binary(scalar.as_py())
-        case pa.FloatScalar() | pa.HalfFloatScalar():
-            return float(str(scalar.type.to_pandas_dtype()(scalar.as_py())))
+        case pa.FloatScalar():
+            return float(str(np.float32(scalar.as_py())))
+        case pa.HalfFloatScalar():
+            return float(str(np.float16(scalar.as_py())))
     return Shown(f"{scalar.as_py():f}") if pa.types.is_decimal(scalar.type) else scalar.as_py()
 
 
