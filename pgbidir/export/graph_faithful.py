@@ -17,6 +17,7 @@ from pgbidir.export.graph_ranking import (
     join,
     whole,
 )
+from pgbidir.export.graph_unicode import character_class
 from pgbidir.export.graph_windows import windows
 from pgbidir.export.search.scoring import double
 from pgbidir.export.search.tensors import append, best_first, nonzero, rows_of, varying
@@ -26,10 +27,6 @@ from pgbidir.inference.extractor import SENTENCES_TO_REWRITE, reading_all
 from pgbidir.inference.ranking import reading_passages
 from pgbidir.models import Model
 from pgbidir.registry import MODELS
-
-_SPACES = "".join(
-    f"\\x{{{code:x}}}" for code in range(0x3001) if chr(code).isspace()
-)  # as `str.split` has them
 
 Summary = tuple[tf.Tensor, tf.Tensor]  # its text, and its score
 
@@ -80,9 +77,10 @@ class Extractor:
         sentences = tf.where(
             is_asked, tf.clip_by_value(sentences, 0, faithful.MAX_CHARACTERS), config.sentences
         )
-        ratio = tf.round(double(ratio) * 1e6) / 1e6  # 0.7 in float32 is just under 0.7, and would lose a word
-        words, ratio = tf.where(is_asked, words, config.words), tf.where(is_asked, ratio, config.ratio)
-        share = tf.cast(tf.minimum(ratio, 1) * double(_count_words(article[None])[0]), tf.int32)
+        count = double(_count_words(article[None])[0])
+        words = tf.where(is_asked, words, config.words)
+        ratio = tf.where(is_asked, _as_meant(ratio, count), tf.constant(config.ratio, tf.float64))
+        share = tf.cast(tf.minimum(ratio, 1) * count, tf.int32)
         words = tf.where(words > 0, words, tf.where(ratio > 0, tf.maximum(share, 1), 0))
         return Length(sentences, tf.where(sentences > 0, 0, words))
 
@@ -140,6 +138,16 @@ class Extractor:
         return rows_of(candidates, order), natural
 
 
+def _as_meant(ratio: tf.Tensor, words: tf.Tensor) -> tf.Tensor:
+    """Returns a request's float32 ratio as float64, taking it for a whole number of words if it may be one.
+
+    0.7 in float32 is just under 0.7, and 10 words would otherwise get 6. The divisor must not be a constant:
+    TensorFlow's optimizer would multiply by its reciprocal instead, which rounds differently.
+    """
+    nearest = tf.round(double(ratio) * words) / words
+    return tf.where(tf.cast(nearest, tf.float32) == ratio, nearest, double(ratio))
+
+
 def _choosable(read: Sentences) -> Sentences:
     """Lets lines be chosen from a text that is not prose, and leaves out headings."""
     sizes = read.tokens.row_lengths()
@@ -192,5 +200,5 @@ def _joined(texts: tf.Tensor) -> tf.Tensor:
 
 def _count_words(texts: tf.Tensor) -> tf.Tensor:
     """Counts the words of texts [n] as `str.split` would."""
-    marks = tf.strings.regex_replace(texts, f"[^{_SPACES}]+", "w")
+    marks = tf.strings.regex_replace(texts, f"[^{character_class(str.isspace)}]+", "w")
     return tf.strings.length(tf.strings.regex_replace(marks, "[^w]+", ""))

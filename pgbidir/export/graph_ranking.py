@@ -9,6 +9,7 @@ from pgbidir.config import Config
 from pgbidir.export.generator import Generator
 from pgbidir.export.graph_prose import forms
 from pgbidir.export.graph_text import sentence_numbers
+from pgbidir.export.graph_unicode import character_class
 from pgbidir.export.search import selection
 from pgbidir.export.search.scoring import NEVER, double
 from pgbidir.export.search.tensors import best_first, nonzero, rows_of
@@ -47,8 +48,8 @@ def by_selector(window: Sentences, count: tf.Tensor, model: Model, words: Words,
     # A token that the window lacks is in no segment, and so gets 0.
     id_of = tf.math.unsorted_segment_max(sources.ids[0], kinds[: tf.size(flat)], tf.size(distinct))
     ids = tf.maximum(tf.gather(id_of, kinds[tf.size(flat) :]), 0)
-    counted = tf.cast(tf.strings.regex_full_match(tokens.values, r".*[\pL\pN].*"), tf.int32)
-    lengths = tf.reduce_sum(tokens.with_values(counted), axis=1)
+    is_word = tf.strings.regex_full_match(tokens.values, f".*[{character_class(str.isalnum)}].*")
+    lengths = tf.reduce_sum(tokens.with_values(tf.cast(is_word, tf.int32)), axis=1)
     matches = partial(tf.strings.regex_full_match, offered.tokens)
     refers_back = matches(REFERS_BACK) & ~matches(REFERS_TO_ITSELF)
     refers_back |= matches(REFERS_TO_A_TIME) | matches(REFERS_TO_A_POINT)
@@ -111,7 +112,7 @@ def join(texts: tf.Tensor, groups: tf.Tensor) -> tf.Tensor:
 
 
 def is_unfinished(texts: tf.Tensor) -> tf.Tensor:
-    return tf.strings.regex_full_match(texts, rf".*(?:[\pL\pN]|{NO_STOP})")
+    return tf.strings.regex_full_match(texts, f".*(?:[{character_class(str.isalnum)}]|{NO_STOP})")
 
 
 def _candidates(numbers: tf.Tensor, texts: tf.Tensor, tokens: tf.RaggedTensor) -> Candidates:

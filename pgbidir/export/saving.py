@@ -5,7 +5,7 @@ A server polls `<base>/<integer>/`, so a version must appear whole and never cha
 
 import os
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -57,8 +57,11 @@ def _check(checkpoint: Checkpoint, config: Config) -> None:
 
 def _save(checkpoint: Checkpoint, config: Config, folder: Path) -> None:
     tf = import_tensorflow()
+    from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
+
     from pgbidir.checkpoint.restore import restore_model
     from pgbidir.export import kernels
+    from pgbidir.export.regexes import check_regexes
     from pgbidir.export.signatures import signatures
     from pgbidir.export.words import Words
 
@@ -79,20 +82,20 @@ def _save(checkpoint: Checkpoint, config: Config, folder: Path) -> None:
             root.summarize = served["summarize"].function
         with tensorflow_writing_to(folder.parent):
             tf.saved_model.save(root, str(folder), {name: one.function for name, one in served.items()})
-            _declare_rows(folder / "saved_model.pb")
+            path = folder / "saved_model.pb"
+            saved = SavedModel.FromString(path.read_bytes())
+            check_regexes(saved.meta_graphs[0].graph_def)
+            _declare_rows(saved.meta_graphs[0].signature_def.values())
+            path.write_bytes(saved.SerializeToString(deterministic=True))
             _write_warmup(folder, {name: one.example for name, one in served.items()})
 
 
-def _declare_rows(path: Path) -> None:
+def _declare_rows(signatures: Iterable[Any]) -> None:
     """Lists as [batch] the inputs that take a scalar too, for clients that read shapes from the metadata."""
-    from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
-
-    saved = SavedModel.FromString(path.read_bytes())
-    for signature in saved.meta_graphs[0].signature_def.values():
+    for signature in signatures:
         for shape in (one.tensor_shape for one in signature.inputs.values() if one.tensor_shape.unknown_rank):
             shape.unknown_rank = False
             shape.dim.add(size=-1)
-    path.write_bytes(saved.SerializeToString(deterministic=True))
 
 
 def add_version(base: Path, write: Callable[[Path], None]) -> Path:

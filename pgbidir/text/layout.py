@@ -104,7 +104,7 @@ LINES: Table = (
     Rewrite("(?s)\n--+ ?Original Message ?--+(.*)", f"\n\n{FENCE}\n\\1\n\n{FENCE}\n\n"),  # a quoted e-mail
     Rewrite("\n(>[^\n]{300,})", f"\n\n{ASIDE}\\1\n"),
     # A break in mid-sentence, as at a page's end.
-    Cued(f"( {any_of(english.DANGLING.split())})\n\n+([a-z]|[0-9]+ )", r"\1\n\2", "\n\n[a-z0-9]"),
+    Cued(f"( {any_of(english.DANGLING.split())})\n\n+([a-z]|[0-9]+ )", "\\1\n\\2", "\n\n[a-z0-9]"),
     Rewrite("\n[-=_*~#+|: ]{3,}\n", "\n\n"),  # a rule, or a heading's underline
     Rewrite(f"\n({_ALONE}[^\n]{{0,300}})\n", f"\n\n{ASIDE}\\1\n\n"),
     Rewrite(f"\n({_ALONE}[^\n]{{0,300}})\n", f"\n\n{ASIDE}\\1\n\n"),  # the lines that the first pass skipped

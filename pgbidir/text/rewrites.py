@@ -2,7 +2,8 @@
 
 A pattern has no look-around, no back-reference and no `$`, and never matches the empty string. Its classes
 are spelled out; `\\b` and `\\B` know only ASCII letters. A repeat that can run far and then fail has a
-bound, so that no table takes quadratic time.
+bound, so that no table takes quadratic time. In a replacement, a backslash only refers to a group: RE2 has no
+other escapes there, so a line feed is written as itself.
 """
 
 import functools

@@ -8,6 +8,7 @@ import tensorflow as tf
 from pgbidir.export import graph_prose
 from pgbidir.text.prose import read_sentences
 from pgbidir.text.shortening import forms
+from tests.export import layouts
 from tests.text import test_prose, test_shortening
 
 STYLE = test_prose.STYLE
@@ -52,6 +53,16 @@ def test_the_graph_reads_and_shortens_as_python_does(twin):
         *("".join(chance.choices(pieces, k=40)) for _ in range(60)),
     ]:
         assert twin(article) == in_python(article), article
+
+
+def test_the_graph_reads_any_layout_as_python_does(twin):
+    for article in layouts.documents(300):
+        assert twin(article) == in_python(article), article
+
+
+def test_a_noncharacter_starts_a_tables_row_as_in_python(twin):
+    article = "The rows are in use\n\ufffeleft\tand the\tright half."
+    assert twin(article) == in_python(article)
 
 
 def test_bytes_that_are_not_utf8_read_as_spaces(twin):
