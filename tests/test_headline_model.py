@@ -8,6 +8,8 @@ import tensorflow as tf
 from pgbidir import Summarizer, bundled, export_model
 from pgbidir.text.passages import TITLE
 from pgbidir.text.readers import read_corpus
+from tests.export import layouts
+from tests.export.libtensorflow import assert_c_agrees
 
 STORM = "A storm closed the port of Otley on Monday, officials said. Repairs will cost $4.2 million."
 DIVIDEND = "Orrin Corp will not cut its dividend this year, its chief executive said on Monday."
@@ -65,8 +67,17 @@ def test_it_writes_no_name_or_number_that_the_text_lacks(headlines, shared):
         )
 
 
-def test_its_export_writes_the_same(headlines, tmp_path):
-    articles = [STORM, DIVIDEND, TITLED, ""]
-    served = tf.saved_model.load(str(export_model("headline", tmp_path))).signatures["serving_default"]
+@pytest.fixture(scope="module")
+def exported(tmp_path_factory):
+    return export_model("headline", tmp_path_factory.mktemp("export"))
+
+
+def test_its_export_writes_the_same(headlines, exported):
+    articles = [STORM, DIVIDEND, TITLED, "", *layouts.documents(60)]
+    served = tf.saved_model.load(str(exported)).signatures["serving_default"]
     found = served(article=tf.constant(articles))["summary"].numpy()
     assert [line.decode() for line in found] == headlines.summarize(articles)
+
+
+def test_its_export_in_libtensorflow(headlines, exported):
+    assert_c_agrees(exported, headlines, [STORM, DIVIDEND, TITLED, "", *layouts.documents(20)])

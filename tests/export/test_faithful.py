@@ -3,6 +3,7 @@
 import csv
 import itertools
 import math
+import random
 
 import numpy as np
 import pytest
@@ -18,6 +19,8 @@ from pgbidir.export.generator import graph
 from pgbidir.export.graph_faithful import Extractor
 from pgbidir.export.words import Words
 from pgbidir.inference.faithful import MAX_CHARACTERS
+from tests.export import layouts
+from tests.export.libtensorflow import assert_c_agrees
 from tests.export.test_serving import warmup_requests
 from tests.inference import texts
 
@@ -56,6 +59,35 @@ def assert_agrees(outputs, expected):
 def test_the_default_model_at_any_length(served, length):
     inputs = {name: tf.constant([value]) for name, value in length.items()}
     assert_agrees(served.summarize(TEXTS, **inputs), Summarizer.load().stream(TEXTS, **length))
+
+
+def test_the_default_model_on_any_layout(served):
+    draw, summarizer, articles = random.Random(0), Summarizer.load(), layouts.documents(160)
+    choices = {"sentences": range(9), "words": range(1, 150), "ratio": [0.1, 0.2, 0.29, 1 / 3, 0.7, 1.0]}
+    lengths = [{name: draw.choice(choices[name])} for name in draw.choices(list(choices), k=len(articles))]
+    inputs = {name: [type(choices[name][0])(one.get(name, 0)) for one in lengths] for name in choices}
+    expected = (next(summarizer.stream(one, **length)) for one, length in zip(articles, lengths, strict=True))
+    assert_agrees(served.summarize(articles, **inputs), expected)
+
+
+def test_a_page_break_in_a_sentence_loses_nothing(served):
+    text = "The mayor has asked for a\n\nsecond ferry. Fares will rise by\n\n12 pence."
+    expected = b"The mayor has asked for a second ferry. Fares will rise by 12 pence."
+    assert served.summarize([text])["summary"].numpy().tolist() == [expected]
+
+
+@pytest.mark.parametrize("ratio", [0.05, 0.1, 0.2, 0.25, 0.29, 0.3, 1 / 3, 0.7, 0.9, 0.123456789])
+def test_a_ratio_allows_as_many_words_as_in_python(served, ratio):
+    """The stars set the count of words. The sentences have many lengths, so a limit one word off shows."""
+    summarizer = Summarizer.load()
+    sentences = [f"Ships {' '.join(f'w{size}x{i}' for i in range(size))} left." for size in range(1, 12)]
+    articles = [" ".join(sentences) + "\n\n" + "* " * extra for extra in range(2, 220, 10)]
+    assert_agrees(served.summarize(articles, ratio=[ratio]), summarizer.stream(articles, ratio=ratio))
+
+
+def test_the_default_model_in_libtensorflow(folder):
+    lengths = [{}, {"sentences": 2}, {"words": 60}, {"ratio": 0.2}]
+    assert_c_agrees(folder, Summarizer.load(), TEXTS + layouts.documents(20), lengths)
 
 
 def test_the_default_model_on_real_news(served, shared):

@@ -20,6 +20,8 @@ from pgbidir.export.saving import WARMUP_FILE
 from pgbidir.special import START, STOP, UNK
 from pgbidir.text.tokenizer import window
 from tests import toys
+from tests.export import layouts
+from tests.export.libtensorflow import assert_c_agrees
 
 ARTICLES, SUMMARIES = map(list, zip(*toys.pairs(8, seed=1), strict=True))
 FLAGS = {"block_ngram": 3, "block_unk": True, "max_enc_steps": 20, "min_dec_steps": 1, "shortlist": 16}
@@ -83,7 +85,15 @@ def test_bbs_gives_the_python_apis_summaries(server, copier, real_articles):
     assert_agrees(server, Summarizer.load(copier, **FLAGS, tuned=False), [*real_articles, *awkward])
 
 
-def test_a_tf1_checkpoint_gives_the_python_apis_summaries(shared, real_articles, tmp_path):
+def test_bbs_in_libtensorflow(server, copier):
+    summarizer = Summarizer.load(copier, **FLAGS, tuned=False)
+    assert summarizer.config.search == "bbs"
+    assert_c_agrees(server.folder, summarizer, [*ARTICLES, *layouts.documents(20), ""])
+
+
+@pytest.fixture(scope="module")
+def tf1(shared, tmp_path_factory):
+    """A server of a 2017 checkpoint, and the same in Python."""
     checkpoint = shared / "legacy/coverage"
     flags = {
         "vocab_path": shared / "legacy/vocab",
@@ -91,8 +101,18 @@ def test_a_tf1_checkpoint_gives_the_python_apis_summaries(shared, real_articles,
         "min_dec_steps": 8,
         "max_dec_steps": 30,
     }
-    with serving(checkpoint, tmp_path, **flags) as server:
-        assert_agrees(server, Summarizer.load(checkpoint, **flags, tuned=False), real_articles)
+    with serving(checkpoint, tmp_path_factory.mktemp("tf1"), **flags) as server:
+        yield server, Summarizer.load(checkpoint, **flags, tuned=False)
+
+
+def test_a_tf1_checkpoint_gives_the_python_apis_summaries(tf1, real_articles):
+    assert_agrees(*tf1, real_articles)
+
+
+def test_beam_search_in_libtensorflow(tf1, real_articles):
+    server, summarizer = tf1
+    assert summarizer.config.search == "beam"
+    assert_c_agrees(server.folder, summarizer, real_articles[:20])
 
 
 def test_no_row_changes_or_fails_another(server):
