@@ -10,17 +10,20 @@ import logging
 import os
 import platform
 import re
+import shutil
 import signal
 import sys
 import tempfile
 import threading
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from types import ModuleType
 
 from pgbidir.errors import UserError
+
+log = logging.getLogger(__name__)
 
 _ONEDNN_NOTICE = re.compile(rb"(WARNING: All log messages before absl.*\n)?.*oneDNN custom operations.*\n")
 
@@ -51,6 +54,19 @@ def own_process(tf32: bool = False) -> None:
     _own_tf32 = tf32
     if "tensorflow" in sys.modules:
         _set_up(import_tensorflow())
+
+
+def warn_of_unusable_gpu() -> None:
+    """Warns if NVIDIA's driver is installed and TensorFlow lists no GPU. Its own log of that is off."""
+    is_hidden = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
+    if is_hidden or not shutil.which("nvidia-smi") or import_tensorflow().config.list_physical_devices("GPU"):
+        return
+    cure = "install pgbidir's [gpu] extra, or set TF_CPP_MIN_LOG_LEVEL=0 to see why"
+    if sys.platform == "win32":
+        cure = "it supports none on Windows, so run this in WSL 2"
+    log.warning(
+        "the CPU is used, since TensorFlow finds no GPU though an NVIDIA driver is installed: %s", cure
+    )
 
 
 def beside_import(work: Callable[[], None]) -> None:
@@ -87,6 +103,15 @@ def follow_parent() -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=exit_after_parent, daemon=True).start()
+
+
+@contextmanager
+def ending_at_interrupt() -> Iterator[None]:
+    """Lets Ctrl-C end the command line during a call that holds the interpreter, so that no handler runs."""
+    with ExitStack() as held:
+        if _own_tf32 is not None and threading.current_thread() is threading.main_thread():
+            held.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.SIG_DFL))
+        yield
 
 
 @contextmanager

@@ -7,6 +7,7 @@ import keras
 import tensorflow as tf
 
 from pgbidir.layers.kernels import computed_once
+from pgbidir.layers.scanning import scan
 
 CellState = Any  # a cell's `State`
 
@@ -91,22 +92,29 @@ class LSTM(Cell):
         return LSTMState(*_lstm_loop(*self._project(inputs)))
 
     def scan_cudnn(self, inputs: tf.Tensor, lengths: tf.Tensor) -> tuple[tf.Tensor, LSTMState]:
-        """Returns every h [S, B, H], and the state at each length [B]. It runs only on a GPU, in float32."""
+        """Takes inputs [B, S, E] to every h [B, S, H], and the state at each length [B]. It needs a GPU.
+
+        A test holds the op's arguments to those of `keras.layers.LSTM`. They must be batch-major: given a
+        time-major batch with no short row, TensorFlow sets cuDNN up for good to refuse short rows.
+        """
         matrices = []
         for rows in tf.split(tf.cast(self.kernel, tf.float32), [-1, self.units]):
             i, j, f, o = tf.split(tf.transpose(rows), 4)
             matrices += [i, f, j, o]  # cuDNN's order
         i, j, f, o = tf.split(tf.cast(self.bias, tf.float32), 4)
         biases = tf.zeros(4 * self.units), i, f + 1.0, j, o  # it has one for the input, and one for h
-        zeros = tf.zeros([1, tf.shape(inputs)[1], self.units])
+        zeros = tf.zeros([tf.shape(inputs)[0], 1, self.units])
         hs, h, c, *_ = tf.raw_ops.CudnnRNNV3(
             input=tf.cast(inputs, tf.float32),
             input_h=zeros,
             input_c=zeros,
             params=tf.concat([tf.reshape(part, [-1]) for part in (*matrices, *biases)], axis=0),
+            is_training=True,
+            rnn_mode="lstm",
             sequence_lengths=lengths,
+            time_major=False,
         )
-        hs, h, c = (tf.cast(part, inputs.dtype) for part in (hs, h[0], c[0]))
+        hs, h, c = (tf.cast(part, inputs.dtype) for part in (hs, h[:, 0], c[:, 0]))
         return hs, LSTMState(c, h)
 
 
@@ -141,25 +149,23 @@ def lstm_backward(
 def _lstm_loop(projected: tf.Tensor, kernel: tf.Tensor) -> tuple[tuple[tf.Tensor, tf.Tensor], Callable]:
     """Returns every step's c and h [S, B, H], from projected inputs [S, B, 4H] and a kernel [H, 4H]."""
     zeros = tf.zeros([tf.shape(projected)[1], kernel.shape[0]], kernel.dtype)
+    steps = projected.shape[0] or tf.shape(projected)[0]
 
-    def forward(state: tuple, x: tf.Tensor) -> tuple:
-        _, c, h = state
-        return lstm_forward(x + h @ kernel, c)
+    def forward(t: tf.Tensor, state: LSTMState) -> tuple:
+        gates, c, h = lstm_forward(projected[t] + state.h @ kernel, state.c)
+        return LSTMState(c, h), (gates, c, h)
 
-    gates, cs, hs = tf.scan(forward, projected, (projected[0], zeros, zeros))
+    _, (gates, cs, hs) = scan(forward, LSTMState(zeros, zeros), (projected[0], zeros, zeros), steps, steps)
 
     def gradient(d_cs: tf.Tensor, d_hs: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         last_cs, last_hs = (tf.concat([zeros[None], all[:-1]], axis=0) for all in (cs, hs))
         transposed = tf.transpose(kernel)
 
-        def backward(t: tf.Tensor, d_c: tf.Tensor, d_h: tf.Tensor, d_all: tf.TensorArray) -> tuple:
-            d_gates, d_c = lstm_backward(gates[t], last_cs[t], cs[t], d_c + d_cs[t], d_h + d_hs[t])
-            return t - 1, d_c, d_gates @ transposed, d_all.write(t, d_gates)
+        def backward(t: tf.Tensor, d: LSTMState) -> tuple:
+            d_gates, d_c = lstm_backward(gates[t], last_cs[t], cs[t], d.c + d_cs[t], d.h + d_hs[t])
+            return LSTMState(d_c, d_gates @ transposed), d_gates
 
-        steps = tf.shape(projected)[0]
-        d_all = tf.TensorArray(kernel.dtype, steps, element_shape=projected.shape[1:])
-        *_, d_all = tf.while_loop(lambda t, *_: t >= 0, backward, (steps - 1, zeros, zeros, d_all))
-        d_projected = d_all.stack()
+        _, d_projected = scan(backward, LSTMState(zeros, zeros), projected[0], steps, steps, reverse=True)
         # One product for all steps, where autodiff would add up a small one for each.
         return d_projected, tf.tensordot(last_hs, d_projected, [[0, 1], [0, 1]])
 

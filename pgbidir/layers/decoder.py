@@ -218,12 +218,11 @@ def teacher_force_all(
     decoders: list[Any], embedded: list[tf.Tensor], steps: tf.Tensor, starts: Starts, coverage: bool
 ) -> list[DecoderOutputs]:
     """Runs each decoder's `teacher_force`; in one loop, if the kernels ask for that."""
+    kernels = decoders[0].projection.kernels
+    if kernels.fixed_loops:
+        steps = tf.constant(embedded[0].shape[1])
     all_fuse = all(type(one) is Decoder and one._can_fuse(starts[0][1]) for one in decoders)
-    if (
-        all_fuse
-        and len({type(one.attention) for one in decoders}) == 1
-        and decoders[0].attention.kernels.one_loop
-    ):
+    if kernels.one_loop and all_fuse and len({type(one.attention) for one in decoders}) == 1:
         return _fused(decoders, embedded, steps, starts, coverage)
     each = zip(decoders, embedded, starts, strict=True)
     return [decoder.teacher_force(words, steps, *start, coverage) for decoder, words, start in each]

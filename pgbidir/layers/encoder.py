@@ -65,12 +65,10 @@ class Encoder(keras.layers.Layer):
         return forward, backward._replace(outputs=flip(backward.outputs))
 
     def _scan(self, cell: Cell, embedded: tf.Tensor, lengths: tf.Tensor) -> EncoderOutputs:
-        inputs = tf.transpose(embedded, [1, 0, 2])
         if self.kernels.cudnn and type(cell) is LSTM and not is_compiling():
-            outputs, final = cell.scan_cudnn(inputs, lengths)
-            return EncoderOutputs(tf.transpose(outputs, [1, 0, 2]), final)
+            return EncoderOutputs(*cell.scan_cudnn(embedded, lengths))
         scan = cell.scan_tuned if self.kernels.tuned else cell.scan_plain
-        states = scan(inputs)  # each part [S, B, H]
+        states = scan(tf.transpose(embedded, [1, 0, 2]))  # each part [S, B, H]
         last = tf.stack([lengths - 1, tf.range(tf.size(lengths))], axis=1)
         final = tf.nest.map_structure(lambda part: tf.gather_nd(part, last), states)
         return EncoderOutputs(tf.transpose(states.h, [1, 0, 2]), final)

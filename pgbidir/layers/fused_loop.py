@@ -15,6 +15,7 @@ from pgbidir.layers.attention import Attention, BilinearAttention, Memory
 from pgbidir.layers.cells import LSTM, LSTMState, lstm_backward, lstm_forward
 from pgbidir.layers.kernels import computed_once, score_tuned
 from pgbidir.layers.rows import masked_log_softmax
+from pgbidir.layers.scanning import scan
 
 
 class Carry(NamedTuple):
@@ -141,7 +142,7 @@ def _forward(inputs: Inputs, steps: tf.Tensor, mask: tf.Tensor, score: Callable)
 
     first = inputs.first
     like = Taken(first, inputs.from_words[0], first.context, tf.cast(first.coverage, tf.float32))
-    return _scan(step, first, like, inputs.from_words.shape[0], steps)[1]
+    return scan(step, first, like, inputs.from_words.shape[0], steps)[1]
 
 
 def _backward(
@@ -179,7 +180,7 @@ def _backward(
 
     zeros = tf.nest.map_structure(tf.zeros_like, (first, [] if can_wait else inputs.scoring))
     like = taken.gates[0], first.context, first.context, first.coverage
-    (d_first, d_scoring), (d_gates, d_query, d_context, d_scores) = _scan(
+    (d_first, d_scoring), (d_gates, d_query, d_context, d_scores) = scan(
         step, zeros, like, d_hs.shape[0], steps, reverse=True
     )
 
@@ -213,23 +214,3 @@ def _pulled_back(function: Callable, arguments: list[tf.Tensor], d_result: tf.Te
         tape.watch(arguments)
         result = function(*arguments)
     return tape.gradient(result, arguments, d_result, unconnected_gradients="zero")
-
-
-def _scan(
-    step: Callable, first: Any, like: Any, length: int, steps: tf.Tensor, reverse: bool = False
-) -> tuple:
-    """Runs `step(t, carry) -> (carry, kept)` for each t under `steps`.
-
-    Returns the last carry, and what was kept, which is shaped `like` that, as arrays [length, ...].
-    """
-
-    def body(t: tf.Tensor, carry: Any, arrays: list[tf.TensorArray]) -> tuple:
-        carry, kept = step(t, carry)
-        written = [array.write(t, one) for array, one in zip(arrays, tf.nest.flatten(kept), strict=True)]
-        return t - 1 if reverse else t + 1, carry, written
-
-    arrays = [tf.TensorArray(one.dtype, length, element_shape=one.shape) for one in tf.nest.flatten(like)]
-    # Were an index worked out from `steps` inside the loop, XLA would compile again for each value of it.
-    start = steps - 1 if reverse else 0, first, arrays
-    _, last, arrays = tf.while_loop(lambda t, *_: t >= 0 if reverse else t < steps, body, start)
-    return last, tf.nest.pack_sequence_as(like, [array.stack() for array in arrays])

@@ -36,8 +36,10 @@ def score_tuned(
 
         hidden = computed_once(_hidden(features, query, *covered))
         d_v = over_positions(d_scores, hidden)
-        # Made to wait for the tanh's only other reader, the slope overwrites it, and so stays in the cache.
-        slope = computed_once((1 + 0 * d_v[:, :, None]) - hidden**2)
+        # Adding 0 * d_v makes XLA compute d_v first. Nothing else reads `hidden` after that, so the slope can
+        # reuse its memory, which is in a CPU's cache.
+        one = 1 if has_gpu() else 1 + 0 * d_v[:, :, None]
+        slope = computed_once(one - hidden**2)
         gradients = [
             tf.reduce_sum(d_scores[..., None] * slope * v, axis=1),
             over_positions(d_scores, slope) * v,
@@ -79,8 +81,11 @@ def log_softmax_tuned(logits: tf.Tensor) -> tf.Tensor:
 
 
 def computed_once(tensor: tf.Tensor) -> tf.Tensor:
-    """Keeps XLA from working a tensor out afresh inside each op that reads it."""
-    return _barrier(tensor) if is_compiling() else tensor
+    """Keeps XLA from working a tensor out afresh inside each op that reads it.
+
+    That helps only a CPU. On a GPU it would split one kernel into several, and write their results to memory.
+    """
+    return _barrier(tensor) if is_compiling() and not has_gpu() else tensor
 
 
 @tf.custom_gradient
@@ -136,6 +141,9 @@ class Kernels:
     # Samples differ in length, so they are written and learned from in so many loops, each compiled anew.
     length_groups: int = 1
     one_loop: bool = False  # two decoders train in the same loop
+    # The likelihood's loops run over a batch's whole width, padding too. If a loop's length depends on the
+    # data, the host must wait for the GPU at every turn to learn whether to go on.
+    fixed_loops: bool = False
     cudnn: bool = False  # an LSTM encoder is cuDNN's, wherever XLA is not compiling it
 
     def group_of(self, rows: int) -> int:
@@ -146,4 +154,4 @@ class Kernels:
 PLAIN = Kernels()
 TUNED = Kernels(tuned=True, score=score_tuned, length_groups=4)
 # A GPU's time goes to starting kernels, and so it gets few and large ones.
-GPU = replace(TUNED, chunk=2048, length_groups=1, one_loop=True, cudnn=True)
+GPU = replace(TUNED, chunk=2048, length_groups=1, one_loop=True, fixed_loops=True, cudnn=True)

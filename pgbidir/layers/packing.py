@@ -1,5 +1,6 @@
 """A sum over tokens that pays for real tokens only, in shapes that XLA can compile."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -18,6 +19,10 @@ def weighted_sum(
     """
     rows = [tf.reshape(values, [-1, *values.shape[weights.shape.rank :]]) for values in rows]
     weights = tf.reshape(weights, [-1])
+    if kernels.fixed_loops:  # every row is computed, in the fewest chunks of equal size
+        count = weights.shape[0]
+        size = math.ceil(count / math.ceil(count / kernels.chunk))
+        return _sum_chunks(term, shared, [_chunked(values, size) for values in rows], _chunked(weights, size))
     if kernels.tuned:
         return packed_sum(term, shared, rows, weights, kernels.chunk)
     return tf.reduce_sum(weights * term(shared, *rows))
@@ -37,12 +42,13 @@ def packed_sum(
     real = tf.not_equal(weights, 0)
     order = tf.argsort(tf.cast(~real, tf.int32), stable=True)
     count = tf.reduce_sum(tf.cast(real, tf.int32))
+    *chunks, weights = (_chunked(tf.gather(values, order), size) for values in (*rows, weights))
+    return _sum_chunks(term, shared, chunks, weights, count)
 
-    def chunked(values: tf.Tensor) -> tf.Tensor:
-        padded = _padded(tf.gather(values, order), -weights.shape[0] % size)
-        return tf.reshape(padded, [-1, size, *values.shape[1:]])
 
-    return _sum_chunks(term, shared, [chunked(values) for values in rows], chunked(weights), count)
+def _chunked(values: tf.Tensor, size: int) -> tf.Tensor:
+    """Pads values [N, ...] with zeros, and cuts them into chunks [C, size, ...]."""
+    return tf.reshape(_padded(values, -values.shape[0] % size), [-1, size, *values.shape[1:]])
 
 
 def _sum_chunks(
@@ -50,9 +56,9 @@ def _sum_chunks(
     shared: Any,
     chunks: list[tf.Tensor],
     weights: tf.Tensor,
-    count: tf.Tensor,
+    count: tf.Tensor | None = None,
 ) -> tf.Tensor:
-    """Sums the first `count` rows of chunks [C, size, ...], under their weights [C, size]."""
+    """Sums the rows of chunks [C, size, ...], or only the first `count`, under their weights [C, size]."""
     floats = [i for i, values in enumerate(chunks) if values.dtype.is_floating]
     size = weights.shape[1]
 
@@ -76,10 +82,13 @@ def _sum_chunks(
             tf.TensorArray(tf.float32, weights.shape[0], element_shape=chunks[i].shape[1:]) for i in floats
         ]
         sums = 0, 0.0, [tf.zeros_like(values) for values in tf.nest.flatten(shared)], arrays
-        half = size // 2 if weights.shape[0] > 1 else 0  # for a single chunk, not worth compiling
-        sums = tf.while_loop(lambda n, *_: n * size + half < count, partial(add_chunk, size), sums)
-        if half:
-            sums = tf.while_loop(lambda n, *_: n * size < count, partial(add_chunk, half), sums)
+        if count is None:
+            sums = tf.while_loop(lambda n, *_: n < weights.shape[0], partial(add_chunk, size), sums)
+        else:
+            half = size // 2 if weights.shape[0] > 1 else 0  # for a single chunk, not worth compiling
+            sums = tf.while_loop(lambda n, *_: n * size + half < count, partial(add_chunk, size), sums)
+            if half:
+                sums = tf.while_loop(lambda n, *_: n * size < count, partial(add_chunk, half), sums)
         _, total, d_shared, d_chunks = sums
         return total, lambda d_total: [d_total * d for d in d_shared + [array.stack() for array in d_chunks]]
 

@@ -14,10 +14,13 @@ from pgbidir.models import Model
 from pgbidir.training.cluster import Cluster
 from pgbidir.training.device import device_kernels
 from pgbidir.training.distribution import ONE_DEVICE, Replicas
-from pgbidir.training.halves import Tensors
+from pgbidir.training.halves import Differentiated, Tensors
 from pgbidir.training.objectives import OBJECTIVES
 from pgbidir.training.optimizers import OPTIMIZERS
 from pgbidir.training.preparation import InitialWeights, Job
+
+_WIDTHS = 4  # that `narrowed` gives at most, since XLA compiles the step for each
+_LEAST_GAP = 16  # words between two of them; to save fewer is not worth compiling
 
 
 class Step:
@@ -33,7 +36,7 @@ class Step:
         self.objective = OBJECTIVES[config.objective](model, self.weights, config)
         self.gradients = self.objective.gradients
         self.update = replicas.on_each(model.as_graph(self._update))
-        self._summed = replicas.over_rows(self.gradients, config.accumulate)
+        self._over_rows = replicas.over_rows(self.gradients, config.accumulate)
 
     def __call__(self, batch: Batch, step: int, coverage: bool) -> Mapping[str, float]:
         """Trains on one batch, unless the results are not all finite: then nothing changes.
@@ -50,6 +53,9 @@ class Step:
         results = self.replicas.on_each(_with_norm)(*self._summed(batch, coverage))
         return are_finite(self.replicas.floats(results))
 
+    def _summed(self, batch: Batch, coverage: bool) -> Differentiated:
+        return self._over_rows(narrowed(batch) if self.model.kernels.fixed_loops else batch, coverage)
+
     def _update(self, figures: Tensors, gradients: Tensors, rate: tf.Tensor) -> Tensors:
         results = _with_norm(figures, gradients)
         most, norm = self.config.max_grad_norm, results["gradient_norm"]
@@ -57,6 +63,13 @@ class Step:
         sound = tf.reduce_all(tf.math.is_finite(list(results.values())))
         self.optimizer.apply(dict(zip(gradients, clipped, strict=True)), rate, sound)
         return results
+
+
+def narrowed(batch: Batch) -> Batch:
+    """Cuts the targets to the least of a few widths that holds them all. Fixed loops run over all of it."""
+    gap = max(math.ceil(batch.targets.shape[-1] / _WIDTHS), _LEAST_GAP)
+    width = gap * math.ceil(np.max(batch.target_lengths) / gap)
+    return batch._replace(targets=np.asarray(batch.targets)[..., :width])
 
 
 def _with_norm(figures: Tensors, gradients: Tensors) -> Tensors:
