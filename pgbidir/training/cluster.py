@@ -1,7 +1,9 @@
 """The processes that train together: this one alone, or the workers that TF_CONFIG lists."""
 
 import json
+import logging
 import os
+import traceback
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
@@ -10,9 +12,15 @@ from typing import Any
 import numpy as np
 
 from pgbidir.errors import UserError
-from pgbidir.runtime import import_tensorflow
+from pgbidir.runtime import ending_at_interrupt, import_tensorflow
+
+log = logging.getLogger(__name__)
 
 _ROLES = ("chief", "worker")
+_START_SECONDS = 600  # that a worker waits for the others to start
+# Threads of TensorFlow's send and answer heartbeats, however busy the workers are. After so long without one,
+# every exchange fails. At its default of 10, a machine that stalls for 5 seconds can end a run.
+_SILENCE_SECONDS = 60
 
 
 class Cluster:
@@ -74,12 +82,16 @@ class MultiWorkerCluster(Cluster):
             role: tasks for role, tasks in json.loads(os.environ["TF_CONFIG"])["cluster"].items() if tasks
         }
         resolver.cluster_spec = lambda: self._tf.train.ClusterSpec(roles)
+        log.info("Waiting for all %d workers to start", size)
         try:
-            self.strategy = self._tf.distribute.MultiWorkerMirroredStrategy(resolver)
+            _set_time_limits(roles)
+            with ending_at_interrupt():
+                self.strategy = self._tf.distribute.MultiWorkerMirroredStrategy(resolver)
         except (RuntimeError, self._tf.errors.OpError) as error:
-            cause = str(error).strip().partition("\n")[0]
+            cause = str(error).strip().partition("\n")[0].partition(". ")[0]
             raise UserError(
-                f"TF_CONFIG: the workers cannot start ({cause}): check their addresses, "
+                f"TF_CONFIG: the workers cannot start ({cause}): check their addresses, start them all "
+                f"within {_START_SECONDS // 60} minutes, "
                 "and train before anything else in the process uses TensorFlow"
             ) from error
 
@@ -100,9 +112,17 @@ class MultiWorkerCluster(Cluster):
     @contextmanager
     def in_contact(self) -> Iterator[None]:
         errors = self._tf.errors
+        lost = (
+            errors.UnavailableError,
+            errors.DeadlineExceededError,
+            errors.AbortedError,
+            errors.CancelledError,
+        )
         try:
             yield
-        except (errors.UnavailableError, errors.AbortedError, errors.CancelledError) as error:
+        except lost as error:
+            # These frames hold an open thread pool of TensorFlow's. Freed at exit, it prints a traceback.
+            traceback.clear_frames(error.__traceback__)
             raise UserError(
                 "TF_CONFIG: contact with a worker is lost: start the same command on every worker to resume"
             ) from error
@@ -116,6 +136,21 @@ class MultiWorkerCluster(Cluster):
             )
         )
         return self.strategy.reduce("SUM", shares, axis=None).numpy()
+
+
+def _set_time_limits(roles: Mapping[str, list[str]]) -> None:
+    """Sets up the coordination service as the strategy would, which has no arguments for these limits."""
+    from tensorflow.compiler.xla.tsl.protobuf.coordination_config_pb2 import CoordinatedJob
+    from tensorflow.python.eager import context
+
+    context.context().configure_coordination_service(
+        service_type="standalone",
+        service_leader=f"/job:{min(roles, key=_ROLES.index)}/replica:0/task:0",
+        cluster_register_timeout_in_ms=1000 * _START_SECONDS,
+        heartbeat_timeout_in_ms=1000 * _SILENCE_SECONDS,
+        coordinated_jobs=[CoordinatedJob(name=role, num_tasks=len(tasks)) for role, tasks in roles.items()],
+    )
+    context.context().coordination_service.cluster_register_with_barrier = True  # or the chief waits an hour
 
 
 @cache  # TensorFlow lets a process join one cluster, once

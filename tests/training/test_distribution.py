@@ -1,14 +1,17 @@
 import json
 import signal
+import weakref
 from functools import partial
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
 import pytest
+import tensorflow as tf
 
 from pgbidir import UserError
-from pgbidir.training.cluster import place_in
+from pgbidir.training.cluster import MultiWorkerCluster, place_in
 from tests import toys
-from tests.training import processes
+from tests.training import network, processes
 from tests.training.processes import Child, as_worker, largest_difference, no_gpu, signal_after, two_cpus
 
 
@@ -84,6 +87,51 @@ def test_two_workers_match_one_device_after_a_kill_and_a_signal(flags, alone):
     assert result["step"] == 9 and difference_from_one_device(result, alone) < 1e-5
     assert result["val_loss"] == pytest.approx(alone["val_loss"], abs=1e-5)
     assert len((flags["log_root"] / "workers/commands.jsonl").read_text().splitlines()) == 3
+
+
+@pytest.fixture
+def hosts():
+    with network.two_hosts() as names:
+        yield names
+
+
+def assert_both_say(words, outcomes):
+    for status, _, err in outcomes:
+        assert (status, err.count("error: ")) == (2, 1) and words in err.splitlines()[-1], err
+
+
+def test_workers_stop_when_their_link_is_cut_and_resume_to_one_devices_weights(hosts, flags, alone):
+    run, link = partial(network.workers, hosts, flags), f"-netns {hosts[1]} link set wire"
+    lost = "contact with a worker is lost"
+    assert_both_say(lost, run({3: partial(network.ip, f"{link} down")}, _SILENCE_SECONDS=8))
+    assert_both_say("the workers cannot start", run({}, _START_SECONDS=2))
+    network.ip(f"{link} up")
+
+    # A chief that is only slow is waited for, and so gets to step 5.
+    acts = {3: partial(network.hold_the_interpreter, 12), 5: partial(network.drop_packets, hosts)}
+    assert_both_say(lost, run(acts, _SILENCE_SECONDS=8))
+    for name in hosts:
+        network.ip(f"-netns {name} neighbour flush dev wire nud permanent")
+
+    (status, results, err), second = run(
+        {6: partial(network.freeze, 12)}
+    )  # too long for TensorFlow's own limit
+    assert (status, *second[:2]) == (0, 0, []) and "model.ckpt-4.pgb, the latest" in err, err
+    assert results[0]["step"] == 9 and difference_from_one_device(results[0], alone) < 1e-5
+
+
+def test_a_lost_worker_leaves_no_thread_pool_to_complain_at_exit():
+    cluster, pools = object.__new__(MultiWorkerCluster), weakref.WeakSet()
+    cluster._tf = tf
+
+    def reduce():  # as TensorFlow's does
+        pools.add(pool := ThreadPool(1))
+        pool.close()
+        raise tf.errors.UnavailableError(None, None, "gone")
+
+    with pytest.raises(UserError, match="is lost") as kept, cluster.in_contact():
+        reduce()
+    assert kept.value.__cause__ and not pools
 
 
 def test_workers_that_differ_are_all_refused(flags):
