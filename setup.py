@@ -7,7 +7,7 @@ HERE = Path(__file__).parent
 VERSION = re.search(r'__version__ = "(.+)"', (HERE / "pgbidir" / "__init__.py").read_text(encoding="utf-8"))[
     1
 ]
-DOCUMENTS = ["mammoth>=1.11", "pdfminer.six>=20251230", "striprtf>=0.0.29"]
+DOCUMENTS = ["mammoth>=1.11", "pypdfium2>=5.0", "striprtf>=0.0.29"]
 # These folders go inside the package, so that presets, models and the demo work anywhere.
 BUNDLED = {f"pgbidir.{name}": name for name in ("checkpoints", "examples", "flags")}
 
@@ -37,6 +37,7 @@ setup(
         "tensorboard>=2.20",
         "tensorflow>=2.22",
         "tqdm>=4.66",
+        "trafilatura>=2.0",
     ],
     extras_require={
         "documents": DOCUMENTS,

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from pgbidir import layers, models
     from pgbidir.api import export_model, score
     from pgbidir.config import Config
+    from pgbidir.documents.document import Block, Document
+    from pgbidir.documents.reading import read
     from pgbidir.errors import UserError
     from pgbidir.inference.summarizer import Summarizer
     from pgbidir.registry import register_attention, register_cell, register_model, register_pointer
@@ -24,6 +26,8 @@ __version__ = "0.1.0"
 _HOMES = {
     "api": "export_model score",
     "config": "Config",
+    "documents.document": "Block Document",
+    "documents.reading": "read",
     "errors": "UserError",
     "inference.summarizer": "Summarizer",
     "registry": "register_attention register_cell register_model register_pointer",

@@ -14,6 +14,7 @@ from tests.export.libtensorflow import assert_c_agrees
 STORM = "A storm closed the port of Otley on Monday, officials said. Repairs will cost $4.2 million."
 DIVIDEND = "Orrin Corp will not cut its dividend this year, its chief executive said on Monday."
 TITLED = f"Winds Hit The Coast\n\nBy Ada Verne\nMarch 3, 2021\n\n{STORM}"
+MARKED = f"# Is the coast safe?\n\n> The port is open.\n\n- {STORM}\n\n% Roe, A. Storms. 2019."
 
 
 @pytest.fixture(scope="module")
@@ -35,7 +36,7 @@ def test_it_writes_one_cased_line_and_nothing_else(cli, pytestconfig):
 
 
 def test_it_reads_past_a_title_and_a_byline(headlines):
-    assert headlines.summarize(TITLED) == headlines.summarize(STORM)
+    assert headlines.summarize(TITLED) == headlines.summarize(MARKED) == headlines.summarize(STORM)
 
 
 @pytest.mark.parametrize(
@@ -73,11 +74,11 @@ def exported(tmp_path_factory):
 
 
 def test_its_export_writes_the_same(headlines, exported):
-    articles = [STORM, DIVIDEND, TITLED, "", *layouts.documents(60)]
+    articles = [STORM, DIVIDEND, TITLED, MARKED, "", *layouts.documents(60)]
     served = tf.saved_model.load(str(exported)).signatures["serving_default"]
     found = served(article=tf.constant(articles))["summary"].numpy()
     assert [line.decode() for line in found] == headlines.summarize(articles)
 
 
 def test_its_export_in_libtensorflow(headlines, exported):
-    assert_c_agrees(exported, headlines, [STORM, DIVIDEND, TITLED, "", *layouts.documents(20)])
+    assert_c_agrees(exported, headlines, [STORM, DIVIDEND, TITLED, MARKED, "", *layouts.documents(20)])

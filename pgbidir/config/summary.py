@@ -142,7 +142,7 @@ class SearchConfig(TextConfig, SharedConfig, SummaryConfig, modes=SEARCH_MODES, 
         needs=("--grounded", lambda config: config.grounded),
     )
     skip_title: bool = setting(
-        False, "A decoder does not read the short lines without a stop that open a text."
+        False, "A decoder reads neither the title and short lines that open a text, nor what it quotes."
     )
     length_penalty: float = setting(
         0.0, "alpha in the divisor ((5 + n) / 6)^alpha; 0 takes the mean.", least=0, most=50

@@ -7,6 +7,7 @@ import tensorflow as tf
 from pgbidir.config import Config
 from pgbidir.export import graph_text
 from pgbidir.export.graph_grounding import grounded
+from pgbidir.export.graph_prose import own_words, padded, without_marks
 from pgbidir.export.graph_text import sentence_numbers
 from pgbidir.export.search.seam import Direction, Nest, Problem
 from pgbidir.export.search.searches import search
@@ -15,6 +16,7 @@ from pgbidir.export.words import Sources, Words
 from pgbidir.inference.grounding import free_words
 from pgbidir.layers.decoder import Decoder, Readout, Starts
 from pgbidir.models import Model
+from pgbidir.text.marks import WITHOUT_BACK_MATTER, WITHOUT_TITLE
 from pgbidir.text.passages import TITLE
 from pgbidir.text.rewrites import ASCII_SPACE
 from pgbidir.text.tokenizer import window
@@ -83,9 +85,11 @@ class Generator:
         return words, summaries, tf.cast(paths.score[:, 0], tf.float32)
 
     def clean(self, articles: tf.Tensor) -> tf.Tensor:
-        """Cleans a start of each article that is twice as long as the tokenizer can need."""
+        """Does `passages.as_read` to a start of each article, twice as long as the tokenizer can need."""
         start = clean(articles, 8 * window(self.config.max_enc_steps + 1))
-        return tf.strings.regex_replace(start, TITLE, r"\1") if self.config.skip_title else start
+        if not self.config.skip_title:
+            return without_marks(start, WITHOUT_BACK_MATTER)
+        return tf.strings.regex_replace(without_marks(own_words(padded(start)), WITHOUT_TITLE), TITLE, r"\1")
 
     def read(self, tokens: tf.RaggedTensor, positions: int | tf.Tensor) -> tuple[Sources, Starts]:
         """Cuts and numbers the articles as `text.passages` does, and encodes them."""

@@ -7,7 +7,7 @@ import tensorflow as tf
 
 from pgbidir.config import Config
 from pgbidir.export.generator import Generator, clean
-from pgbidir.export.graph_prose import read_sentences
+from pgbidir.export.graph_prose import read_sentences, without_marks
 from pgbidir.export.graph_ranking import (
     Candidates,
     Sentences,
@@ -77,7 +77,7 @@ class Extractor:
         sentences = tf.where(
             is_asked, tf.clip_by_value(sentences, 0, faithful.MAX_CHARACTERS), config.sentences
         )
-        count = double(_count_words(article[None])[0])
+        count = double(_count_words(without_marks(article[None]))[0])
         words = tf.where(is_asked, words, config.words)
         ratio = tf.where(is_asked, _as_meant(ratio, count), tf.constant(config.ratio, tf.float64))
         share = tf.cast(tf.minimum(ratio, 1) * count, tf.int32)

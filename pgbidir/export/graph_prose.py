@@ -11,8 +11,8 @@ import tensorflow as tf
 
 from pgbidir.export.graph_text import _matches, _rewrite, tokenize
 from pgbidir.export.graph_unicode import normalize
-from pgbidir.text import layout, prose, shortening
-from pgbidir.text.rewrites import OPENER
+from pgbidir.text import layout, marks, prose, shortening
+from pgbidir.text.rewrites import ASCII_SPACE, OPENER, Table
 
 
 # AutoGraph has nothing to convert here, and would slow tracing down.
@@ -61,9 +61,26 @@ def _apply(texts: tf.Tensor, cut: shortening.Cut) -> tf.Tensor:
     return tf.where(allowed, raised + tf.strings.regex_replace(short, f"^{OPENER}[a-z]", ""), texts)
 
 
+def padded(texts: tf.Tensor) -> tf.Tensor:
+    return "\n\n" + texts + "\n\n"
+
+
+def own_words(texts: tf.Tensor) -> tf.Tensor:
+    texts = _rewrite(texts, marks.WITHOUT_BACK_MATTER)
+    own = _rewrite(texts, marks.WITHOUT_QUOTED)
+    return tf.where(_contains(own, [marks.OWN_LINE]), own, texts)
+
+
+def without_marks(texts: tf.Tensor, first: Table = ()) -> tf.Tensor:
+    words = _rewrite(padded(texts), first + marks.WITHOUT_MARKS)
+    return tf.strings.regex_replace(words, f"^[{ASCII_SPACE}]+|[{ASCII_SPACE}]+$", "")
+
+
 def _unwrap(article: tf.Tensor) -> tf.Tensor:
-    text = _rewrite("\n\n" + normalize(article) + "\n\n", layout.CHARACTERS)
-    return _rewrite(_join_words(text), layout.LINES)
+    text = _rewrite(own_words(padded(normalize(article))), layout.CHARACTERS)
+    text = _rewrite(_join_words(text), layout.LINES)
+    text = tf.where(_contains(text, [layout.LACKS_SPACES]), _rewrite(text, layout.SPACE_BEFORE_CAPITAL), text)
+    return _rewrite(text, layout.SPACE_BEFORE_OPENING)
 
 
 def _join_words(text: tf.Tensor) -> tf.Tensor:

@@ -17,6 +17,7 @@ from pgbidir.export.words import Words
 from pgbidir.inference.faithful import NO_STOP, WIDE_STOPS
 from pgbidir.models import Model
 from pgbidir.text.anaphora import REFERS_BACK, REFERS_TO_A_POINT, REFERS_TO_A_TIME, REFERS_TO_ITSELF
+from pgbidir.text.prose import CLOSED_STOP
 
 
 class Sentences(NamedTuple):
@@ -112,7 +113,8 @@ def join(texts: tf.Tensor, groups: tf.Tensor) -> tf.Tensor:
 
 
 def is_unfinished(texts: tf.Tensor) -> tf.Tensor:
-    return tf.strings.regex_full_match(texts, f".*(?:[{character_class(str.isalnum)}]|{NO_STOP})")
+    lacks_stop = tf.strings.regex_full_match(texts, f".*(?:[{character_class(str.isalnum)}]|{NO_STOP})")
+    return lacks_stop & ~tf.strings.regex_full_match(texts, f".*{CLOSED_STOP}")
 
 
 def _candidates(numbers: tf.Tensor, texts: tf.Tensor, tokens: tf.RaggedTensor) -> Candidates:

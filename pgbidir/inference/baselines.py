@@ -9,6 +9,7 @@ from pgbidir.checkpoint import native
 from pgbidir.checkpoint.tf1 import prefix_of
 from pgbidir.errors import UserError
 from pgbidir.text.documents import first_bytes, sentences_of
+from pgbidir.text.marks import WITHOUT_BACK_MATTER, without_marks
 from pgbidir.text.readers import Record
 
 Baseline = Callable[[Record], str]  # gives the summary, on one line
@@ -32,7 +33,7 @@ def baseline(name: str, tagger: str, max_bytes: int = 0) -> Baseline:
     if kind == "lead":
         return lambda record: " ".join(sentences_of(record)[:size])
     if kind == "prefix":
-        return lambda record: first_bytes(" ".join(record.article.split()), size)
+        return lambda record: first_bytes(" ".join(_words(record)), size)
     from pgbidir.inference.topiary import Topiary  # here, since summarize must start quickly
 
     vocab = native.read(bundled.MODEL, weights=False, optimizer=False).vocab
@@ -40,3 +41,9 @@ def baseline(name: str, tagger: str, max_bytes: int = 0) -> Baseline:
         return Topiary(tagger, vocab.words, size)
     except UserError as error:
         raise UserError(f"{name} needs a parser, and {error}") from None
+
+
+def _words(record: Record) -> list[str]:
+    return (
+        record.article if record.tokenized else without_marks(record.article, WITHOUT_BACK_MATTER)
+    ).split()

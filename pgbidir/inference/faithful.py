@@ -15,7 +15,8 @@ import numpy as np
 
 from pgbidir.config.summary import SummaryConfig
 from pgbidir.inference.windows import Window
-from pgbidir.text.prose import Sentence
+from pgbidir.text.marks import without_marks
+from pgbidir.text.prose import CLOSED_STOP, Sentence
 from pgbidir.text.tokenizer import ngrams
 
 MAX_CHARACTERS = 10_000_000  # three times War and Peace
@@ -29,6 +30,7 @@ WORDS_PER_SENTENCE = 20  # only to guess how many sentences a limit in words wil
 WIDE_STOPS = "。！？"  # no space follows them
 NO_STOP = r"[^.!?…。！？؟।][\"'”’)\]%]"  # an end that is no sentence's, as a letter or a digit is
 _UNFINISHED = re.compile(rf"(?:[^\W_]|{NO_STOP})\Z")
+_FINISHED = re.compile(rf"{CLOSED_STOP}\Z")
 
 
 class Candidate(NamedTuple):
@@ -56,7 +58,7 @@ class Length(NamedTuple):
 
     @classmethod
     def asked(cls, config: SummaryConfig, article: str) -> "Length":
-        by_ratio = max(1, int(config.ratio * count_words(article))) if config.ratio else 0
+        by_ratio = max(1, int(config.ratio * count_words(without_marks(article)))) if config.ratio else 0
         return cls(config.sentences, config.words or by_ratio)
 
     def for_windows(self, count: int) -> "Length":
@@ -98,8 +100,12 @@ def without_headings(sentences: Sequence[Sentence]) -> list[Sentence]:
     return [
         sentence
         for sentence in sentences
-        if sentence.eligible or len(sentence.tokens) > HEADING or not _UNFINISHED.search(sentence.text[-2:])
+        if sentence.eligible or len(sentence.tokens) > HEADING or not _is_unfinished(sentence.text)
     ]
+
+
+def _is_unfinished(text: str) -> bool:
+    return bool(_UNFINISHED.search(text[-2:])) and not _FINISHED.search(text)
 
 
 def with_lines_eligible(sentences: Sequence[Sentence]) -> list[Sentence]:
@@ -149,8 +155,5 @@ def join(texts: Sequence[str], tokenized: bool) -> str:
     """Puts sentences on one line. A heading gets a full stop, so that it does not run into the next."""
     if tokenized:
         return " ".join(texts)
-    gaps = (
-        "" if text[-1] in WIDE_STOPS else ". " if _UNFINISHED.search(text[-2:]) else " "
-        for text in texts[:-1]
-    )
+    gaps = ("" if text[-1] in WIDE_STOPS else ". " if _is_unfinished(text) else " " for text in texts[:-1])
     return "".join(text + gap for text, gap in zip_longest(texts, gaps, fillvalue=""))

@@ -1,9 +1,7 @@
 """What a model's decoders write for an article, and what they make of a summary that is given to them."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import tee
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +17,7 @@ from pgbidir.search import Direction, Hypothesis, Problem, search
 from pgbidir.special import START, STOP
 from pgbidir.summary import Summary
 from pgbidir.text.detokenizer import detokenize
-from pgbidir.text.passages import TITLE, Passage, passage_batches
+from pgbidir.text.passages import Passage, passage_batches
 from pgbidir.text.readers import Record
 from pgbidir.text.tokenizer import window
 
@@ -53,16 +51,14 @@ class Generator:
 
     def write(self, records: Iterable[Record], config: Config) -> Iterator[tuple[Record, Summary]]:
         """Searches for each record's summary, `search_batch_size` at a time."""
-        given, records = tee(records)
-        read = (_as_read(record, config) for record in records)
-        for batch in passage_batches(read, config, config.search_batch_size):
+        for batch in passage_batches(records, config, config.search_batch_size):
             found = iter(self._search([pair for pair in batch if pair[1].tokens], config))
-            for _, passage in batch:
-                yield next(given), next(found) if passage.tokens else Summary()
+            for record, passage in batch:
+                yield record, next(found) if passage.tokens else Summary()
 
     def force(self, record: Record, tokens: Sequence[str], config: Config) -> Forced:
         """Feeds `tokens` to the forward decoder, as if it had written them for this record."""
-        batch = next(passage_batches([_as_read(record, config)], config, 1))
+        batch = next(passage_batches([record], config, 1))
         (source,), (direction, *_) = self._encode(batch, config, 1)
         words = (*self._vocab.words, *source.own_ids)
         copyable = source.own_ids if config.pointer_gen else {}
@@ -158,12 +154,6 @@ def _copy_attention(attention: np.ndarray, source: _Source) -> np.ndarray:
     """Returns the attention [..., S] that copying went by, without its padding."""
     attention = attention[..., : len(source.ids)]
     return attention if source.copy_mask is None else masked(attention, source.copy_mask)
-
-
-def _as_read(record: Record, config: Config) -> Record:
-    if not config.skip_title or (config.tag_kinds and record.tags):  # its own tags count the title's words
-        return record
-    return replace(record, article=re.sub(TITLE, r"\1", record.article))
 
 
 def _minimum_length(passage: Passage, config: Config) -> int:

@@ -3,14 +3,18 @@
 import copy
 import logging
 import os
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import tee
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, overload
 
 from pgbidir.checkpoint.contents import Checkpoint
 from pgbidir.checkpoint.experiment import Source, load_checkpoint
 from pgbidir.checkpoint.settings import config_for_use, searchable
 from pgbidir.config import Config, Flags, SearchConfig, settings_of
+from pgbidir.documents.document import Document
 from pgbidir.errors import NotText, UserError, in_order
 from pgbidir.inference.extractor import Extractor
 from pgbidir.inference.faithful import Length, count_words
@@ -19,7 +23,8 @@ from pgbidir.inference.networks import Networks
 from pgbidir.inference.tally import Tally
 from pgbidir.registry import MODELS
 from pgbidir.summary import Summary
-from pgbidir.text.readers import Record, clean
+from pgbidir.text.passages import as_read
+from pgbidir.text.readers import Record, clean, read_corpus
 from pgbidir.text.readers.formats import HTML_START
 from pgbidir.text.sentences import CLOSERS, STOP_MARK, split_sentences
 
@@ -28,7 +33,10 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+Article = str | Document | os.PathLike[str]
+
 _SEARCH = [field.name for field in settings_of(SearchConfig)]
+_FILE_NAME = re.compile(r"(?![/\\]{2}).{1,1000}")
 _FIXED_ON_LOADING = ("tokenizer", "shortlist", "precision")
 _PER_CALL = {"tokenized", *_SEARCH}.difference(_FIXED_ON_LOADING)
 _READ_BY_A_SELECTOR = (
@@ -77,26 +85,37 @@ class Summarizer:
         return self._networks.model
 
     @overload
-    def summarize(self, texts: str, **settings: Any) -> str: ...
+    def summarize(self, texts: str | Document, **settings: Any) -> str: ...
     @overload
-    def summarize(self, texts: Iterable[str], **settings: Any) -> list[str]: ...
-    def summarize(self, texts: str | Iterable[str], **settings: Any) -> str | list[str]:
+    def summarize(self, texts: os.PathLike[str], **settings: Any) -> str | list[str]: ...
+    @overload
+    def summarize(self, texts: Iterable[Article], **settings: Any) -> list[str]: ...
+    def summarize(self, texts: Article | Iterable[Article], **settings: Any) -> str | list[str]:
         """Returns the summary of one article, or of each of several. An empty article gets an empty one.
 
-        `settings` hold for this call: `sentences`, `words`, `ratio`, `faithful` or a flag of the search.
+        Args:
+            texts: A text, a `Document` or a `Path`, or any number of them. A `str` is never a file's name.
+                A path that can hold several articles (a folder, a glob, a table, a mailbox) gives a list.
+            **settings: For this call: `sentences`, `words`, `ratio`, `faithful` or a flag of the search.
         """
-        summaries = [result.summary for result in self.stream(texts, **settings)]
-        return summaries[0] if isinstance(texts, str) else summaries
+        found = [(record.place, summary.summary) for record, summary in self._results(texts, settings)]
+        # Only in a file that is one article does the article's place have no line or row.
+        path = Path(texts).expanduser() if isinstance(texts, os.PathLike) else None
+        is_one = isinstance(texts, str | Document) or (len(found) == 1 and Path(found[0][0]) == path)
+        return found[0][1] if is_one else [text for _, text in found]
 
-    def stream(self, texts: str | Iterable[str], **settings: Any) -> Iterator[Summary]:
+    def stream(self, texts: Article | Iterable[Article], **settings: Any) -> Iterator[Summary]:
         """Yields what `summarize` returns, with its details, reading `decode_batch_size` articles ahead."""
+        return (summary for _, summary in self._results(texts, settings))
+
+    def _results(self, texts: object, settings: dict[str, Any]) -> Iterator[tuple[Record, Summary]]:
         summarizer = self._for_call(settings) if settings else self
         articles = enumerate(in_order("texts", texts))
-        records = (Record(_cleaned(*article), (), "", summarizer.config.tokenized) for article in articles)
+        records = (record for article in articles for record in _records(*article, summarizer.config))
         tally = Tally(self.vocab, summarizer.config)
-        for _, summary in summarizer.pairs(records):
+        for record, summary in summarizer.pairs(records):
             tally.add(summary)
-            yield summary
+            yield record, summary
         tally.report()
 
     def searching(self, **settings: Any) -> Self:
@@ -110,15 +129,19 @@ class Summarizer:
         config = self.config
         if config.faithful != "free":
             return self._extractor.extract(records, config)
-        write = self._extractor.rewrite if self._networks.selects else self._generator.write
-        return (
-            (record, _within_length(summary, record, config)) for record, summary in write(records, config)
-        )
+        given, records = tee(records)
+        if self._networks.selects:
+            written = self._extractor.rewrite(records, config)
+        else:
+            written = self._generator.write((as_read(record, config) for record in records), config)
+        for_given = ((replace(next(given), problem=read.problem), summary) for read, summary in written)
+        return ((record, _within_length(summary, record, config)) for record, summary in for_given)
 
     def likeliest_words(self, record: Record, summary: Summary) -> list[list[tuple[str, float]]]:
         """Internal: returns the forward decoder's best words at each step of a summary, for the report."""
         if summary.sentences:
             return self._extractor.force(summary, self.config).likeliest
+        record = as_read(record, self.config)
         return self._generator.force(record, summary.tokens, self.config).likeliest if summary.source else []
 
     def _for_call(self, settings: dict[str, Any]) -> Self:
@@ -172,11 +195,18 @@ def _within_length(summary: Summary, record: Record, config: Config) -> Summary:
     )
 
 
-def _cleaned(index: int, text: object) -> str:
+def _records(index: int, text: object, config: Config) -> Iterable[Record]:
+    if isinstance(text, os.PathLike):
+        path = "./-" if os.fspath(text) == "-" else os.fspath(text)  # a Path is never stdin
+        return read_corpus(path, config, need_summary=False)
+    if isinstance(text, Document):
+        return [Record(clean(str(text)), (), text.name, config.tokenized)]
     if not isinstance(text, str):
-        raise NotText(
-            f"texts[{index}]: must be a str, not {type(text).__name__}: give its text, or '' for none"
-        )
+        cure = "give its text, '' for none, a Document or a Path"
+        raise NotText(f"texts[{index}]: must be a str, not {type(text).__name__}: {cure}")
     if HTML_START.match(text[:4096]):
-        log.warning("an article looks like HTML, and is read as plain text: `pgbidir summarize` reads pages")
-    return clean(text)
+        log.warning("an article looks like HTML, and is read as plain text: give the page's Path instead")
+    # No error, which would tell a server's clients what files it has. "//host/file" would go to a network.
+    elif _FILE_NAME.fullmatch(text) and os.path.isfile(text):  # noqa: PTH113 (Path raises on a long name)
+        log.warning(f"{text!r} names a file, but a str is the article itself: give Path({text!r}) to read it")
+    return [Record(clean(text), (), "", config.tokenized)]

@@ -8,6 +8,15 @@ import itertools
 import unicodedata
 
 from pgbidir.text import english
+from pgbidir.text.marks import (
+    ESCAPE,
+    HEADING_MARK,
+    MAIL_HEADER,
+    NOTE_ESCAPES,
+    QUOTATION_MARK,
+    own_words,
+    padded,
+)
 from pgbidir.text.rewrites import (
     CLEAN,
     LETTER,
@@ -82,10 +91,10 @@ _UNDECIDED = f"[^\n{PARAGRAPH}{ITEM}{_WRAP}]"  # the first character of a line t
 _BULLET = r"(?:[-*+–•◦▪‣·●■] |[•◦▪‣●■]|[0-9]{1,2}(?:\.[0-9]{1,2})*[.)] |\(?(?:[a-z]|[ivx]{2,4}|[0-9])\) )"
 _ALONE = any_of(
     [
-        "#{1,6} ",
+        HEADING_MARK,
         ">",
         r"[^\n|]{0,80}\|[^\n|]{0,80}\|",
-        "(?:From|To|Cc|Bcc|Subject|Date|Sent): ",
+        MAIL_HEADER,
     ]
 )
 _DATE_AND_TIME = r"(?:[0-9][0-9./-]{4,9},? )?[0-9]{1,2}:[0-9]{2}(?::[0-9]{2})?(?: ?(?i:[ap]m))?"
@@ -101,13 +110,14 @@ _TITLE_CASE = f"(?:[A-Z][^ \n{PARAGRAPH}]* (?:[a-z]{{1,4}} ){{0,2}}){{2,20}}[A-Z
 _WIDTHS = ((45, 62), (55, 72), (69, 90), (100, 130))
 
 LINES: Table = (
-    Rewrite("(?s)\n--+ ?Original Message ?--+(.*)", f"\n\n{FENCE}\n\\1\n\n{FENCE}\n\n"),  # a quoted e-mail
+    *NOTE_ESCAPES,
     Rewrite("\n(>[^\n]{300,})", f"\n\n{ASIDE}\\1\n"),
     # A break in mid-sentence, as at a page's end.
     Cued(f"( {any_of(english.DANGLING.split())})\n\n+([a-z]|[0-9]+ )", "\\1\n\\2", "\n\n[a-z0-9]"),
     Rewrite("\n[-=_*~#+|: ]{3,}\n", "\n\n"),  # a rule, or a heading's underline
     Rewrite(f"\n({_ALONE}[^\n]{{0,300}})\n", f"\n\n{ASIDE}\\1\n\n"),
     Rewrite(f"\n({_ALONE}[^\n]{{0,300}})\n", f"\n\n{ASIDE}\\1\n\n"),  # the lines that the first pass skipped
+    Cued(f"\n({ASIDE}?)(?:{HEADING_MARK}|{QUOTATION_MARK})", "\n\\1", *"#>"),
     Rewrite("\n(?:Hi|Hello|Dear|Hey)[^\n,]{0,40},\n", f"{WHOLE_MATCH}\n"),
     Rewrite(f"\n{_CHAT_TURN}", f"\n{WHOLE_MATCH}"),
     Rewrite("\n```[^\n`]*", f"\n\n{FENCE}\n"),
@@ -147,16 +157,31 @@ LINES: Table = (
     Rewrite(_WRAP, ""),
     Rewrite(f"\n{HYPHEN}", " "),
     Rewrite("\n", PARAGRAPH),
+    Rewrite(ESCAPE, ""),
 )
+
+# Text that was scraped or copied may have no space after its stops. Before a word such as "The" one is
+# always put back. Before any other it may be a name such as os.Path, unless two stops in a row lack theirs.
+_STOP = "[.!?][”)]?"
+_CAPITALISED = "“?(?:[A-Z][a-z]+|[AI])[ ,'’]"
+LACKS_SPACES = f"[.!?]{_CAPITALISED}[^.!?{PARAGRAPH}]{{30,400}}{_STOP}{_CAPITALISED}"
+_UNSPACED = "[.!?][”)]?“?[A-Z][a-z ,]"
+SPACE_BEFORE_OPENING: Table = (Cued(f"([^ .]{_STOP})(“?{OPENING_WORD}[ ,])", r"\1 \2", _UNSPACED),)
+SPACE_BEFORE_CAPITAL: Table = (Rewrite(f"( [^ .@/]{{2,30}}{_STOP})({_CAPITALISED})", r"\1 \2"),)
 
 
 def unwrap(text: str) -> str:
-    """Turns raw text into one plain line, with a `PARAGRAPH` or an `ITEM` at each real break."""
-    text = rewrite(f"\n\n{unicodedata.normalize('NFC', text)}\n\n", CHARACTERS)
-    return rewrite(_join_words(text) if HYPHEN in text else text, LINES)
+    """Turns raw text into one plain line, with a `PARAGRAPH` or an `ITEM` at each real break.
+
+    Back matter and marks are gone from it, and so is what the text quotes, if it has words of its own.
+    """
+    text = rewrite(own_words(padded(unicodedata.normalize("NFC", text))), CHARACTERS)
+    text = rewrite(join_words(text) if HYPHEN in text else text, LINES)
+    lacks_spaces = compiled(LACKS_SPACES).search(text)
+    return rewrite(rewrite(text, SPACE_BEFORE_CAPITAL) if lacks_spaces else text, SPACE_BEFORE_OPENING)
 
 
-def _join_words(text: str) -> str:
+def join_words(text: str) -> str:
     """Drops each `HYPHEN`, unless the word looks like a compound or the text spells it as one elsewhere."""
     spelled = set(compiled(NOT_IN_COMPOUND).sub(" ", text).lower().split())
     parts = text.split(HYPHEN)

@@ -1,12 +1,14 @@
 """The part of an article that a model reads, with what it is told of each word."""
 
+import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain
 
 from pgbidir.config import Config
 from pgbidir.text import tagger
 from pgbidir.text.documents import tokens_of
+from pgbidir.text.marks import WITHOUT_BACK_MATTER, WITHOUT_TITLE, own_words, padded, without_marks
 from pgbidir.text.readers import Record, in_batches
 from pgbidir.text.readers.records import BadRecord, skip_or_refuse
 from pgbidir.text.sentences import sentence_numbers
@@ -28,6 +30,18 @@ class Passage:
     cut: bool = False  # whether the article has more tokens
     # By the names in `ModelConfig.source_features`: each token's sentence number, or tag.
     source_features: dict[str, list] = field(default_factory=dict)
+
+
+def as_read(record: Record, config: Config) -> Record:
+    """Returns a record as a decoder reads it. It has no marks, which the decoder might copy."""
+    if config.tag_kinds and record.tags:  # they count all of the article's words
+        return record
+    text = record.article
+    if not record.tokenized and config.skip_title:
+        text = without_marks(own_words(padded(text)), WITHOUT_TITLE)
+    elif not record.tokenized:
+        text = without_marks(text, WITHOUT_BACK_MATTER)
+    return replace(record, article=re.sub(TITLE, r"\1", text) if config.skip_title else text)
 
 
 def with_passages(records: Iterable[Record], config: Config) -> Iterator[tuple[Record, Passage]]:

@@ -50,7 +50,9 @@ _KEEP = "\x11"  # marks a place for the next few rewrites
 NOTES = "".join(map(chr, [*range(0x01, 0x09), *range(0x0E, 0x13)]))
 
 _BREAKS = f"{_STOP}{PARAGRAPH}{ITEM}"
-_CLOSERS = f"(?:[\"'’”“»«)\\]」』）》】*_{CLOSE}{CLOSE_SINGLE}]| [»”]{CLOSE}|\\[[0-9, –-]{{1,12}}\\]){{0,8}}"
+_CITATION = r"\[(?:[0-9, –-]{1,12}|[a-z]|note [0-9]{1,2}|citation needed)\]|[⁰¹²³⁴-⁹]"
+_CLOSERS = f"(?:[\"'’”“»«)\\]」』）》】*_{CLOSE}{CLOSE_SINGLE}]| [»”]{CLOSE}|{_CITATION}){{0,8}}"
+CLOSED_STOP = f"[.!?]{_CLOSERS}"  # a stop, and what may follow it in its sentence
 _OPENERS = f"[\"'‘“(\\[{OPEN}{OPEN_SINGLE}]{{0,4}}"
 _WORD_START = f"[ (\\[\"“‘'/{PARAGRAPH}{ITEM}-]"
 _OTHER_STOPS = "。！？｡؟।॥۔"
@@ -96,7 +98,7 @@ RAW_STOPS: Table = (
         "!",
         r"\?",
     ),
-    Rewrite(f"([.!?]{_CLOSERS}) ([^a-zà-öø-ÿа-я,;:»”{_KEEP}]|[a-z][A-Z])", rf"\1{_STOP} \2"),
+    Rewrite(f"({CLOSED_STOP}) ([^a-zà-öø-ÿа-я,;:»”{_KEEP}]|[a-z][A-Z])", rf"\1{_STOP} \2"),
     Cued(f"[{_OTHER_STOPS}]+{_CLOSERS}", WHOLE_MATCH + _STOP, *_OTHER_STOPS),
     Rewrite(_KEEP, ""),
     # The items under "Do not:" or "Call a doctor if:" say something else without it.

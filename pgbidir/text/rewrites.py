@@ -84,8 +84,13 @@ _BLANKS = (
     "\u1680\u2000-\u200b\u200e\u200f\u2028-\u202f\u205f-\u206f\u3000\ufeff\ufffc\ufffd"
 )
 
+# A terminal's codes for colours and the cursor, for links and titles, and for character sets.
+WITHOUT_TERMINAL_CODES = Cued(
+    "\x1b(?:\\[[0-?]{0,60}[@-~]|\\][^\x07\x1b\n]*(?:\x07|\x1b\\\\)|\\([AB0])", "", "\x1b"
+)
 # Leaves visible text, spaces and line feeds.
 CLEAN: Table = (
+    WITHOUT_TERMINAL_CODES,
     Cued("[\xad\ufe0e\ufe0f]", "", *"\xad\ufe0e\ufe0f"),
     Cued(f"[{_BLANKS}{_UNUSED}]", " ", f"[^ -~\n¡-ÿ‐-‧{SEPARATOR}]"),  # a smaller class is found sooner
     # RE2 may let the long s and the Kelvin sign match [sS] and [kK], which Python never does.

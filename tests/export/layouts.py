@@ -22,6 +22,7 @@ SENTENCES = [
 HEADINGS = [
     "Barrier approved",
     "What Happens Next",
+    "# Is it safe?",
     "## Costs",
     "2.1 Method",
     "RESULTS\n-------",
@@ -35,6 +36,15 @@ ASIDES = [
     "a\tb\t{}",
     "[9:41] ana: {}",
     "Subject: {}",
+    "% {}",
+    "% of all, {}",
+    "\\- {}",
+    "> \\> {}",
+    "Ana Roe: {}",
+    "\\Note: {}",
+    "On 3 May, Bo <bo@example.org> wrote:\n> {}",
+    "-- \n{}",
+    "\x1b[32m{}\x1b[0m[12]",
 ]
 PAGE_BREAKS = ["\n\n", "\n\n\n", "\n\f", "\n \n", "\n\n7\n\n", "\n\n\fPage 2 of 9\n\n", "\u2029"]
 LINE_ENDS = ["\n", "\n", "\n", "\r\n", "\r", " \n", "\n  ", "\u2028", "\x85"]
@@ -86,7 +96,7 @@ def respelled(text, draw):
         lambda text: text.replace("'", "’"),
         lambda text: text.replace("fi", "ﬁ").replace("fl", "ﬂ"),
         lambda text: re.sub(" ", lambda _: draw.choice(SPACES) if draw.random() < 0.1 else " ", text),
-        lambda text: text.replace(". ", ".  "),
+        lambda text: text.replace(". ", draw.choice([".  ", "."])),
         lambda text: text.replace("ệ", "ê\u0323"),  # as Vietnamese keyboards type it, with the marks swapped
         lambda text: unicodedata.normalize("NFD", text),
     ]

@@ -34,6 +34,9 @@ TEXTS = [
     "The server is down. Please restart it.",
     "Heading\n\nAnd a line",
     "\n".join(f"ana: see you at gate {number} in a minute" for number in range(40)),
+    "# Flood\n\n## Costs\n\n- "
+    + texts.FLOOD.replace("\n\n", "[3]\n\n- ")
+    + "\n\n> No.\n\n% Roe wrote it all.",
     "word " * 500,
     "",
 ]

@@ -94,3 +94,8 @@ def test_links_join_an_uncommon_word_to_its_next_use_within_reach(words):
         if word != "the" and word in (ahead := words[place + 1 : place + 5]):
             expected[place * spacing + 1 : (place + 1 + ahead.index(word)) * spacing + 1] += 1
     assert _links(VOCAB.numbered(tokens), len(VOCAB)).tolist() == expected.tolist()
+
+
+@pytest.mark.parametrize("end", [".[1]", ".[3][4]", '?")', ".²", ".[citation needed]"])
+def test_a_stop_before_a_citation_is_not_doubled(end):
+    assert join([f"It fell{end}", "See [2]", "It rose."], False) == f"It fell{end} See [2]. It rose."

@@ -3,14 +3,22 @@
 import pytest
 
 from pgbidir import Summarizer
+from pgbidir.documents import html, markdown
 from pgbidir.text.anaphora import refers_back
 from pgbidir.text.prose import Sentence, read_sentences
-from pgbidir.text.readers.markup import html_prose, markdown_prose
 from pgbidir.text.shortening import forms
 from pgbidir.text.tokenizer import tokenize
 
 OPENING = "The kiln reaches full heat in about an hour."
 CLAIM = "Open the door while the kiln is firing."
+
+
+def html_prose(text):
+    return str(html.read(text))
+
+
+def markdown_prose(text):
+    return str(markdown.read(text))
 
 
 def eligible(text):

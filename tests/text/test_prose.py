@@ -62,6 +62,32 @@ RAW = [
     ),
     ("The van was Tom's. Police took it away.", "The van was Tom's.|Police took it away."),
     ("The dam was built in 1931.[4] Work took years.", "The dam was built in 1931.[4]|Work took years."),
+    (
+        "It rose in May.[note 2] It fell in June.[a] It held in July.² So it is.",
+        "It rose in May.[note 2]|It fell in June.[a]|It held in July.²|So it is.",
+    ),
+    ("On Monday, Bo wrote:\n> The disk is full.", "~On Monday, Bo wrote:|~The disk is full."),
+    (
+        "From: Ana <a@example.org>\nTo: Bo\n\n"
+        "On 3 May at 9:07, Bo J. Roe <b@example.org>\nwrote:\n>> Keep it.\n"
+        ">Sell it.\nwe sold the van\n\n-- \nAna Roe\nShe signs all of her mail like this.",
+        "~we sold the van",
+    ),
+    (
+        "On Monday at 9:30 the mayor quit. She wrote:\n\n> I am tired.",
+        "On Monday at 9:30 the mayor quit.|~She wrote:|~I am tired.",
+    ),
+    ("It is sold.\n" + "_" * 40 + "\nVans mailing list\nvans@example.org", "It is sold."),
+    ("The van is sold.It was too old.", "The van is sold.|It was too old."),
+    (
+        "The van was sold in May.Drivers had asked for a new one all winter.Repairs cost $4.50 a mile.",
+        "The van was sold in May.|Drivers had asked for a new one all winter.|Repairs cost $4.50 a mile.",
+    ),
+    ("Use os.Path or java.io.File at Roe.Com today.", "Use os.Path or java.io.File at Roe.Com today."),
+    (
+        "\x1b[1;31mThe van\x1b(B\x1b[m is \x1b]8;;http://a.b\x1b\\sold\x1b]8;;\x07 now.\x1b[2K",
+        "The van is sold now.",
+    ),
     ("the disk is full. dr. lee has the key.", "the disk is full.|dr. lee has the key."),
     ("今天下雨了。我们不出去！好吗？", "今天下雨了。|我们不出去！|好吗？"),
     ("आज बारिश हुई। हम घर पर रहे।", "आज बारिश हुई।|हम घर पर रहे।"),
@@ -96,8 +122,7 @@ RAW = [
     (
         "Subject: Disk\nHi Sam,\nI freed some space.\n> The disk is full. We lost it "
         "all.\nTell me if it helps.",
-        "~Subject: Disk|~Hi Sam,|I freed some space.|~> The disk is full.|~We lost it "
-        "all.|Tell me if it helps.",
+        "~Subject: Disk|~Hi Sam,|I freed some space.|Tell me if it helps.",
     ),
     (
         "Sales rose in May.\nnorth\t12\t14\nsouth\t9\t11\nCosts fell in June.",

@@ -6,12 +6,13 @@ from re import _parser
 
 import pytest
 
-from pgbidir.text import layout, prose, styles
+from pgbidir.text import layout, marks, prose, styles
 from pgbidir.text.rewrites import SEPARATOR, Cued, Hastened, Rewrite, rewrite
 from tests.text.test_prose import FRAGMENTS, LAYOUT
 
 TABLES = [
     *(layout.CHARACTERS, layout.LINES, prose.RAW_STOPS, prose.CASED, prose.PLAIN_TEXT),
+    *(marks.WITHOUT_BACK_MATTER, marks.WITHOUT_MARKS, marks.WITHOUT_QUOTED, layout.SPACE_BEFORE_OPENING),
     *(style.split + style.spell for style in styles.STYLES.values()),
 ]
 CUED, HASTENED = (

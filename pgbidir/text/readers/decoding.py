@@ -17,9 +17,13 @@ from pgbidir.text.rewrites import ASCII_SPACE
 SURROGATE = re.compile("[\ud800-\udfff]")
 
 _MARKED = ("utf-8-sig", "utf-16", "utf-32")
-# Each further code page would take some Western text for its own: "¥300" is "•300" in MacRoman.
-_DETECTED = (*_MARKED, "utf-8", "utf-16-le", "utf-16-be", "cp1252")
-_SUGGESTED = ("cp1252", "cp1250", "cp1251", "mac_roman", "gbk", "shift_jis")
+# Each further code page would take some Western text for its own: "Genève" is "Genčve" in Windows-1250.
+_UNDECLARED = (*_MARKED, "utf-8", "utf-16-le", "utf-16-be", "cp1252")
+_CURE = "save it as UTF-8, or name its --encoding, such as cp1250, cp1251, mac_roman, gbk or shift_jis"
+_NOT_ASCII = re.compile(rb"[\0\x80-\xff]|\x1b\$")  # the last starts Japanese in ISO 2022
+_PAGE_CHARSET = re.compile(
+    rb"(?is)\s*(?=<).*?<(?:meta|\?xml)\b[^<>]{0,200}?\b(?:charset|encoding)\s*=[\s\"']*([\w-]+)"
+)
 
 log = logging.getLogger(__name__)
 
@@ -39,60 +43,61 @@ def read_lines(path: Path, encoding: str = "") -> Iterator[str]:
         yield from (text.checked(line, number) for number, line in text.lines())
 
 
+def encoding_of(sample: bytes, name: str, asked: str, declared: str = "") -> str:
+    """Tells bytes' encoding. A byte-order mark decides, then `asked`, then what their file `declared`."""
+    import chardet  # ASCII text does not wait for it
+
+    # chardet takes a declaration in the form of a page's, and checks that the bytes fit it.
+    label = f'<meta charset="{declared}">'.encode(errors="replace") if declared else b""
+    among = None if declared else _UNDECLARED
+    guess = chardet.detect(label + sample, include_encodings=among, prefer_superset=True, compat_names=False)
+    found = guess["encoding"] or "utf-8"
+    if asked and found not in _MARKED:
+        return asked
+    if not (found.startswith("utf") or sample.isascii()) and guess["confidence"] < 0.9:
+        words = [word for word in sample.decode(found, "replace").split() if not word.isascii()]
+        log.warning(f"{name} is read as {found}; if {listed(words[:3])} is wrong, {_CURE}")
+    return found
+
+
 class Text:
-    """Decodes a source, once. A bad byte becomes a lone surrogate, so that only its record is refused."""
+    """Decodes a source as it streams. A bad byte becomes a lone surrogate, so only its record is refused."""
 
     def __init__(self, source: Source, encoding: str) -> None:
-        self.source, self.name, self._asked = source, source.name, encoding
-        self._settled = self._warned = False
-        chunks = filter(None, self._chunks())
+        self.source, self.name = source, source.name
+        chunks = filter(None, self._chunks(encoding))
         try:
-            self._use(encoding or "utf-8")
             self.head = next(chunks, "")
         except (LookupError, UnicodeError):
             cure = "give a text encoding that fits it, such as utf-8, cp1252 or utf-16-le"
             raise UserError(f"{self.name}: cannot be read with --encoding={encoding}: {cure}") from None
         self.chunks = chain([self.head], chunks)
 
-    def _use(self, encoding: str) -> None:
-        "".encode(encoding)  # refuses codecs such as hex
-        self._encoding, self._decoder = encoding, codecs.getincrementaldecoder(encoding)("pgbidir.mark")
-        others = [name for name in _SUGGESTED if codecs.lookup(name).name != codecs.lookup(encoding).name]
-        self._cure = f"save it as UTF-8, or name its --encoding, such as {', '.join(others)}"
-
-    def _chunks(self) -> Iterator[str]:
-        """Decodes whole lines, so that a damaged one decides for no other, until the encoding is settled."""
-        stream = self.source.stream
-        while block := stream.read1(HEAD_SIZE):
-            if self._settled or b"\0" in block:  # the lines of UTF-16 and UTF-32 end at no single byte
-                yield self._decode(block)
-            else:
-                block += b"" if block.endswith(b"\n") else stream.readline(HEAD_SIZE)
-                yield "".join(map(self._decode, [block] if block.isascii() else block.splitlines(True)))
-        yield self._decoder.decode(b"", final=True)
-
-    def _decode(self, piece: bytes) -> str:
-        if not self._settled and (b"\0" in piece or not piece.isascii()):
-            import chardet  # ASCII text does not wait for it
-
-            found = chardet.detect(piece, include_encodings=_DETECTED, compat_names=False)["encoding"]
-            if found in _MARKED or (found and not self._asked):
-                self._use(found)
-            # Nearly any bytes are valid Windows-1252, so a line of it proves nothing about the next.
-            self._settled = bool(self._asked) or self._encoding != "cp1252"
-        text = self._decoder.decode(piece)
-        if not (self._settled or self._warned or text.isascii() or SURROGATE.search(text)):
-            words = listed([word for word in text.split() if not word.isascii()][:3] or [text])
-            log.warning(f"{self.name} is read as Windows-1252; if {words} is wrong, {self._cure}")
-            self._warned = True
-        return text
+    def _chunks(self, asked: str) -> Iterator[str]:
+        """Passes ASCII on as it comes. The first line that has anything else tells the file's encoding."""
+        stream, encoding = self.source.stream, asked
+        "".encode(asked or "ascii")  # refuses codecs such as hex
+        while (block := stream.read1(HEAD_SIZE)) and not (odd := _NOT_ASCII.search(block)) and not asked:
+            yield block.decode("ascii")
+        if block and odd:
+            block += b"" if block.endswith((b"\n", b"\0")) else stream.readline(HEAD_SIZE)
+            line = block[block.rfind(b"\n", 0, odd.start()) + 1 :].partition(b"\n")[0]
+            declared = b"\0" not in block and _PAGE_CHARSET.match(self.source.head)
+            # The lines of UTF-16 and UTF-32 end at no single byte.
+            sample = block if b"\0" in block else line
+            encoding = encoding_of(sample, self.name, asked, declared[1].decode() if declared else "")
+        decoder = codecs.getincrementaldecoder(encoding or "ascii")("pgbidir.mark")
+        while block:
+            yield decoder.decode(block)
+            block = stream.read1(HEAD_SIZE)
+        yield decoder.decode(b"", final=True)
 
     def checked(self, text: str, line: int) -> str:
         """Gives back a text that starts on this line, or refuses it if it holds an undecodable byte."""
         if not text.isascii() and (mark := SURROGATE.search(text)):
             line += text.count("\n", 0, mark.start())
             problem = f"byte 0x{ord(mark[0]) & 0xFF:02X} is not valid in the file's encoding"
-            raise BadRecord(f"{self.name}:{line}", f"{problem}: {self._cure}")
+            raise BadRecord(f"{self.name}:{line}", f"{problem}: {_CURE}")
         return text
 
     def whole(self) -> str:

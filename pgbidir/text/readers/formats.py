@@ -8,14 +8,14 @@ from enum import Enum
 from pathlib import Path
 
 from pgbidir.config import ReadConfig
+from pgbidir.documents import rows as documents
 from pgbidir.errors import UserError
-from pgbidir.text.readers import markup, plain, tables
+from pgbidir.text.readers import plain, tables
 from pgbidir.text.readers.binary import bin_rows
-from pgbidir.text.readers.decoding import Text, clean
+from pgbidir.text.readers.decoding import Text
 from pgbidir.text.readers.fields import USUAL_NAMES, asked_names
 from pgbidir.text.readers.json_files import json_rows
 from pgbidir.text.readers.parquet import parquet_rows
-from pgbidir.text.readers.pdf import pdf_prose
 from pgbidir.text.readers.records import Rows
 from pgbidir.text.readers.sheets import sheet_rows
 from pgbidir.text.readers.sources import Source, open_source
@@ -23,23 +23,27 @@ from pgbidir.text.readers.sources import Source, open_source
 log = logging.getLogger(__name__)
 
 
-Format = Enum("Format", "BIN PARQUET SHEETS JSON TABLE STORY PLAIN HTML MARKDOWN DOCX RTF PDF")
+Format = Enum("Format", "BIN PARQUET SHEETS JSON TABLE STORY PLAIN HTML MARKDOWN DOCX RTF PDF MAIL MAILBOX")
 
-_MARKUP = {Format.HTML: markup.html_prose, Format.MARKDOWN: markup.markdown_prose}
-_DOCUMENTS = {Format.DOCX: markup.docx_prose, Format.RTF: markup.rtf_prose, Format.PDF: pdf_prose}
-ONE_TEXT = (Format.PLAIN, *_MARKUP, *_DOCUMENTS)  # the formats that have no fields
+# Each has a module of its name in `pgbidir.documents`.
+_MARKUP = (Format.HTML, Format.MARKDOWN)
+_BINARY_DOCUMENTS = (Format.DOCX, Format.RTF, Format.PDF)
+DOCUMENTS = (*_MARKUP, *_BINARY_DOCUMENTS, Format.MAIL, Format.MAILBOX)
+ONE_TEXT = (Format.PLAIN, *DOCUMENTS)  # the formats that have no fields
 TABLES = (Format.TABLE, Format.SHEETS, Format.PARQUET)
 
 _SUFFIXES = {
     ".bin": Format.BIN,
     ".parquet": Format.PARQUET,
     ".story": Format.STORY,
+    ".eml": Format.MAIL,
+    ".mbox": Format.MAILBOX,
     **dict.fromkeys([".json", ".jsonl", ".ndjson"], Format.JSON),
     **dict.fromkeys([".csv", ".tsv"], Format.TABLE),
     **dict.fromkeys([".html", ".htm", ".xhtml"], Format.HTML),
     **dict.fromkeys([".md", ".markdown", ".mdown", ".mdx", ".qmd", ".rmd"], Format.MARKDOWN),
 }
-_OTHER_MARKUP = (".tex", ".rst", ".adoc", ".org", ".xml", ".fodt", ".eml", ".mht", ".mhtml", ".srt", ".vtt")
+_OTHER_MARKUP = (".tex", ".rst", ".adoc", ".org", ".xml", ".fodt", ".mht", ".mhtml", ".srt", ".vtt")
 _SIGNATURES = {
     rb".{4}\x00{4}\n": Format.BIN,  # a length below 4 GB, then the tag of `features`
     rb"PAR1\x15": Format.PARQUET,
@@ -71,7 +75,8 @@ HTML_START = re.compile(
     r"|<(?P<tag>p|div|h[1-6]|article|main|section)[\s>].*</(?P=tag)>)",
     re.IGNORECASE | re.DOTALL,
 )
-_MARKDOWN_START = re.compile(rf"{markup.FRONT_MATTER.pattern}|\s*#{{1,6}} [^\W\d].*\n\s*\n")
+_MARKDOWN_START = re.compile(r"(---|\+\+\+)\s*\n[\w\"-]+ *[:=]|\s*#{1,6} [^\W\d].*\n\s*\n")
+_MAIL_START = re.compile(rb"(?i)([\w-]+:.*\n([ \t].*\n)*)*?(Received|Message-ID|MIME-Version): ")
 _HIGHLIGHT_LINE = re.compile(rf"^{plain.HIGHLIGHT}[ \t\r]*$", re.MULTILINE)
 _CONTROL = re.compile("[\x01-\x08\x0e-\x1a]")
 
@@ -94,9 +99,10 @@ def open_rows(
             yield form, parquet_rows(source)
         elif form is Format.SHEETS:
             yield form, sheet_rows(source, names, asked)
-        elif form in _DOCUMENTS:
-            to_prose = _DOCUMENTS[form]
-            yield form, plain.file_rows(source, lambda: clean(markup.read_document(source, to_prose)))
+        elif form in _BINARY_DOCUMENTS:
+            yield form, documents.binary_rows(source, form.name.lower())
+        elif form in (Format.MAIL, Format.MAILBOX):
+            yield form, documents.mail_rows(source, config.encoding, form is Format.MAILBOX)
         else:
             text = Text(source, config.encoding)
             form = form or _format_by_content(text, names, asked, not (by_line or config.tokenized))
@@ -109,6 +115,8 @@ def _declared_format(source: Source, config: ReadConfig, by_line: bool) -> Forma
     for signature, form in _SIGNATURES.items():
         if re.match(signature, head, re.DOTALL):
             return form
+    if suffix == ".pdf" and b"%PDF-" in head[:1024]:  # a printer's messages may come first
+        return Format.PDF
     if head.startswith(b"PK\x03\x04") and suffix in _ZIPPED:
         return _ZIPPED[suffix]
     if head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
@@ -122,6 +130,8 @@ def _declared_format(source: Source, config: ReadConfig, by_line: bool) -> Forma
         raise UserError(f"{source.name}: this is no {suffix} file inside: copy it again, or rename it")
     if suffix in _SUFFIXES and not (by_line and _SUFFIXES[suffix] in _MARKUP):
         return _SUFFIXES[suffix]
+    if suffix != ".txt" and not by_line and (documents.MAILBOX_LINE.match(head) or _MAIL_START.match(head)):
+        return Format.MAILBOX if head.startswith(b"From ") else Format.MAIL
     return Format.BIN if _DAMAGED_BIN.match(head) and suffix != ".txt" and not config.encoding else None
 
 
@@ -146,8 +156,7 @@ def _format_by_content(text: Text, names: Collection[str], asked: list[str], may
 
 def _text_rows(text: Text, form: Format, names: Collection[str], tokenized: bool, by_line: bool) -> Rows:
     if form in _MARKUP:
-        to_prose = _MARKUP[form]
-        return plain.file_rows(text.source, lambda: markup.read_markup(text.whole(), text.name, to_prose))
+        return documents.markup_rows(text, form.name.lower())
     if form is Format.JSON:
         return json_rows(text, names)
     if form is Format.TABLE:

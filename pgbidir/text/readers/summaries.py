@@ -8,9 +8,10 @@ from typing import Any
 
 from pgbidir.config import ReadConfig
 from pgbidir.errors import UserError
+from pgbidir.text.marks import without_marks
 from pgbidir.text.readers.fields import LoneSummary
 from pgbidir.text.readers.files import find_inputs, names_folders, split_pattern
-from pgbidir.text.readers.formats import ONE_TEXT, TABLES, Format, open_rows
+from pgbidir.text.readers.formats import DOCUMENTS, ONE_TEXT, TABLES, Format, open_rows
 from pgbidir.text.readers.records import BadRecord, convert_each, sampled, settle
 from pgbidir.text.readers.sources import without_gz
 
@@ -49,7 +50,10 @@ def file_summaries(path: Path | None, config: ReadConfig, field: str, *, by_line
         if form in TABLES:
             sample, rows = sampled(rows, path)
             summary.say_choice(sample)
-        yield from convert_each(summary.references, rows)
+        found = convert_each(summary.references, rows)
+        yield from (
+            convert_each(lambda texts: (*map(without_marks, texts),), found) if form in DOCUMENTS else found
+        )
 
 
 def _is_plain(path: Path | None, config: ReadConfig) -> bool:

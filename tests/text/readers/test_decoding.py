@@ -4,7 +4,9 @@ import gzip
 import io
 import sys
 from pathlib import Path
+from unittest.mock import Mock
 
+import chardet
 import pytest
 
 from pgbidir.errors import UserError
@@ -47,7 +49,7 @@ def test_utf8_with_odd_characters_is_not_taken_for_anything_else(lines, caplog, 
 
 def test_windows_1252_is_read_with_one_warning(lines, caplog):
     assert lines("café\n“hi”\n".encode("cp1252")) == ["café", "“hi”"]
-    assert len(caplog.messages) == 1 and "Windows-1252; if 'café' is wrong" in caplog.text
+    assert len(caplog.messages) == 1 and "cp1252; if 'café' is wrong" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -72,21 +74,18 @@ def test_another_code_page_gets_advice_that_works(lines, caplog, text, encoding)
     assert lines(f"a\n{text}\n".encode(encoding), encoding) == ["a", text] and not caplog.messages
 
 
-def test_the_advice_leaves_out_the_encoding_that_failed(lines):
-    with pytest.raises(UserError, match=r"a.txt:2: byte 0x83 .*such as cp1252, cp1251, mac_roman"):
+def test_a_byte_that_the_encoding_lacks_is_named(lines):
+    with pytest.raises(UserError, match=r"a.txt:2: byte 0x83 .*--encoding"):
         lines("a\nÉcole".encode("mac_roman"), "windows-1250")
-
-
-def test_the_advice_for_a_byte_that_windows_1252_lacks_is_another_code_page(lines, caplog):
     with pytest.raises(UserError, match=r"a.txt:1: byte 0x8D .*such as cp1250, cp1251, mac_roman"):
         lines("Besançon has a new park.".encode("mac_roman"))
-    assert not caplog.messages
 
 
-@pytest.mark.parametrize("western_lines", [1, 70])
-def test_western_lines_do_not_spoil_the_utf8_after_them(lines, western_lines):
-    first, second = ["The café opened." * 70] * western_lines, ["It’s “open”."] * 10_000
-    assert lines("\n".join(first).encode("cp1252") + "\n".join(["", *second]).encode()) == first + second
+@pytest.mark.parametrize(("encoding", "calls"), [("ascii", 0), ("cp1252", 1), ("utf-8", 1), ("utf-16", 1)])
+def test_the_library_is_asked_once_for_a_file(lines, monkeypatch, encoding, calls):
+    monkeypatch.setattr(chardet, "detect", detect := Mock(wraps=chardet.detect))
+    lines(("The café opened.\n" * 20_000).encode(encoding, "ignore"))
+    assert detect.call_count == calls
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
