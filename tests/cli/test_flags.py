@@ -49,7 +49,7 @@ DEFAULTS_OF_2017 = {
 
 def settings(*arguments):
     command, flags = parse(arguments)
-    return vars(command) | flags.resolve().values(Config)
+    return vars(command) | {"flag_files": ()} | flags.resolve().values(Config)
 
 
 def test_every_2017_flag_keeps_its_name_and_default():

@@ -25,7 +25,7 @@ def summarizer(request):
 
 @pytest.fixture(scope="module")
 def news():
-    return Summarizer.load(NEWS)
+    return Summarizer.load(NEWS, faithful="free")
 
 
 @pytest.mark.parametrize("count", [1, 2, 6])

@@ -97,7 +97,9 @@ def test_only_text_is_taken(summarizer, texts, message):
 def test_a_wide_beam_searches_few_articles_at_once(monkeypatch, beam_size, batches):
     search, sizes = generator.search, []
     monkeypatch.setattr(generator, "search", lambda *a: sizes.append(len(a[0].min_lengths)) or search(*a))
-    Summarizer.load("news", beam_size=beam_size, min_dec_steps=1, max_dec_steps=1).summarize(ARTICLES)
+    Summarizer.load("news", faithful="free", beam_size=beam_size, min_dec_steps=1, max_dec_steps=1).summarize(
+        ARTICLES
+    )
     assert sizes == batches
 
 
