@@ -40,7 +40,7 @@ check-gpu: $(READY)
 
 # Every `name>=version` of setup.py is installed at just that version. TESTS=tests runs them all.
 LOWEST ?= .venv-lowest
-TESTS ?= tests/text/readers tests/text/test_tokenizer.py tests/test_host.py tests/cli/test_prepare.py \
+TESTS ?= tests/documents tests/text/test_tokenizer.py tests/test_host.py tests/cli/test_prepare.py \
 	tests/training/test_tensorboard.py
 check-lowest:
 	$(PYTHON) -m venv $(LOWEST)

@@ -21,7 +21,7 @@ setup(
     python_requires=">=3.11",
     packages=[*find_packages(include=["pgbidir", "pgbidir.*"]), *BUNDLED],
     package_dir=BUNDLED,
-    package_data={"": ["*.flags", "*.pgb", "*.html", "*.md", "*.txt", "py.typed"]},
+    package_data={"": ["*.flags", "*.pgb", "*.npz", "*.html", "*.md", "*.txt", "py.typed"]},
     install_requires=[
         "absl-py>=2.1",
         "chardet>=7.8",

@@ -18,7 +18,7 @@ from pgbidir.runtime import import_tensorflow, own_process
 own_process()
 tf = import_tensorflow()
 
-from pgbidir.inference.stepping import Stepper  # noqa: E402
+from pgbidir.generating.stepping import Stepper  # noqa: E402
 from pgbidir.models.pointer_generator import PointerGenerator  # noqa: E402
 
 SHORT, LONG = 400, 3200

@@ -22,15 +22,15 @@ from benchmarks.experiment.tables import markdown_table, tested
 from pgbidir import UserError, train
 from pgbidir.cli.parsing import parse
 from pgbidir.config import CorpusConfig, Flags
+from pgbidir.documents import Record
 from pgbidir.evaluation import bootstrap
 from pgbidir.evaluation.comparison import System, compare
 from pgbidir.evaluation.inputs import as_articles, read_records
 from pgbidir.evaluation.scoring import LABELS
 from pgbidir.files import write_text
-from pgbidir.inference.systems import summaries_by_system
+from pgbidir.jobs.comparing import summaries_by_system
 from pgbidir.runtime import own_process
 from pgbidir.terminal import LogHandler
-from pgbidir.text.readers import Record
 
 # The sentences of an article that each preset reads.
 SENTENCES = {

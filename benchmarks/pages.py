@@ -15,8 +15,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean, harmonic_mean
 
-from pgbidir.documents import html
-from pgbidir.text.readers import read_lines
+from pgbidir.documents import read_lines
+from pgbidir.documents.prose import html
 from pgbidir.text.tokenizer import ngrams
 
 

@@ -15,8 +15,8 @@ from typing import Any
 
 import pgbidir
 from pgbidir.config import Config, parse_settings
+from pgbidir.documents import Record, read_corpus
 from pgbidir.evaluation.measures import describe
-from pgbidir.text.readers import Record, read_corpus
 
 
 def train(cpu_seconds: float, flags: Sequence[str]) -> None:

@@ -15,10 +15,10 @@ from pgbidir import Summarizer
 from pgbidir.checkpoint.experiment import load_checkpoint
 from pgbidir.cli.parsing import parse
 from pgbidir.config import Flags, ReadConfig
+from pgbidir.documents import read_corpus
 from pgbidir.export.saving import export
 from pgbidir.runtime import import_tensorflow
 from pgbidir.summary import Summary
-from pgbidir.text.readers import read_corpus
 
 NEAR_TIE = 1e-4
 

@@ -17,8 +17,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from pgbidir.selecting.shortening import forms
 from pgbidir.text.prose import read_sentences
-from pgbidir.text.shortening import forms
 
 STYLE = "split_hyphens"
 # A deletion of some words from inside a sentence, or from its end.

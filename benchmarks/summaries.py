@@ -21,9 +21,9 @@ from benchmarks.machine import describe_machine
 from benchmarks.table import HEADING, Line, ratios
 from pgbidir import Summarizer, score
 from pgbidir.config import ReadConfig
-from pgbidir.text.documents import references_of
+from pgbidir.data.texts import references_of
+from pgbidir.documents import Record, read_corpus
 from pgbidir.text.prose import read_sentences
-from pgbidir.text.readers import Record, read_corpus
 from pgbidir.text.sentences import split_at_full_stops
 
 _ROOT = Path(__file__).parent.parent

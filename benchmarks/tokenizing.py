@@ -13,8 +13,8 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 
 from pgbidir.config import ReadConfig, TextConfig
+from pgbidir.documents import read_corpus
 from pgbidir.text.detokenizer import detokenize
-from pgbidir.text.readers import read_corpus
 from pgbidir.text.tokenizer import split_tokens, tokenize
 
 Texts = Sequence[Sequence[str]]

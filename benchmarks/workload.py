@@ -8,11 +8,11 @@ from pathlib import Path
 from benchmarks.drivers.protocol import ARTICLES, EXAMPLES, SUMMARIES, VOCAB
 from benchmarks.sizes import Size
 from pgbidir.config import Config
+from pgbidir.data.texts import tokens_of
 from pgbidir.data.vocab import Vocab, as_vocab_file
+from pgbidir.documents import read_corpus, write_bin
 from pgbidir.errors import UserError
 from pgbidir.special import SPECIAL_WORDS
-from pgbidir.text.documents import tokens_of
-from pgbidir.text.readers import read_corpus, write_bin
 
 Pair = tuple[list[str], list[str]]  # an article's tokens and its summary's
 

@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from pgbidir.documents.document import Block, Document
     from pgbidir.documents.reading import read
     from pgbidir.errors import UserError
-    from pgbidir.inference.summarizer import Summarizer
     from pgbidir.registry import register_attention, register_cell, register_model, register_pointer
+    from pgbidir.summarizer import Summarizer
     from pgbidir.summary import Summary
     from pgbidir.training.entry import train
     from pgbidir.training.keras_api import create_model, load_model, make_dataset, save_checkpoint
@@ -29,7 +29,7 @@ _HOMES = {
     "documents.document": "Block Document",
     "documents.reading": "read",
     "errors": "UserError",
-    "inference.summarizer": "Summarizer",
+    "summarizer": "Summarizer",
     "registry": "register_attention register_cell register_model register_pointer",
     "summary": "Summary",
     "training.entry": "train",

@@ -17,6 +17,8 @@ class SourceSentence(NamedTuple):
     terms: Mapping[str, float]  # what a selecting model made of it, by name
     used: str = ""  # as it stands in the summary, whole or shortened; empty if it was not chosen
     used_tokens: tuple[str, ...] = ()
+    headings: tuple[str, ...] = ()  # those straight above it, a title among them
+    document: str = ""  # its record's name, or else its place, or else its number
 
     @property
     def kept(self) -> dict[int, int]:
@@ -53,7 +55,7 @@ class Summary:
     draft: tuple[str, ...] | None = None  # the backward decoder's best summary, if the search made one
     alternatives: tuple["Summary", ...] = field(default_factory=tuple)  # the other results, best first
     switched: bool = False  # whether the pointer is a switch, so that a token took one route alone
-    # Those that `source` is made of, if any were chosen: all of an article's, only the chosen of a book's.
+    # The article's, if any were chosen. With `--faithful=free`, those that a selector gave the decoder.
     sentences: tuple[SourceSentence, ...] = field(default_factory=tuple, compare=False)
 
     @property

@@ -6,8 +6,8 @@ import pytest
 import tensorflow as tf
 
 from pgbidir import Summarizer, bundled, export_model
-from pgbidir.text.passages import TITLE
-from pgbidir.text.readers import read_corpus
+from pgbidir.data.passages import TITLE
+from pgbidir.documents import read_corpus
 from tests.export import layouts
 from tests.export.libtensorflow import assert_c_agrees
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from pgbidir import Summarizer, bundled
 from pgbidir.checkpoint.experiment import load_checkpoint
 from pgbidir.checkpoint.native import write
-from pgbidir.text import rouge
+from pgbidir.metrics import rouge
 from tests.checkpoint import samples
 
 

@@ -11,7 +11,7 @@ from pgbidir import UserError, files
 from pgbidir.checkpoint.folder import CheckpointFolder
 from pgbidir.cli import main
 from pgbidir.data import tokenizing
-from pgbidir.text.readers import Record
+from pgbidir.documents import Record
 from tests.checkpoint import samples
 
 

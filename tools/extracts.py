@@ -14,8 +14,8 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, pairwise
 
 from pgbidir.config import ReadConfig
-from pgbidir.text.documents import as_lines
-from pgbidir.text.readers import read_corpus
+from pgbidir.data.texts import as_lines
+from pgbidir.documents import read_corpus
 from pgbidir.text.sentences import split_sentences
 from pgbidir.text.tokenizer import split_tokens
 

@@ -11,9 +11,9 @@ import sys
 from collections import Counter
 
 from pgbidir.config import ReadConfig
-from pgbidir.inference.grounding import CURRENCY, SCALE
+from pgbidir.documents import read_corpus
+from pgbidir.generating.grounding import CURRENCY, SCALE
 from pgbidir.text import english
-from pgbidir.text.readers import read_corpus
 from pgbidir.text.tokenizer import cased_tokens, tokenize
 
 FEWEST_USES = 10  # in a headline whose article lacks it

@@ -9,8 +9,8 @@ from benchmarks.drivers.protocol import ARTICLES, VOCAB, alternately, check_leng
 from pgbidir.checkpoint.contents import Checkpoint
 from pgbidir.config import Config
 from pgbidir.data.vocab import Vocab
-from pgbidir.inference.summarizer import Summarizer
 from pgbidir.runtime import import_tensorflow, own_process
+from pgbidir.summarizer import Summarizer
 
 own_process()
 import_tensorflow()

@@ -6,7 +6,7 @@ from itertools import chain
 
 import numpy as np
 
-from pgbidir.text import rouge
+from pgbidir.metrics import rouge
 
 
 def precision_of_thirds(summaries: Sequence[str], references: Sequence[Sequence[str]]) -> np.ndarray:

@@ -16,9 +16,9 @@ from pgbidir import Config, Summarizer, UserError, train
 from pgbidir.config import CorpusConfig, Flags
 from pgbidir.evaluation.comparison import Comparison, compare
 from pgbidir.evaluation.inputs import as_articles, read_records
-from pgbidir.inference.decoding import decoded
-from pgbidir.inference.systems import summaries_by_system
-from pgbidir.inference.tally import Tally
+from pgbidir.jobs.comparing import summaries_by_system
+from pgbidir.jobs.decoding import decoded
+from pgbidir.systems.tally import Tally
 
 log = logging.getLogger("pgbidir.experiment")
 

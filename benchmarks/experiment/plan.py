@@ -7,7 +7,7 @@ from typing import Any
 
 from benchmarks.experiment.lab import Lab, System
 from pgbidir.evaluation.comparison import Comparison
-from pgbidir.text.rouge import METRICS
+from pgbidir.metrics.rouge import METRICS
 
 MODELS = {"one decoder": "pointer_gen_cov", "NoRev": "bidir_norev_cov", "Rev": "bidir_rev_cov"}
 

@@ -47,7 +47,7 @@ class Command(Section, modes=ALL_MODES):
     n_best: int = setting(1, "Summaries to print for each article.", least=1, most=1000, modes="summarize")
     details: bool = setting(False, "With --json, add each word's attention and p_gen.", modes="summarize")
     report: str = setting(
-        "", "Write an HTML page that shows each summary word's attention.", modes="summarize"
+        "", "Write an HTML page that shows where each summary came from.", modes="summarize"
     )
     url_lists: str = setting(
         "", "The folder of CNN/Daily Mail's all_train.txt, all_val.txt and all_test.txt.", modes="prepare"

@@ -72,7 +72,7 @@ def _with_flag_files(
         elif name in within:
             log.warning("%s: includes itself, and is read once", name)
         else:
-            from pgbidir.text.readers import read_lines  # here, since --help must be quick
+            from pgbidir.documents import read_lines  # here, since --help must be quick
 
             _check_paths({"flagfile": name})
             lines = [line.strip() for line in read_lines(local_path(name))]

@@ -8,9 +8,9 @@ from pgbidir.checkpoint.contents import Checkpoint
 from pgbidir.checkpoint.experiment import Experiment, follow, load_checkpoint
 from pgbidir.cli.command import Command
 from pgbidir.config import CorpusConfig, Flags
+from pgbidir.documents import find_inputs
 from pgbidir.errors import UserError
-from pgbidir.outputs import guard
-from pgbidir.text.readers import find_inputs
+from pgbidir.jobs.outputs import guard
 
 
 def _names_experiment(flags: Flags) -> bool:

@@ -26,6 +26,11 @@ class SelectorConfig(Section, models="selects"):
         least=2,
         needs=("--model=selector or bottom_up", lambda config: not config.model.startswith("summarunner")),
     )
+    structure: bool = setting(
+        False,
+        "Our selector reads a text as a document: with its title, headings, paragraphs and any query.",
+        needs=("--model=selector or bottom_up", lambda config: config.model in ("selector", "bottom_up")),
+    )
     linear_selector: bool = setting(
         False,
         "Mix our selector with a linear one, which needs fewer pairs.",
@@ -163,6 +168,10 @@ class ModelConfig(SelectorConfig, IntraAttentionConfig, models="generates"):
                 raise UserError(
                     f"--model={self.model} has attentions of its own, so not {flags[0]}: turn it off"
                 )
+        if self.reads_structure and self.tag_kinds:
+            raise UserError(
+                "--structure reads no tags: drop pos and ner from --features, or add --nostructure"
+            )
         if self.features and self.model in _FEED_FORWARD:
             raise UserError(f"--model={self.model} reads nothing but words: drop --features")
 
@@ -187,9 +196,11 @@ class ModelConfig(SelectorConfig, IntraAttentionConfig, models="generates"):
     def source_features(self) -> list[str]:
         """What the model is told of each source word, beside its id, in the order of the columns."""
         numbered = MODELS[self.model].reads_sentences or ATTENTIONS[self.attention].reads_sentences
-        return ["sentence"] * numbered + self.tag_kinds
+        return ["sentence"] * numbered + ["block", "stem"] * self.reads_structure + self.tag_kinds
 
-    marks = source_features  # its released name
+    @property
+    def reads_structure(self) -> bool:
+        return self.structure and self.model in ("selector", "bottom_up")
 
 
 @dataclass(frozen=True, kw_only=True)

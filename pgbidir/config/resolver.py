@@ -137,8 +137,6 @@ class Config(NetworkConfig, SearchConfig, TrainConfig, ScheduleConfig, CorpusCon
             if self.origin(name) == "typed" or (is_loaded and value != SETTINGS[name].default)
         }
 
-    asked = property(as_typed)
-
 
 SETTINGS = {field.name: field for field in settings_of(Config)}
 

@@ -26,10 +26,12 @@ class SummaryConfig(Section, modes=SEARCH_MODES):
     sentences: int = setting(0, "Sentences in a summary; 0 leaves its length to the model.", least=0)
     words: int = setting(0, "The most words in a summary, which still ends on a whole sentence.", least=0)
     ratio: float = setting(0.0, "The same limit, as a share of the article's words.", least=0, most=1)
+    query: str = setting("", "A question for the summary to answer.", modes=_STEERED)
+    together: bool = setting(False, "Give all the documents one summary.", modes="summarize")
     # News highlights stand under a headline, and so often skip the opening, which a summary's reader needs.
     opening_bonus: float = setting(
         0.2,
-        "A selector counts the opening sentence for up to this much more.",
+        "How strongly a selector takes the opening sentence for the point; 0 leaves that to what it learned.",
         least=0,
         most=10**9,
         models="selects",

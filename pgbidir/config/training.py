@@ -87,6 +87,7 @@ class ReadConfig(Section, modes=DATA_MODES):
 
     source_field: str = setting("", "The field that holds the article, if it has no usual name.")
     target_field: str = setting("", "The field that holds the summary, if it has no usual name.")
+    query_field: str = setting("", "The field that holds each row's own --query.")
     pos_field: str = setting(
         "", "The field that holds part-of-speech tags, if it has no usual name.", needs=_TAGS
     )

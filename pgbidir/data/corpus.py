@@ -19,14 +19,14 @@ import numpy as np
 
 from pgbidir import __version__
 from pgbidir.config import Config, ReadConfig
+from pgbidir.data.passages import with_passages
+from pgbidir.data.texts import tokens_of
+from pgbidir.documents import Record, find_files, read_corpus
 from pgbidir.errors import UserError
 from pgbidir.files import remove_partials, replacing, write_text, writing_to
 from pgbidir.runtime import beside_import
 from pgbidir.special import MAX_TAGS
 from pgbidir.terminal import ProgressBar
-from pgbidir.text.documents import tokens_of
-from pgbidir.text.passages import with_passages
-from pgbidir.text.readers import Record, find_files, read_corpus
 from pgbidir.text.tokenizer import guess_style
 
 log = logging.getLogger(__name__)
@@ -146,7 +146,6 @@ def _open(folder: Path, key: str | None) -> Corpus | None:
     try:
         notes = json.loads((folder / _NOTES).read_bytes())
         lengths = np.load(folder / _LENGTHS)
-        notes["feature_count"] = notes.pop("mark_count")  # as released caches name it
         sizes = lengths.sum(axis=1) + notes["feature_count"] * lengths[:, 0]
         if notes.pop("key") == key and (folder / _TOKENS).stat().st_size == 4 * sizes.sum():
             return Corpus(folder, lengths, np.cumsum(sizes) - sizes, **notes)
@@ -203,7 +202,7 @@ def _write(records: Iterable[Record], config: Config, folder: Path, key: str | N
         "tokenizer": tokenizer,
         "empty": empty,
         "cut": cut,
-        "mark_count": len(config.source_features),
+        "feature_count": len(config.source_features),
         "tags": {kind: list(seen) for kind, seen in tags.items()},
         "fingerprint": digest.hexdigest()[:16],
     }

@@ -10,7 +10,9 @@ from pgbidir.data.examples import Batch, Example, make_batch, number_source, wit
 from pgbidir.data.labels import labels_for, number_stems
 from pgbidir.data.vocab import TagCheck, Vocab
 from pgbidir.registry import MODELS
+from pgbidir.selecting.features import OPENS, in_body
 from pgbidir.special import BUCKETS, UNK
+from pgbidir.text.sentences import split_sentences
 
 # Batches that are sorted by length together: enough to spare padding, few enough to stay random.
 _WINDOW = 100
@@ -36,7 +38,7 @@ class Dataset:
         self._tag_ids = {kind: np.array(vocab.tag_ids(kind, tags)) for kind, tags in corpus.tags.items()}
         self._tag_check = TagCheck(vocab)
         self._stems = number_stems(corpus.words) if MODELS[config.model].selects else None
-        self.buckets = source_buckets(corpus.lengths[self.rows, 0])
+        self.buckets = source_buckets(corpus.lengths[self.rows, 0], 4 if config.reads_structure else 2)
         self.target_lengths = np.minimum(corpus.lengths[:, 1] + 1, config.max_dec_steps)  # with [STOP]
         self.steps = int(self.target_lengths[self.rows].max())
         self.batches_per_epoch = -(-len(self.rows) // config.batch_size)
@@ -62,7 +64,11 @@ class Dataset:
         features, labels = self.source_features(row), None
         if self._stems is not None and features is not None:
             sentences = features[:, self.config.source_features.index("sentence")]
-            labels = labels_for(self._stems[source], sentences, self._stems[target])
+            stems, opening = self._stems[source], 0
+            if self.config.reads_structure:
+                stems = stems * in_body(features[:, 1] % OPENS)  # a summary is not made of headings
+                opening = len(split_sentences([self.corpus.words[word] for word in target])[0])
+            labels = labels_for(stems, sentences, self._stems[target], opening)
         return Example(source_ids, target_ids, features, labels)
 
     def source_features(self, row: int) -> np.ndarray | None:
@@ -116,14 +122,14 @@ class Dataset:
         return np.searchsorted(self.buckets, self.corpus.lengths[rows, 0])
 
 
-def source_buckets(lengths: np.ndarray) -> list[int]:
-    """Returns the widths that articles are padded to: the longest, and its half and quarter if they pay.
+def source_buckets(lengths: np.ndarray, halvings: int = 2) -> list[int]:
+    """Returns the widths that articles are padded to: the longest, and so many halvings of it if they pay.
 
     Each width costs a compilation, so it must serve a twentieth of the articles.
     """
     longest = int(lengths.max())
     buckets: list[int] = []
-    for width in (longest // 4, longest // 2):
+    for width in (longest >> times for times in range(halvings, 0, -1)):
         served = np.mean((lengths <= width) & (lengths > max(buckets, default=0)))
         if width >= 32 and served >= 0.05:
             buckets.append(width)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from pgbidir.text import rouge
+from pgbidir.metrics import rouge
 
 LABELS = (
     "word",  # 1 if the reference has this word
@@ -15,6 +15,7 @@ LABELS = (
     "bigram",  # 1 if it has the word before, and then this one
     "oracle",  # 1 if the greedy oracle takes this word's sentence
     "rouge",  # that sentence's own ROUGE-1 + ROUGE-2 F1
+    "point",  # the same against the reference's first sentence alone
 )
 ORACLE_SENTENCES = 3  # the most that the oracle takes
 
@@ -26,8 +27,14 @@ def number_stems(words: Iterable[str]) -> np.ndarray:
     return np.array([numbers.setdefault(stem, len(numbers)) for stem in stems], np.int64)
 
 
-def labels_for(source: np.ndarray, sentences: np.ndarray, reference: np.ndarray) -> np.ndarray:
-    """Returns [S, len(LABELS)] from an article's stems and sentence numbers [S], and a reference's stems."""
+def labels_for(
+    source: np.ndarray, sentences: np.ndarray, reference: np.ndarray, opening: int = 0
+) -> np.ndarray:
+    """Returns [S, len(LABELS)] from an article's stems and sentence numbers [S], and a reference's stems.
+
+    The first `opening` of those are its first sentence. With none, "point" is left at 0.
+    """
+    point = labels_for(source, sentences, reference[:opening])[:, LABELS.index("rouge")] if opening else 0
     is_word, slots = source > 0, sentences[-1] + 1
     words, numbers, reference = source[is_word], sentences[is_word], reference[reference > 0]
     word_counts, word_table, word_room = _matches(words, numbers, slots, reference)
@@ -36,7 +43,7 @@ def labels_for(source: np.ndarray, sentences: np.ndarray, reference: np.ndarray)
     taken, alone = _greedy([(word_table, word_room), (bigram_table, bigram_room)], lengths)
     labels = np.zeros((len(source), len(LABELS)), np.float32)
     labels[is_word, :3] = np.column_stack([word_counts > 0, word_counts > 1, bigram_counts > 0])
-    labels[:, 3], labels[:, 4] = taken[sentences], alone[sentences]
+    labels[:, 3], labels[:, 4], labels[:, 5] = taken[sentences], alone[sentences], point
     return labels
 
 

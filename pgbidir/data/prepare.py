@@ -17,11 +17,11 @@ from typing import IO
 
 from pgbidir.data.tokenizing import Tokenized, tokenize_all
 from pgbidir.data.vocab import as_vocab_file, ranked
+from pgbidir.documents import Record, read_lines, write_bin
 from pgbidir.errors import UserError
 from pgbidir.files import move, sole_writer, staging, write_text, writing_to
 from pgbidir.special import SPECIAL_WORDS
 from pgbidir.terminal import ProgressBar
-from pgbidir.text.readers import Record, read_lines, write_bin
 from pgbidir.text.tokenizer import split_tokens
 
 log = logging.getLogger(__name__)

@@ -8,9 +8,9 @@ from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from typing import NamedTuple
 
+from pgbidir.data.texts import references_of, tokens_of
+from pgbidir.documents import Record, in_batches
 from pgbidir.runtime import follow_parent
-from pgbidir.text.documents import references_of, tokens_of
-from pgbidir.text.readers import Record, in_batches
 
 _BATCH = 200  # records that a worker gets at once
 _MOST_WORKERS = 61  # Windows allows a pool no more, and one reader could not feed more

@@ -11,9 +11,9 @@ from typing import Self
 
 import numpy as np
 
+from pgbidir.documents import read_lines
 from pgbidir.errors import UserError
 from pgbidir.special import MAX_TAGS, SPECIAL_WORDS, UNK
-from pgbidir.text.readers import read_lines
 from pgbidir.text.tokenizer import split_tokens
 
 log = logging.getLogger(__name__)

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from pgbidir.data.vocab import Vocab
+from pgbidir.documents import read_lines
 from pgbidir.errors import UserError
 from pgbidir.special import SPECIAL_WORDS, UNK
-from pgbidir.text.readers import read_lines
 from pgbidir.text.tokenizer import split_tokens
 
 log = logging.getLogger(__name__)

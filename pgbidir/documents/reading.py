@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from pgbidir.config import Flags, ReadConfig, settings_of
+from pgbidir.documents import read_corpus
 from pgbidir.documents.document import Document
 from pgbidir.errors import UserError
-from pgbidir.text.readers import read_corpus
 
 
 def read(path: str | os.PathLike[str], **flags: Any) -> Iterator[Document]:

@@ -13,7 +13,7 @@ from pgbidir.evaluation.measures import describe
 from pgbidir.evaluation.report import filled
 from pgbidir.evaluation.scoring import LABELS, Scores, score_summaries
 from pgbidir.files import write_text
-from pgbidir.text.rouge import METRICS
+from pgbidir.metrics.rouge import METRICS
 from pgbidir.text.tokenizer import split_tokens
 
 SCORES_FILE = "scores.jsonl"

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import TypeVar
 
 from pgbidir.config import CorpusConfig, ReadConfig
+from pgbidir.data.texts import tokens_of
+from pgbidir.documents import Record, find_files, read_corpus, read_summaries
 from pgbidir.errors import UserError
 from pgbidir.evaluation.alignment import Article
 from pgbidir.evaluation.decode_folder import is_decode_folder, read_folder
-from pgbidir.text.documents import tokens_of
-from pgbidir.text.readers import Record, find_files, read_corpus, read_summaries
 from pgbidir.text.sentences import one_sentence_a_line
 
 T = TypeVar("T")

@@ -9,8 +9,8 @@ from itertools import chain
 
 import regex
 
+from pgbidir.metrics.rouge import UNSPACED
 from pgbidir.special import SPECIAL_WORDS, UNK
-from pgbidir.text.rouge import UNSPACED
 from pgbidir.text.styles import BRACKETS
 from pgbidir.text.tokenizer import ngrams
 

@@ -15,7 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from pgbidir.errors import UserError
-from pgbidir.text.rouge import METRICS, Score
+from pgbidir.metrics.rouge import METRICS, Score
 
 _SCRIPT = "ROUGE-1.5.5.pl"
 _STOP_WORDS = "data/smart_common_words.txt"
@@ -53,7 +53,7 @@ def check_perl_rouge(folder: Path) -> None:
 def score_with_perl(
     predictions: Sequence[str], references: Sequence[Sequence[str]], folder: Path, max_bytes: int = 0
 ) -> list[dict[str, Score]]:
-    """Gives each article's scores as `pgbidir.text.rouge.score` does, but from the script."""
+    """Gives each article's scores as `pgbidir.metrics.rouge.score` does, but from the script."""
     check_perl_rouge(folder)
     starts = range(0, len(predictions), _SUMMARIES_PER_RUN)
     parts = [slice(start, start + _SUMMARIES_PER_RUN) for start in starts]

@@ -1,21 +1,22 @@
-"""--report: summaries with their attention, as one HTML file. report.html draws it from embedded JSON."""
+"""--report: summaries and their sources, as one HTML file. report.html draws it from embedded JSON."""
 
 import json
 import logging
 import re
 from collections.abc import Callable, Container, Sequence
 from importlib import resources
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from pgbidir.config import SearchConfig
+from pgbidir.documents import Record
 from pgbidir.files import write_text
 from pgbidir.summary import SourceSentence, Summary, shared_places
 from pgbidir.text.detokenizer import detokenize
 from pgbidir.text.joining import UNMARK
-from pgbidir.text.readers import Record
 from pgbidir.text.rewrites import GLUE, rewrite
 from pgbidir.text.tokenizer import spell, split_pieces, split_tokens, window
 
@@ -23,6 +24,7 @@ log = logging.getLogger(__name__)
 
 MAX_ARTICLES = 1000
 _FAINTEST = 0.002  # less attention than this would not show, and is left out
+_PIECE = re.compile(r"\s*(?:\w+|\S)")  # a word or a mark, with the space before it
 _QUOTES = {"``": '``|["“„«]', "''": "''|[\"”»]", "`": "[`'‘]"}  # as they may have been typed
 
 Likeliest = Callable[[Record, Summary], Sequence[Sequence[tuple[str, float]]]]
@@ -56,6 +58,16 @@ class Report:
         log.info(f"{path}: shows {len(self._articles):,} of {self._total:,} articles")
 
     def _entry(self, record: Record, summary: Summary) -> dict[str, Any]:
+        n_best = [(f"{one.score:.3f}", one.summary) for one in (summary, *summary.alternatives)]
+        name = "all the documents" if self._config.together else record.name or record.place
+        if summary.chosen:
+            found = {"summary": summary.summary, "sentences": list(map(_sentence, summary.sentences))}
+        else:
+            found = self._written(record, summary)
+        return {"name": name, "nBest": n_best} | found
+
+    def _written(self, record: Record, summary: Summary) -> dict[str, Any]:
+        """Describes what a decoder wrote, word by word."""
         style, limit = self._config.tokenizer, self._config.max_enc_steps
 
         def written(tokens: Sequence[str], text: str) -> list[tuple[str, str, bool]]:
@@ -71,25 +83,28 @@ class Report:
         draft = summary.draft
         drafted = draft and written(draft, detokenize(draft, record.article, style, limit))
         return {
-            "name": record.name or record.place,
             "cut": summary.cut,
             "source": [word for part in parts for word in written(*part)],
-            "sentences": list(map(_sentence, summary.sentences)),
             "summary": written(summary.tokens, summary.summary),
             "steps": _steps(summary, self._likeliest(record, summary) if self._likeliest else []),
             "draft": drafted,
             "draftKept": list(shared_places(draft or (), summary.tokens)),
-            "nBest": [(f"{one.score:.3f}", one.summary) for one in (summary, *summary.alternatives)],
         }
 
 
 def _sentence(sentence: SourceSentence) -> dict[str, Any]:
-    return {
-        "index": sentence.index,
-        "length": len(sentence.tokens),
-        "kept": list(sentence.kept.values()),
-        "terms": {name: round(value, 3) for name, value in sentence.terms.items()},
-    }
+    """Describes a sentence of the article. A chosen one comes in pieces, each kept or else dropped."""
+    pieces = [(sentence.text, True)]
+    if sentence.used not in ("", sentence.text):
+        words = _PIECE.findall(sentence.text)
+        kept = set(
+            shared_places(_PIECE.findall(sentence.used.lower()), [word.lower() for word in words]).values()
+        )
+        runs = groupby(enumerate(words), lambda numbered: numbered[0] in kept)
+        pieces = [("".join(word for _, word in run), is_kept) for is_kept, run in runs]
+    terms = {name: round(value, 3) for name, value in sentence.terms.items()}
+    place = {name: getattr(sentence, name) for name in ("index", "headings", "document")}
+    return place | {"pieces": pieces, "used": sentence.used, "terms": terms}
 
 
 def _steps(summary: Summary, likeliest: Sequence[Sequence[tuple[str, float]]]) -> list[dict[str, Any]]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from pgbidir.errors import UserError
 from pgbidir.evaluation import bootstrap, perl
-from pgbidir.text import rouge
+from pgbidir.metrics import rouge
 
 log = logging.getLogger(__name__)
 

@@ -1,10 +1,11 @@
-"""The twin of `inference.generator`, in stock TensorFlow ops: raw articles in, a search's summaries out."""
+"""The twin of `generating.generator`, in stock TensorFlow ops: raw articles in, a search's summaries out."""
 
 from functools import partial
 
 import tensorflow as tf
 
 from pgbidir.config import Config
+from pgbidir.data.passages import TITLE
 from pgbidir.export import graph_text
 from pgbidir.export.graph_grounding import grounded
 from pgbidir.export.graph_prose import own_words, padded, without_marks
@@ -13,11 +14,10 @@ from pgbidir.export.search.seam import Direction, Nest, Problem
 from pgbidir.export.search.searches import search
 from pgbidir.export.search.tensors import by_article, flat, nonzero, rows_of
 from pgbidir.export.words import Sources, Words
-from pgbidir.inference.grounding import free_words
+from pgbidir.generating.grounding import free_words
 from pgbidir.layers.decoder import Decoder, Readout, Starts
 from pgbidir.models import Model
 from pgbidir.text.marks import WITHOUT_BACK_MATTER, WITHOUT_TITLE
-from pgbidir.text.passages import TITLE
 from pgbidir.text.rewrites import ASCII_SPACE
 from pgbidir.text.tokenizer import window
 
@@ -92,7 +92,7 @@ class Generator:
         return tf.strings.regex_replace(without_marks(own_words(padded(start)), WITHOUT_TITLE), TITLE, r"\1")
 
     def read(self, tokens: tf.RaggedTensor, positions: int | tf.Tensor) -> tuple[Sources, Starts]:
-        """Cuts and numbers the articles as `text.passages` does, and encodes them."""
+        """Cuts and numbers the articles as `data.passages` does, and encodes them."""
         config = self.config
         numbers = tf.zeros([tf.cast(tokens.nrows(), tf.int32), positions], tf.int32)
         if config.max_enc_sentences or "sentence" in config.source_features:

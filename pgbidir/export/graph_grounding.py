@@ -1,4 +1,4 @@
-"""The twin of `inference.grounding`, in stock TensorFlow ops."""
+"""The twin of `generating.grounding`, in stock TensorFlow ops."""
 
 from functools import partial
 
@@ -7,7 +7,7 @@ import tensorflow as tf
 
 from pgbidir.export.search.seam import Direction, Nest
 from pgbidir.export.search.tensors import by_article, flat
-from pgbidir.inference.grounding import NEGATION, ties
+from pgbidir.generating.grounding import NEGATION, ties
 from pgbidir.layers.rows import places as with_rows
 from pgbidir.special import PAD, STOP
 

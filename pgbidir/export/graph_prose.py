@@ -1,4 +1,4 @@
-"""The twins of `text.prose.read_sentences` and `text.shortening.forms`, in stock TensorFlow ops.
+"""The twins of `text.prose.read_sentences` and `selecting.shortening.forms`, in stock TensorFlow ops.
 
 They run the same tables on the raw text of one article. The Python functions are the ones to read first.
 """
@@ -9,44 +9,77 @@ from collections.abc import Iterable
 import numpy as np
 import tensorflow as tf
 
-from pgbidir.export.graph_text import _matches, _rewrite, tokenize
+from pgbidir.export.graph_text import _matches, _rewrite, _start, tokenize
 from pgbidir.export.graph_unicode import normalize
-from pgbidir.text import layout, marks, prose, shortening
+from pgbidir.layers import arrays
+from pgbidir.layers.rows import rows_of
+from pgbidir.selecting import shortening
+from pgbidir.selecting.article import Sentences
+from pgbidir.selecting.choosing import Units
+from pgbidir.selecting.features import QUERY
+from pgbidir.selecting.reading import KINDS, MAX_QUERY
+from pgbidir.text import layout, marks, prose
 from pgbidir.text.rewrites import ASCII_SPACE, OPENER, Table
+
+
+def read(article: tf.Tensor, query: tf.Tensor, style: str) -> Sentences:
+    """Does `selecting.reading.as_arrays` for a scalar article, and a query that may be empty."""
+    texts, tokens, eligible, starts = read_sentences(article, style)
+    asked = _tokens(_start(query, MAX_QUERY)[None], style)
+    tokens = tf.concat([asked, tokens], axis=0)
+    kinds = sum(kind * arrays.int32(starts == start) for start, kind in KINDS.items())
+    columns = ("", texts), (False, eligible), (QUERY, kinds), (False, starts != ""), (-1, 0 * kinds)
+    rows = (tf.concat([[first], column], axis=0) for first, column in columns)
+    found = Sentences._make([*rows, tokens.values, arrays.int32(tokens.value_rowids())])
+    return found.only(arrays, tokens.row_lengths() > 0)
 
 
 # AutoGraph has nothing to convert here, and would slow tracing down.
 @tf.autograph.experimental.do_not_convert
-def read_sentences(article: tf.Tensor, style: str) -> tuple[tf.Tensor, tf.RaggedTensor, tf.Tensor]:
-    """Splits a scalar string into sentences: their texts [M], tokens [M, None] and eligibility [M]."""
+def read_sentences(article: tf.Tensor, style: str) -> tuple[tf.Tensor, tf.RaggedTensor, tf.Tensor, tf.Tensor]:
+    """Splits a scalar string into sentences. Returns the fields of `prose.Sentence`, each [M, ...]."""
     marked = _rewrite(_unwrap(article), prose.RAW_STOPS)
     cased = _contains(marked, [prose.HAS_CAPITALS])
     marked = tf.where(cased, _rewrite(marked, prose.CASED), _rewrite(marked, prose.UNCASED))
-    lines = tf.strings.split(_rewrite(marked, prose.LINES), "\n")
+    lines, note = tf.strings.split(_rewrite(marked, prose.LINES), "\n"), f"^([{layout.OPENS}{layout.LISTED}])"
+    is_heading = _matches(lines, f"{layout.OPENS}{layout.ASIDE}{layout.HEADING}.*")
+    starts = tf.where(is_heading, layout.HEADING, tf.strings.regex_replace(lines, f"{note}.*|.+", r"\1"))
+    lines = tf.strings.regex_replace(lines, note, "")
     whole = tf.reduce_all([_matches(lines, pattern) for pattern in prose.IS_WHOLE], axis=0)
     fit = whole & _matches(lines, prose.ENDS_WITH_STOP) & ~_matches(lines, prose.NO_SENTENCE)
-    pieces = tf.strings.split(tf.where(whole, lines, _rewrite(lines, prose.PIECES)), "\n")
+    pieces = tf.strings.split(tf.where(whole | is_heading, lines, _rewrite(lines, prose.PIECES)), "\n")
     texts = tf.strings.regex_replace(_rewrite(pieces.values, prose.PLAIN_TEXT), "^ | $", "")
+    is_first = tf.range(tf.size(texts, tf.int64)) == tf.gather(pieces.row_starts(), pieces.value_rowids())
+    eligible, starts = rows_of((fit, starts), pieces.value_rowids())
+    starts = tf.where(is_first, starts, "")
+    texts = _with_labels(texts, eligible, starts != "")
     tokens = _tokens(texts, style)
-    kept = tf.where(tokens.row_lengths() > 0)[:, 0]
-    eligible = tf.gather(fit, pieces.value_rowids())
-    return tf.gather(texts, kept), tf.gather(tokens, kept), tf.gather(eligible, kept)
+    return rows_of((texts, tokens, eligible, starts), tf.where(tokens.row_lengths() > 0)[:, 0])
+
+
+def _with_labels(texts: tf.Tensor, eligible: tf.Tensor, opens: tf.Tensor) -> tf.Tensor:
+    labels = tf.strings.regex_replace(texts[opens], f"^{prose.LABEL}|.+", r"\1")
+    count = tf.math.count_nonzero(labels, dtype=tf.int32)
+    are_many = (count >= prose.LEAST_LABELS) & (2 * count >= tf.size(labels))
+    own = tf.gather(tf.concat([[""], labels], axis=0), tf.cumsum(arrays.int32(opens)))
+    return tf.where(are_many & eligible & ~opens, own, "") + texts
+
+
+def units_of(read: Sentences, numbers: tf.Tensor, shortened: bool, style: str) -> Units:
+    """Does `selecting.reading.units_of`."""
+    places, texts, tokens = forms(tf.gather(read.texts, numbers), style, shortened)
+    return Units(tf.gather(numbers, places), texts, tokens.values, arrays.int32(tokens.value_rowids()))
 
 
 @tf.autograph.experimental.do_not_convert
 def forms(
-    texts: tf.Tensor, style: str, eligible: tf.Tensor | None = None
+    texts: tf.Tensor, style: str, shortened: bool = True
 ) -> tuple[tf.Tensor, tf.Tensor, tf.RaggedTensor]:
-    """Gives each of [n] sentences and then its shortenings, as indices [U], texts [U] and tokens [U, None].
-
-    Pass `eligible` [n] unless every sentence is so, for an ineligible one must not be shortened.
-    """
+    """Gives each of [n] sentences and then its shortenings, as indices [U], texts [U] and ragged tokens."""
     columns = [texts]
-    for source, cuts in shortening.RECIPES:
+    for source, cuts in shortening.RECIPES if shortened else ():
         columns.append(functools.reduce(_apply, cuts, columns[source]))
     table = tf.stack(columns, axis=1)  # [n, forms]
-    if eligible is not None:
-        table = tf.where(eligible[:, None], table, texts[:, None])
     earlier = np.tri(len(columns), k=-1, dtype=bool)
     places = tf.where(~tf.reduce_any((table[:, :, None] == table[:, None, :]) & earlier, axis=2))
     found = tf.gather_nd(table, places)

@@ -2,8 +2,6 @@
 
 import functools
 import unicodedata
-from collections.abc import Callable
-from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -22,13 +20,6 @@ class _Tables(NamedTuple):
     parts: Lookup  # a character -> its decomposition [_MOST_PARTS], padded with _NONE
     classes: Lookup  # a combining mark -> its class
     pairs: Lookup  # letter * _CODE_POINTS + the next part -> the character that is both
-
-
-@functools.cache
-def character_class(test: Callable[[str], bool]) -> str:
-    """Returns the characters that pass a test such as `str.isspace`, to go between a pattern's brackets."""
-    runs = (list(run) for passes, run in groupby(range(_CODE_POINTS), lambda code: test(chr(code))) if passes)
-    return "".join(rf"\x{{{run[0]:x}}}-\x{{{run[-1]:x}}}" for run in runs)
 
 
 def normalize(text: tf.Tensor) -> tf.Tensor:

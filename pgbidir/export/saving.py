@@ -79,7 +79,7 @@ def _save(checkpoint: Checkpoint, config: Config, folder: Path) -> None:
         served = signatures(model, words, config)
         if "summarize" in served:
             # Loaded in Python, a signature forgets its defaults, and a function does not.
-            root.summarize = served["summarize"].function
+            root.summarize = served.get("query", served["summarize"]).function
         with tensorflow_writing_to(folder.parent):
             tf.saved_model.save(root, str(folder), {name: one.function for name, one in served.items()})
             path = folder / "saved_model.pb"

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from pgbidir.config import Config
+from pgbidir.config.summary import NO_LENGTH
 from pgbidir.export.generator import Generator, graph
 from pgbidir.export.graph_faithful import Extractor
 from pgbidir.export.search.seam import Nest
@@ -18,7 +19,7 @@ from pgbidir.special import PAD, START, UNK
 
 Named = dict[str, tf.Tensor]
 
-_LENGTHS = {"sentences": tf.int32, "words": tf.int32, "ratio": tf.float32}
+_UNSET = {name: tf.constant([off]) for name, off in (NO_LENGTH | {"query": ""}).items()}
 # REST sends `{"inputs": "text"}` as a scalar, so a graph takes any shape where a row has one value.
 _ARTICLES = tf.TensorSpec(None, tf.string, "article")
 # Longer than a text that is its own summary, so that a warm-up runs the model.
@@ -41,7 +42,7 @@ def signatures(model: Model, words: Words, config: Config) -> dict[str, Signatur
     if config.faithful == "free" and not MODELS[config.model].selects:
         found = {"serving_default": _of_articles(lambda rows: _summaries(*generator.summarize(rows)))}
     else:
-        found = _extracting(Extractor(model, words, config), takes_lengths=config.faithful != "free")
+        found = _extracting(Extractor(model, words, config), config)
     return found | (_Steps(generator).signatures() if MODELS[config.model].generates else {})
 
 
@@ -64,36 +65,50 @@ def _finite(outputs: Named) -> Named:
     return outputs | {name: tf.where(one > IMPOSSIBLE, one, IMPOSSIBLE) for name, one in floats.items()}
 
 
-def _extracting(extractor: Extractor, takes_lengths: bool) -> dict[str, Signature]:
-    """Returns the signatures that pick sentences. The default has one input, for REST's bare lists."""
-    specs = [_ARTICLES, *(tf.TensorSpec(None, dtype, name) for name, dtype in _LENGTHS.items())]
-    unset, no_ratio = tf.constant([0]), tf.constant([0.0])
+def _extracting(extractor: Extractor, config: Config) -> dict[str, Signature]:
+    """Returns the signatures that pick sentences.
 
-    @graph(input_signature=specs)
+    REST must send every input of a signature. So the default has one, and a query has a signature of its own.
+    """
+    specs = {name: tf.TensorSpec(None, one.dtype, name) for name, one in _UNSET.items()}
+
+    @graph(input_signature=[_ARTICLES, *specs.values()])
     def summarize(
         article: tf.Tensor,
-        sentences: tf.Tensor = unset,
-        words: tf.Tensor = unset,
-        ratio: tf.Tensor = no_ratio,
+        sentences: tf.Tensor = _UNSET["sentences"],
+        words: tf.Tensor = _UNSET["words"],
+        ratio: tf.Tensor = _UNSET["ratio"],
+        query: tf.Tensor = _UNSET["query"],
     ) -> Named:
-        article = _rows(article)
-        # A length that is given once holds for every article.
-        rows = tf.range(tf.size(article))
-        lengths = [
-            tf.gather(tf.pad(_rows(given), [[1, 0]]), tf.minimum(rows + 1, tf.size(given)))
-            for given in (sentences, words, ratio)
-        ]
+        article, options = _rows(article), []
+        # An option that is given once holds for every article.
+        for given, unset in zip((sentences, words, ratio, query), _UNSET.values(), strict=True):
+            places = tf.minimum(tf.range(tf.size(article)) + 1, tf.size(given))
+            options.append(tf.gather(tf.concat([unset, _rows(given)], axis=0), places))
         outputs = tf.TensorSpec([], tf.string), tf.TensorSpec([], tf.float32)
         each = tf.map_fn(
-            lambda row: extractor.summarize(*row), (article, *lengths), fn_output_signature=outputs
+            lambda row: extractor.summarize(*row), (article, *options), fn_output_signature=outputs
         )
         return _summaries(*each)
 
+    @graph(input_signature=[_ARTICLES, *list(specs.values())[:-1]])
+    def without_query(
+        article: tf.Tensor,
+        sentences: tf.Tensor = _UNSET["sentences"],
+        words: tf.Tensor = _UNSET["words"],
+        ratio: tf.Tensor = _UNSET["ratio"],
+    ) -> Named:
+        return summarize(article, sentences, words, ratio)
+
     found = {"serving_default": _of_articles(summarize)}
     example = found["serving_default"].example | {
-        name: tf.zeros([1], dtype) for name, dtype in _LENGTHS.items()
+        name: _UNSET[name] for name in ("sentences", "words", "ratio")
     }
-    return found | ({"summarize": Signature(summarize, example)} if takes_lengths else {})
+    if config.faithful != "free":
+        found["summarize"] = Signature(without_query, example)
+    if config.faithful != "free" and config.reads_structure:
+        found["query"] = Signature(summarize, example | {"query": tf.constant(["Who pays for the repairs?"])})
+    return found
 
 
 class _Steps:

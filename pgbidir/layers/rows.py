@@ -5,10 +5,7 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from pgbidir.special import START
-
-# log 0, but finite: its exp is exactly 0, and no gradient meets inf - inf.
-IMPOSSIBLE = -1e30
+from pgbidir.special import IMPOSSIBLE, START
 
 
 def is_possible(log_probs: tf.Tensor) -> tf.Tensor:

@@ -11,6 +11,7 @@ from pgbidir.models.intra_attention import IntraAttention
 from pgbidir.models.pointer_generator import PointerGenerator
 from pgbidir.models.selector import SentenceSelector
 from pgbidir.models.summarunner import AbstractiveSummaRuNNer, SummaRuNNer
+from pgbidir.selecting.network import SelectorScores
 
 __all__ = [
     "ABS",
@@ -20,6 +21,7 @@ __all__ = [
     "IntraAttention",
     "Model",
     "PointerGenerator",
+    "SelectorScores",
     "SentenceSelector",
     "SummaRuNNer",
 ]

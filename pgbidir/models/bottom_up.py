@@ -10,7 +10,7 @@ from pgbidir.layers.selector import Selector
 from pgbidir.models.base import Figures
 from pgbidir.models.pointer_generator import PointerGenerator, opening
 from pgbidir.models.selector import selector_logits, selector_losses, selector_scores
-from pgbidir.search.selection import SelectorScores
+from pgbidir.selecting.network import SelectorScores
 
 
 @keras.saving.register_keras_serializable("pgbidir")

@@ -138,7 +138,9 @@ class PointerGenerator(Model):
 
     def _columns(self, source_features: Any) -> dict[str, tf.Tensor]:
         names = [] if source_features is None else self.config.source_features
-        return {name: source_features[..., i] for i, name in enumerate(names)}
+        return {
+            name: source_features[..., i] for i, name in enumerate(names) if name not in ("block", "stem")
+        }
 
 
 def opening(batch: Batch, config: Config) -> Batch:

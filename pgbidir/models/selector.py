@@ -8,13 +8,22 @@ import tensorflow as tf
 from pgbidir.config import Config
 from pgbidir.data.examples import Batch
 from pgbidir.data.labels import LABELS
-from pgbidir.layers.selector import Groups, Selector, SelectorLogits
+from pgbidir.layers import arrays
+from pgbidir.layers.rows import is_possible
+from pgbidir.layers.selector import Selector
 from pgbidir.models.base import Figures, Model
-from pgbidir.search.selection import SelectorScores
+from pgbidir.selecting.features import OPENS, Groups, Tokens, in_body
+from pgbidir.selecting.network import SelectorLogits, SelectorScores
 
 TRAINED_SENTENCES = 100  # of each article, unless --max_enc_sentences is set
+_TOKENS_PER_SENTENCE = 10  # with --structure, a longer document gets room for a sentence in so many tokens
+_USUAL_TOKENS = 800  # with --structure, the words of a longer document each count for less
 _WORD_WEIGHTS = 0.04, 0.02, 0.08  # of each word's three losses, beside 1 for the article's sentence loss
 _SHARPNESS = 12.0  # of the softmax over the sentences' own ROUGE
+_POINT_SHARPNESS, _POINT_WEIGHT = (
+    15.0,
+    0.5,
+)  # the same for the sentence that makes the point; its loss's weight
 
 
 @keras.saving.register_keras_serializable("pgbidir")
@@ -56,7 +65,8 @@ def all_sentences(lengths: tf.Tensor, source_features: tf.Tensor) -> tuple[tf.Te
 def trained_sentences(batch: Batch, config: Config) -> tuple[tf.Tensor, tf.Tensor, int]:
     """Returns what `all_sentences` does, but for a fixed M, as XLA needs. Later sentences are masked."""
     mask, numbers, _ = all_sentences(batch.source_lengths, batch.source_features)
-    most = config.max_enc_sentences or TRAINED_SENTENCES
+    room = (numbers.shape[1] or 0) // _TOKENS_PER_SENTENCE * config.reads_structure
+    most = config.max_enc_sentences or max(TRAINED_SENTENCES, room)
     slots = min(most, numbers.shape[1] or most)
     return mask & (numbers < slots), numbers, slots
 
@@ -64,7 +74,7 @@ def trained_sentences(batch: Batch, config: Config) -> tuple[tf.Tensor, tf.Tenso
 def sentence_labels(batch: Batch, config: Config) -> dict[str, tf.Tensor]:
     """Returns each of `LABELS` as its mean over each sentence [B, M], and which sentences are `real`."""
     mask, numbers, slots = trained_sentences(batch, config)
-    groups = Groups(numbers, slots, mask)
+    groups = Groups(arrays, numbers, slots, mask)
     sizes = groups.pool(tf.ones_like(batch.labels[..., :1]))
     means = tf.math.divide_no_nan(groups.pool(batch.labels), sizes)
     return {name: means[..., i] for i, name in enumerate(LABELS)} | {"real": tf.sign(sizes[..., 0])}
@@ -77,32 +87,45 @@ def mean_over_examples(losses: tf.Tensor, batch: Batch) -> tf.Tensor:
 
 def selector_logits(selector: Selector, batch: Batch) -> SelectorLogits:
     mask, numbers, slots = trained_sentences(batch, selector.config)
-    return selector(batch.source, mask, numbers, slots=slots)
+    return selector(
+        batch.source, mask, numbers, *_structure(batch.source_features, selector.config), slots=slots
+    )
 
 
 def selector_scores(
     selector: Selector, source: tf.Tensor, lengths: tf.Tensor, source_features: tf.Tensor
 ) -> SelectorScores:
     mask, numbers, slots = all_sentences(lengths, source_features)
+    return selector.scores(
+        Tokens(source, mask, numbers, slots, *_structure(source_features, selector.config))
+    )
 
-    def scores_of(layer: keras.layers.Layer) -> SelectorScores:
-        logits = layer(source, mask, numbers, slots=slots)
-        return SelectorScores(tf.nn.softmax(logits.sentences), *tf.unstack(tf.sigmoid(logits.words), axis=-1))
 
-    if not selector.config.linear_selector:
-        return scores_of(selector)
-    return scores_of(selector).mixed(scores_of(selector.linear), selector.linear.share.value)
+def _structure(source_features: tf.Tensor, config: Config) -> list[tf.Tensor]:
+    """Returns each token's block and stem [B, S], if the model reads them."""
+    return [source_features[..., 1], source_features[..., 2]] if config.reads_structure else []
 
 
 def selector_losses(logits: SelectorLogits, batch: Batch, config: Config) -> Figures:
     """Returns the cross-entropies of the sentences and of the words, and their sum."""
     labels, mask = sentence_labels(batch, config), trained_sentences(batch, config)[0]
+    is_body = tf.cast(is_possible(logits.sentences), tf.float32)  # [B, M]
+
+    def cross_entropy(target: tf.Tensor, logits: tf.Tensor) -> tf.Tensor:
+        target = tf.math.divide_no_nan(target * is_body, tf.reduce_sum(target * is_body, 1, keepdims=True))
+        return mean_over_examples(-tf.reduce_sum(target * tf.nn.log_softmax(logits), axis=1), batch)
+
     # Half of the target is the oracle's picks. The other half also credits the sentences that nearly were.
-    halves = labels["oracle"], labels["real"] * tf.exp(_SHARPNESS * labels["rouge"])
-    target = sum(tf.math.divide_no_nan(half, 2 * tf.reduce_sum(half, 1, keepdims=True)) for half in halves)
-    by_sentence = -tf.reduce_sum(target * tf.nn.log_softmax(logits.sentences), axis=1)
+    halves = labels["oracle"], tf.exp(_SHARPNESS * labels["rouge"])
+    losses = {"sentence_loss": sum(cross_entropy(half, logits.sentences) for half in halves) / 2}
     entropies = tf.nn.sigmoid_cross_entropy_with_logits(batch.labels[..., :3], logits.words)
+    if config.reads_structure:
+        point = tf.exp(_POINT_SHARPNESS * (labels["rouge"] + labels["point"]))
+        losses["point_loss"] = _POINT_WEIGHT * cross_entropy(point, logits.points)
+        mask &= in_body(batch.source_features[..., 1] % OPENS)
+        entropies *= tf.sqrt(_USUAL_TOKENS / arrays.float32(tf.maximum(batch.source_lengths, _USUAL_TOKENS)))[
+            :, None, None
+        ]
     by_word = tf.reduce_sum(tf.where(mask[..., None], entropies * _WORD_WEIGHTS, 0.0), axis=[1, 2])
-    sentence_loss, word_loss = mean_over_examples(by_sentence, batch), mean_over_examples(by_word, batch)
-    total = sentence_loss + word_loss
-    return {"total": total, "loss": total, "sentence_loss": sentence_loss, "word_loss": word_loss}
+    losses["word_loss"] = mean_over_examples(by_word, batch)
+    return dict.fromkeys(("total", "loss"), sum(losses.values())) | losses

@@ -9,14 +9,15 @@ import keras
 import tensorflow as tf
 
 from pgbidir.data.examples import Batch
+from pgbidir.layers import arrays
 from pgbidir.layers.encoder import Encoder, new_cell, small_normal
 from pgbidir.layers.packing import weighted_sum
 from pgbidir.layers.projection import Projection, Words
 from pgbidir.layers.rows import Dropout, after_start
-from pgbidir.layers.selector import Groups
 from pgbidir.models.base import Figures, Model
 from pgbidir.models.selector import all_sentences, mean_over_examples, sentence_labels, trained_sentences
-from pgbidir.search.selection import SelectorScores
+from pgbidir.selecting.features import Groups
+from pgbidir.selecting.network import SelectorScores
 from pgbidir.special import UNK
 
 SENTENCE_WORDS = 50
@@ -76,7 +77,7 @@ class SummaRuNNer(Model):
         self, source: tf.Tensor, mask: tf.Tensor, numbers: tf.Tensor, slots: Any
     ) -> tuple[dict[str, tf.Tensor], tf.Tensor, tf.Tensor]:
         """Returns the terms [B, M], the summary after the last sentence [B, D], and which are real [B, M]."""
-        sizes = Groups(numbers, slots, mask).pool(tf.ones_like(source)[..., None])[..., 0]  # [B, M]
+        sizes = Groups(arrays, numbers, slots, mask).pool(tf.ones_like(source)[..., None])[..., 0]  # [B, M]
         counts = tf.math.count_nonzero(sizes, axis=1, dtype=tf.int32)
         real = tf.cast(sizes > 0, tf.float32)
         encoded, mean = _encode(self.sentence_encoder, self._sentence_vectors(source, sizes), counts)

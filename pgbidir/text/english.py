@@ -94,7 +94,7 @@ RETRACTIONS = (
     "cleared dropped dismissed discredited debunked cancelled canceled reversed unconfirmed unverified "
     "unproven failed fails refused deprecated obsolete turned proved innocent innocence guilty pardoned "
     "released void expired excludes excluded limited partly fabrication forgery myth unsafe dangerous "
-    "fixed corrected repaired resolved restored replaced removed reverted solved"
+    "opposite contrary fixed corrected repaired resolved restored replaced removed reverted solved"
 )
 # These mark a rule or an instruction, in which a clause between commas may well be a limit.
 RULE_WORDS = "shall must should can you your any all every each hereby herein"

@@ -24,7 +24,6 @@ from pgbidir.text.rewrites import (
     SEPARATOR,
     WHOLE_MATCH,
     Cued,
-    Hastened,
     Rewrite,
     Table,
     any_of,
@@ -37,6 +36,8 @@ ITEM = "\x06"  # a list item starts here
 ASIDE = "\x07"  # the rest of this paragraph is not the writer's prose
 HYPHEN = "\x08"  # a hyphen at a line's end, which may or may not belong to its word
 FENCE = "\x12"  # a block of code starts or ends here
+# The notes by which a sentence tells where it stands, once the breaks have gone.
+OPENS, LISTED, HEADING = "\x14", "\x15", "\x16"  # first in a paragraph; first in an item; a marked heading
 _WRAP = "\x0e"  # this line goes on from the one before
 
 
@@ -117,6 +118,12 @@ LINES: Table = (
     Rewrite("\n[-=_*~#+|: ]{3,}\n", "\n\n"),  # a rule, or a heading's underline
     Rewrite(f"\n({_ALONE}[^\n]{{0,300}})\n", f"\n\n{ASIDE}\\1\n\n"),
     Rewrite(f"\n({_ALONE}[^\n]{{0,300}})\n", f"\n\n{ASIDE}\\1\n\n"),  # the lines that the first pass skipped
+    Rewrite(f"\n{ASIDE}{HEADING_MARK}", f"\n{ASIDE}{HEADING}"),
+    Cued(
+        "([.!?]\n)([A-Z][^ \n:]{0,30}(?: [A-Z][^ \n:]{0,30}){0,2}: )",
+        "\\1\n\\2",
+        "\n[A-Z][^\n:]{0,92}: ",
+    ),  # a turn
     Cued(f"\n({ASIDE}?)(?:{HEADING_MARK}|{QUOTATION_MARK})", "\n\\1", *"#>"),
     Rewrite("\n(?:Hi|Hello|Dear|Hey)[^\n,]{0,40},\n", f"{WHOLE_MATCH}\n"),
     Rewrite(f"\n{_CHAT_TURN}", f"\n{WHOLE_MATCH}"),
@@ -148,9 +155,7 @@ LINES: Table = (
         "\n",
     ),
     # Of the rest, a line is wrapped if it is full, or stands in a narrow column, or ends in mid-clause.
-    Hastened(
-        f"({_IN_LINE}{{45}})\n", f"\\1{_WRAP}\n", Cued(f"\n(?<={_IN_LINE}{{45}}\n)", f"{_WRAP}\n", "\n")
-    ),
+    Cued(f"({_IN_LINE}{{45}})\n", f"\\1{_WRAP}\n", "\n"),
     Cued(f"({_BREAK}{_IN_LINE}{{20,44}})(\n{_IN_LINE}{{1,44}}\n{_WRAP}[a-z])", rf"\1{_WRAP}\2", "\n"),
     Rewrite(f"(\n{_WRAP}[a-z]{_IN_LINE}{{20,}})", rf"\1{_WRAP}"),
     Cued(f",\n|{_WRAP}{_WRAP}*\n{_WRAP}?|\n{_WRAP}", f"{WHOLE_MATCH}{HYPHEN}", "\n"),

@@ -5,10 +5,23 @@ and note those that cannot stand alone. `export/graph_prose.py` does the same in
 """
 
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from pgbidir.text import english
-from pgbidir.text.layout import ASIDE, FENCE, ITEM, OPENING_WORD, PARAGRAPH, one_of, unwrap
+from pgbidir.text.layout import (
+    ASIDE,
+    FENCE,
+    HEADING,
+    ITEM,
+    LISTED,
+    OPENING_WORD,
+    OPENS,
+    PARAGRAPH,
+    one_of,
+    unwrap,
+)
+from pgbidir.text.marks import SPEAKER
 from pgbidir.text.quotations import (
     CLOSE,
     CLOSE_SINGLE,
@@ -25,7 +38,6 @@ from pgbidir.text.rewrites import (
     SEPARATOR,
     WHOLE_MATCH,
     Cued,
-    Hastened,
     Rewrite,
     Table,
     any_of,
@@ -38,7 +50,8 @@ from pgbidir.text.tokenizer import spell, split_pieces, split_tokens
 class Sentence(NamedTuple):
     text: str  # as the article writes it, on one line
     tokens: list[str]  # what `tokens_of` gives for the text
-    eligible: bool  # false for what is no sentence, or would mislead outside its place
+    eligible: bool = True  # false for what is no sentence, or would mislead outside its place
+    start: str = ""  # OPENS, LISTED or HEADING, if it starts a block
 
 
 LONGEST = 1000  # characters in a sentence; what is longer is cut into ineligible pieces
@@ -47,7 +60,7 @@ _LONGEST_QUOTATION = 330  # characters in a sentence that keeps a quotation of s
 INELIGIBLE = "\x0f"  # anywhere in a line
 _STOP = "\x10"  # a sentence ends here, unless a quotation or a bracket is open
 _KEEP = "\x11"  # marks a place for the next few rewrites
-NOTES = "".join(map(chr, [*range(0x01, 0x09), *range(0x0E, 0x13)]))
+NOTES = "".join(map(chr, [*range(0x01, 0x09), *range(0x0E, 0x17)]))
 
 _BREAKS = f"{_STOP}{PARAGRAPH}{ITEM}"
 _CITATION = r"\[(?:[0-9, –-]{1,12}|[a-z]|note [0-9]{1,2}|citation needed)\]|[⁰¹²³⁴-⁹]"
@@ -70,15 +83,15 @@ _GOVERNS = one_of(
     "mistakes false wrong dangerous unsafe rejected refused declined denied"
 )
 
+_DEFINITION = f"[A-Z][^{_BREAKS}:]{{1,80}} (?:is|are) (?:an?|the) [^{_BREAKS}:]{{30,400}}[a-z]"
+_LEADS_ON = one_of(
+    "here there this these below follows? following example list by as like form formula include"
+)
+
 RAW_STOPS: Table = (
     *RAW_QUOTES,
     # Short words before a full stop are noted first, so that the long lists are tried only there.
-    Hastened(
-        f"({_WORD_START})([A-Za-z][A-Za-z.]{{0,10}}\\.)\\B",
-        rf"\1{_KEEP}\2",
-        Rewrite(rf"\.(?<!\w.)[A-Za-z.]{{0,10}}[A-Za-z](?={_WORD_START})", WHOLE_MATCH + _KEEP),
-        backwards=True,
-    ),
+    Rewrite(f"({_WORD_START})([A-Za-z][A-Za-z.]{{0,10}}\\.)\\B", rf"\1{_KEEP}\2"),
     Cued(f"([A-Za-z]'){_KEEP}", r"\1", f"'{_KEEP}"),
     Rewrite(f"{_KEEP}({one_of(f'{_TITLES} {english.LINKS}')})\\. ", rf"\1{DOT} "),
     Rewrite(
@@ -106,6 +119,10 @@ RAW_STOPS: Table = (
     Cued(f"([{_STOP}{PARAGRAPH}])([^{_BREAKS}{_KEEP}]*){ITEM}", rf"\1{_KEEP} \2{ITEM}", ITEM),
     Cued(f"{_KEEP} ([^{_BREAKS}]*(?:\\b{_GOVERNS}|n['’]ts?)\\b)", rf"\1{ASIDE}", _KEEP),
     Rewrite(f"{_KEEP} ", ""),
+    # A definition is whole without the formula or the example that its colon leads to.
+    Cued(f"([{_BREAKS}] ?{_DEFINITION}):{PARAGRAPH}", rf"\1{_KEEP}{PARAGRAPH}", f":{PARAGRAPH}"),
+    Cued(f"(\\b{_LEADS_ON}\\b[^{_BREAKS}]{{0,500}}){_KEEP}", r"\1:", _KEEP),
+    Rewrite(_KEEP, "."),
 )
 # Where sentences start with capitals, a full stop before a small letter is an unknown abbreviation's.
 HAS_CAPITALS = f"[{_BREAKS}]{_OPENERS}[A-ZА-Я]"
@@ -119,11 +136,7 @@ CASED: Table = (
         f"{PARAGRAPH}[a-z]",
     ),
     # A stop with a space before it was added to a caption or a heading by whoever flattened the page.
-    Hastened(
-        f"([A-Za-z] \\.)([{_BREAKS}])",
-        rf"\1{INELIGIBLE}\2",
-        Rewrite(f"\\.(?<=[A-Za-z] .)(?=[{_BREAKS}])", "." + INELIGIBLE),
-    ),
+    Cued(f"([A-Za-z] \\.)([{_BREAKS}])", rf"\1{INELIGIBLE}\2", r" \."),
 )
 
 _TOKENIZED_LAYOUT: Table = (
@@ -176,6 +189,8 @@ _UNBROKEN = any_of(
 # From notes on where sentences may end, to a line for each sentence or quotation.
 # The text must end in a break, or the first takes exponential time to fail.
 LINES: Table = (
+    Rewrite(f"({PARAGRAPH} ?)([^{_BREAKS} ])", rf"\1{OPENS}\2"),
+    Rewrite(f"({ITEM} ?)([^{_BREAKS} ])", rf"\1{LISTED}\2"),
     Rewrite(f"({_UNBROKEN}*)[{_BREAKS}][{_BREAKS} ]*", "\\1\n"),
     Rewrite(" \n", "\n"),
 )
@@ -194,10 +209,13 @@ PIECES: Table = (
     Rewrite("([^\n]{250,300}) |([^\n]{400})", "\\1\\2\n"),
 )
 PLAIN_TEXT: Table = (
-    Hastened(f"[{NOTES}]", "", *(Rewrite(note, "") for note in NOTES)),
+    Rewrite(f"[{NOTES}]", ""),
     Rewrite(DOT, "."),
     ONE_SPACE,
 )
+# In a transcript or a glossary, each sentence of a block is told with the label that opens it.
+LABEL = f"({SPEAKER}).+"
+LEAST_LABELS = 3  # and half of the blocks must have one
 
 _CJK = "\u2e80-\ud7ff"
 ENDS_WITH_STOP = f".*(?:[.!?{_OTHER_STOPS}]|{DOT})(?:{_CLOSERS}|(?: [^ a-z0-9]+| -rrb-)+)"
@@ -246,21 +264,35 @@ def read_sentences(text: str, style: str, tokenized: bool) -> list[Sentence]:
         >>> [(s.text, s.eligible) for s in read_sentences("News\n\nDr. Lee has left.", "ptb", False)]
         [('News', False), ('Dr. Lee has left.', True)]
     """
-    pieces, eligible = [], []
+    pieces, eligible, starts = [], [], []
     short, own, closed, ends, no_sentence = (
         compiled(pattern).fullmatch for pattern in (*IS_WHOLE, ENDS_WITH_STOP, NO_SENTENCE)
     )
     for line in rewrite(_mark_tokenized(text) if tokenized else _mark_raw(text), LINES).split("\n"):
+        start = line[0] if line.startswith((OPENS, LISTED)) else ""
+        line, start = line[len(start) :], HEADING if line.startswith(OPENS + ASIDE + HEADING) else start
         # Most lines have no note, and are spared three patterns.
-        if (0 < len(line) <= LONGEST and line.isprintable()) or (short(line) and own(line) and closed(line)):
-            pieces.append(line)
-            eligible.append(bool(ends(line)) and not no_sentence(line))
-        else:
-            pieces.append(rewrite(line, PIECES))
-            eligible += [False] * (pieces[-1].count("\n") + 1)
+        is_whole = (0 < len(line) <= LONGEST and line.isprintable()) or (
+            short(line) and own(line) and closed(line)
+        )
+        pieces.append(line if is_whole or start == HEADING else rewrite(line, PIECES))
+        more = pieces[-1].count("\n")
+        eligible += [bool(is_whole and ends(line) and not no_sentence(line)), *[False] * more]
+        starts += [start, *[""] * more]
     texts = [piece.strip(" ") for piece in rewrite("\n".join(pieces), PLAIN_TEXT).split("\n")]
-    sentences = map(Sentence, texts, tokens_of_each(texts, style, tokenized), eligible)
+    texts = texts if tokenized else _with_labels(texts, eligible, starts)
+    sentences = map(Sentence, texts, tokens_of_each(texts, style, tokenized), eligible, starts)
     return [sentence for sentence in sentences if sentence.tokens]
+
+
+def _with_labels(texts: list[str], eligible: list[bool], starts: list[str]) -> list[str]:
+    """Repeats a turn's speaker, or a definition's term, before its later sentences."""
+    found = [compiled(LABEL).fullmatch(text) for text, start in zip(texts, starts, strict=True) if start]
+    labels = ["", *(match[1] if match else "" for match in found)]
+    if sum(map(bool, labels)) < max(LEAST_LABELS, len(found) / 2):
+        return texts
+    rows = zip(texts, eligible, starts, accumulate(map(bool, starts)), strict=True)
+    return [labels[block] * (fit and not start) + text for text, fit, start, block in rows]
 
 
 def tokens_of_each(texts: Sequence[str], style: str, tokenized: bool) -> list[list[str]]:

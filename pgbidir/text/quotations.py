@@ -5,7 +5,7 @@ A note stands before an opening mark and after a closing one. An apostrophe gets
 
 from pgbidir.text import english
 from pgbidir.text.layout import ITEM, PARAGRAPH, one_of
-from pgbidir.text.rewrites import ALNUM, LETTER, WHOLE_MATCH, Cued, Hastened, Rewrite, Table, any_of
+from pgbidir.text.rewrites import ALNUM, LETTER, WHOLE_MATCH, Cued, Rewrite, Table, any_of
 
 OPEN, CLOSE = "\x01", "\x02"  # double quotes
 OPEN_SINGLE, CLOSE_SINGLE = "\x03", "\x04"
@@ -20,12 +20,8 @@ _IN_SINGLE = f"[^{OPEN_SINGLE}{CLOSE_SINGLE}{PARAGRAPH}{ITEM}]"
 
 # In raw text, a mark opens if it leans on what follows.
 RAW_QUOTES: Table = (
-    Hastened(_DOUBLE, WHOLE_MATCH + CLOSE, *(Rewrite(mark, mark + CLOSE) for mark in _DOUBLES)),
-    Hastened(
-        f"([{_SPACE}(\\[])({_DOUBLE}){CLOSE}",
-        rf"\1{OPEN}\2",
-        *(Cued(f"{mark}(?<=[{_SPACE}(\\[]{mark}){CLOSE}", OPEN + mark, mark) for mark in _DOUBLES),
-    ),
+    *(Rewrite(mark, mark + CLOSE) for mark in _DOUBLES),
+    Cued(f"([{_SPACE}(\\[])({_DOUBLE}){CLOSE}", rf"\1{OPEN}\2", CLOSE),
     Rewrite(f"{OPEN}({_DOUBLE})([{_SPACE}])", rf"\1{CLOSE}\2"),
     Cued(f"([{_SPACE}])([“«]){CLOSE} ", rf"\1{OPEN}\2 ", *"“«"),
     Cued(f'([,:)—–-])"{CLOSE}({ALNUM})', rf'\1{OPEN}"\2', f'"(?<=[,:)—–-].){CLOSE}[^ ]'),

@@ -10,7 +10,6 @@ import functools
 import re
 from collections.abc import Callable, Iterable
 from itertools import chain, repeat
-from operator import itemgetter
 from typing import NamedTuple, Self
 
 # Rewrites leave notes for later ones as control characters, which `CLEAN` first takes out of the text.
@@ -61,22 +60,6 @@ class Cued(Rewrite):
 Table = tuple[Rewrite, ...]
 
 
-class Hastened(Rewrite):
-    """A rewrite that Python does by its `equals`: quicker ones, which may use all of Python's dialect.
-
-    Most look behind, so as to start with a fixed character. If that is the pattern's last, they are written
-    `backwards`, and run on the reversed text.
-    """
-
-    equals: Table
-    backwards: bool
-
-    def __new__(cls, pattern: str, replacement: str, *equals: Rewrite, backwards: bool = False) -> Self:
-        rule = super().__new__(cls, pattern, replacement)
-        rule.equals, rule.backwards = equals, backwards
-        return rule
-
-
 # Noncharacters are here because TensorFlow cannot encode them.
 _UNUSED = "\ufdd0-\ufdef\ufffe\uffff\U0001fffe\U0001ffff\U0002fffe\U0002ffff\U0003fffe-\U0010ffff"
 _BLANKS = (
@@ -109,14 +92,7 @@ def rewrite(text: str, table: Table) -> str:
 
 @functools.cache
 def _steps(table: Table) -> list[Callable[[str], str]]:
-    steps: list[Callable[[str], str]] = []
-    for rule in table:
-        if isinstance(rule, Hastened):
-            turn = [itemgetter(slice(None, None, -1))] * rule.backwards
-            steps += [*turn, *_steps(rule.equals), *turn]
-        else:
-            steps.append(_if_cued(rule) if isinstance(rule, Cued) else _substitution(*rule))
-    return steps
+    return [_if_cued(rule) if isinstance(rule, Cued) else _substitution(*rule) for rule in table]
 
 
 def _if_cued(rule: Cued) -> Callable[[str], str]:

@@ -20,7 +20,6 @@ from pgbidir.text.rewrites import (
     SEPARATOR,
     WHOLE_MATCH,
     Cued,
-    Hastened,
     Rewrite,
     Table,
     any_case,
@@ -157,17 +156,10 @@ _SEPARATE: Table = (
     Rewrite(GLUE, f" {GLUE}"),
 )
 
-# These four only save time: most of a text is plain words, and is passed over in few matches.
+# These three only save time: most of a text is plain words, and is passed over in few matches.
 _BEFORE_COMMA = Rewrite(", ", f"{GLUE}, ")  # no longer token ends in a comma
 _PLAIN_WORDS = f"(?:[,.] )?(?:[A-Za-z0-9 {GLUE}]*[ {GLUE}](?:, |'s |-- |{SEPARATOR} )?|{SEPARATOR} ){{0,8}}"
 _LONE_MARK = f'["){SEPARATOR}]'  # no longer token starts with one
-_BEFORE_MARK = any_of(  # in Python's dialect
-    [
-        '[A-Za-z]++(?=[")]|[,:?][ "])',
-        rf'(?!{_ABBREVIATION})[A-Za-z]++(?=\.[ "])',
-        '[,.](?=")',
-    ]
-)
 
 
 def _split_english(compound: str, word: str) -> Table:
@@ -192,11 +184,7 @@ def _split_english(compound: str, word: str) -> Table:
     return (
         *_PREPARE,
         _BEFORE_COMMA,
-        Hastened(
-            _PLAIN_WORDS + any_of(kinds),
-            WHOLE_MATCH + GLUE,
-            Rewrite(_PLAIN_WORDS + any_of([_BEFORE_MARK, *kinds]), WHOLE_MATCH + GLUE),
-        ),
+        Rewrite(_PLAIN_WORDS + any_of(kinds), WHOLE_MATCH + GLUE),
         Rewrite(DOT, "."),
         *_SEPARATE,
     )

@@ -19,11 +19,11 @@ from pgbidir.checkpoint.experiment import BEFORE_COVERAGE, Experiment
 from pgbidir.checkpoint.tf1 import METADATA
 from pgbidir.config import Config, Flags, ModelConfig, ScheduleConfig, TrainConfig
 from pgbidir.data.corpus import cache_files
+from pgbidir.documents import find_files
 from pgbidir.errors import UserError
 from pgbidir.files import remove_partials, write_text, writing_to
-from pgbidir.outputs import guard
+from pgbidir.jobs.outputs import guard
 from pgbidir.runtime import import_tensorflow, using_tf32
-from pgbidir.text.readers import find_files
 from pgbidir.training.cluster import Cluster, join_cluster
 from pgbidir.training.linear_selector import has_linear_selector, tune_share
 from pgbidir.training.preparation import NO_DATA, InitialWeights, Job, prepare

@@ -15,9 +15,9 @@ from pgbidir.data.corpus import Corpus, load_corpus
 from pgbidir.data.dataset import Dataset, frequency_tables
 from pgbidir.data.vocab import Vocab
 from pgbidir.data.word_vectors import read_word_vectors
+from pgbidir.documents import find_files
 from pgbidir.errors import UserError
 from pgbidir.search import search_name
-from pgbidir.text.readers import find_files
 from pgbidir.text.tokenizer import guess_style
 from pgbidir.training.adapting import as_cached, warn_of_misfits, with_lengths, with_new_words
 from pgbidir.training.linear_selector import fit_linear_selector, has_linear_selector

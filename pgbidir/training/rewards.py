@@ -5,10 +5,10 @@ from statistics import fmean
 
 import numpy as np
 
+from pgbidir.data.texts import as_lines
 from pgbidir.data.vocab import Vocab
+from pgbidir.metrics import rouge
 from pgbidir.special import SPECIAL_WORDS, STOP
-from pgbidir.text import rouge
-from pgbidir.text.documents import as_lines
 from pgbidir.text.sentences import split_sentences
 
 

@@ -15,15 +15,15 @@ from pgbidir.checkpoint.contents import Validation
 from pgbidir.config import Config
 from pgbidir.data.dataset import Dataset
 from pgbidir.data.examples import Batch, number_source
+from pgbidir.data.texts import as_lines
 from pgbidir.data.vocab import Vocab
 from pgbidir.evaluation.scoring import LABELS
-from pgbidir.inference.stepping import Stepper
+from pgbidir.generating.stepping import Stepper
+from pgbidir.metrics import rouge
 from pgbidir.models import Model
 from pgbidir.models.base import Figures
 from pgbidir.search import Problem, search
 from pgbidir.special import SPECIAL_WORDS, UNK
-from pgbidir.text import rouge
-from pgbidir.text.documents import as_lines
 from pgbidir.text.sentences import split_sentences
 from pgbidir.training.distribution import ONE_DEVICE, Replicas
 from pgbidir.training.rewards import Reward

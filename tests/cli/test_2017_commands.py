@@ -16,7 +16,7 @@ from pgbidir.checkpoint import native
 from pgbidir.checkpoint.experiment import Experiment, follow, load_checkpoint
 from pgbidir.cli.modes.training import run_eval
 from pgbidir.cli.parsing import parse
-from pgbidir.text.readers import read_corpus, write_bin
+from pgbidir.documents import read_corpus, write_bin
 from tests import toys
 
 DECODED = "decode_test_80maxenc_4beam_8mindec_30maxdec_ckpt-994"

@@ -12,9 +12,9 @@ from pgbidir.checkpoint.contents import Checkpoint
 from pgbidir.cli.modes.scoring import run_decode
 from pgbidir.cli.parsing import parse
 from pgbidir.data.vocab import Vocab
+from pgbidir.documents import write_bin
 from pgbidir.evaluation import decode_folder
-from pgbidir.inference.decoding import claim, folder_name
-from pgbidir.text.readers import write_bin
+from pgbidir.jobs.decoding import claim, folder_name
 
 NAME = "decode_test_80maxenc_4beam_8mindec_30maxdec_ckpt-994"
 FEW = 4

@@ -10,7 +10,7 @@ import pytest
 from pgbidir.config import ReadConfig
 from pgbidir.data import prepare, tokenizing
 from pgbidir.data.vocab import Vocab
-from pgbidir.text.readers import Record, read_corpus
+from pgbidir.documents import Record, read_corpus
 from tests import toys
 
 

@@ -10,7 +10,7 @@ from pgbidir import Config
 from pgbidir.checkpoint import native
 from pgbidir.checkpoint.contents import Checkpoint
 from pgbidir.data.vocab import Vocab
-from pgbidir.text.readers import write_bin
+from pgbidir.documents import write_bin
 
 TRAIN = "--mode=train --log_root=log --exp_name=new"
 MODEL = "--checkpoint=model.pgb"

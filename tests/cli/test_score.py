@@ -6,8 +6,8 @@ from itertools import islice
 import pytest
 
 from pgbidir import score
+from pgbidir.documents import write_bin
 from pgbidir.evaluation.decode_folder import write_summary
-from pgbidir.text.readers import write_bin
 
 # Each prediction has its reference's sentences in the other order, so ROUGE-L is 100 only by sentence.
 REFERENCES = [["the cat sat .", "a dog ran ."], ["rain fell hard .", "some boats sank ."]]

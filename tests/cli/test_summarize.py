@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from pgbidir import UserError
-from pgbidir.inference import stepping
+from pgbidir.generating import stepping
 from tests import toys
 
 ARTICLES, SUMMARIES = map(list, zip(*toys.pairs(4, seed=1), strict=True))

@@ -3,7 +3,7 @@
 import pytest
 
 from pgbidir.evaluation import decode_folder
-from pgbidir.inference.summarizer import Summarizer
+from pgbidir.summarizer import Summarizer
 from tests import toys
 
 

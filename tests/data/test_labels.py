@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from pgbidir.data.labels import LABELS, labels_for, number_stems, oracle
-from pgbidir.text import rouge
+from pgbidir.metrics import rouge
 
 
 def test_words_match_by_their_stems_and_bigrams_run_across_punctuation():

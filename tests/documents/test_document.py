@@ -4,16 +4,16 @@ import random
 from pathlib import Path
 
 import pytest
+from pgbidir.inference.faithful import Length
 
 import pgbidir
 from pgbidir import Block, Document, Summarizer, UserError
+from pgbidir.baselines.simple import baseline
 from pgbidir.config.summary import SummaryConfig
-from pgbidir.inference.baselines import baseline
-from pgbidir.inference.faithful import Length
+from pgbidir.documents import Record
 from pgbidir.text.marks import without_marks
 from pgbidir.text.prose import read_sentences
-from pgbidir.text.readers import Record
-from tests.inference.texts import FLOOD
+from tests.texts import FLOOD
 
 PIECES = [
     *["# ", "## ", "####### ", "- ", "> ", ">", "% ", "%", "-", "\\", "Ana Roe: ", "of ", "5", ": "],

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from benchmarks import pages
 from pgbidir import UserError, read
-from pgbidir.documents import markup
+from pgbidir.documents.prose import markup
 
 TITLE = "The mill reopens"
 FIRST = "The old mill at Harby did not grind for ten years, and it opened again on Friday."

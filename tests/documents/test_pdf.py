@@ -5,7 +5,7 @@ import textwrap
 
 import pytest
 
-from tests.inference.texts import FLOOD
+from tests.texts import FLOOD
 
 FONT = "<</Type/Font/Subtype/Type1/BaseFont/{}/Encoding/WinAnsiEncoding>>"
 FONTS = f"/Font<</R {FONT.format('Helvetica')}/B {FONT.format('Helvetica-Bold')}>>"

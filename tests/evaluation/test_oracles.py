@@ -10,8 +10,8 @@ from functools import partial
 import pytest
 
 from pgbidir.evaluation.scoring import score_summaries
-from pgbidir.text.rouge import METRICS
-from pgbidir.text.stemming import irregular_forms, stem
+from pgbidir.metrics.rouge import METRICS
+from pgbidir.metrics.stemming import irregular_forms, stem
 
 PUBLISHED = {
     "baseline": (31.33, 11.81, 28.83),

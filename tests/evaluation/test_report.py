@@ -11,9 +11,9 @@ import numpy as np
 import pytest
 
 from pgbidir import Config, Summary
+from pgbidir.documents import Record
 from pgbidir.evaluation import report
 from pgbidir.summary import SourceSentence
-from pgbidir.text.readers import Record
 from pgbidir.text.tokenizer import tokenize
 from tests.needs import require
 

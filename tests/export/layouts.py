@@ -5,7 +5,7 @@ import re
 import textwrap
 import unicodedata
 
-from tests.inference.texts import FLOOD
+from tests.texts import FLOOD
 
 SENTENCES = [
     *re.split(r"(?<=[a-z]\.)\s+", FLOOD.strip()),

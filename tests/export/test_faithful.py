@@ -8,6 +8,7 @@ import random
 import numpy as np
 import pytest
 import tensorflow as tf
+from pgbidir.inference.faithful import MAX_CHARACTERS
 from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 
 from pgbidir import Summarizer, UserError, bundled, export_model
@@ -18,11 +19,10 @@ from pgbidir.checkpoint.restore import new_model
 from pgbidir.export.generator import graph
 from pgbidir.export.graph_faithful import Extractor
 from pgbidir.export.words import Words
-from pgbidir.inference.faithful import MAX_CHARACTERS
+from tests import texts
 from tests.export import layouts
 from tests.export.libtensorflow import assert_c_agrees
 from tests.export.test_serving import warmup_requests
-from tests.inference import texts
 
 LENGTHS = [{}, {"sentences": 1}, {"sentences": 7}, {"words": 3}, {"words": 60}, {"ratio": 0.7}]
 TEXTS = [

@@ -6,10 +6,11 @@ import pytest
 import tensorflow as tf
 
 from pgbidir.export import graph_prose
+from pgbidir.selecting.shortening import forms
 from pgbidir.text.prose import read_sentences
-from pgbidir.text.shortening import forms
 from tests.export import layouts
-from tests.text import test_prose, test_shortening
+from tests.selecting import test_shortening
+from tests.text import test_prose
 
 STYLE = test_prose.STYLE
 

@@ -7,8 +7,7 @@ import tensorflow as tf
 
 import pgbidir
 from pgbidir.registry import MODELS
-from tests import toys
-from tests.inference import texts
+from tests import texts, toys
 from tests.training.processes import last_arrays
 
 PAIRS = [(texts.article(seed, 3), texts.article(seed, 1)) for seed in range(6)]

@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 import tensorflow as tf
+from pgbidir.inference.numpy_selector import NumpySelector
 
 from pgbidir.checkpoint.restore import new_model
 from pgbidir.config import Config
@@ -13,7 +14,6 @@ from pgbidir.data.dataset import Dataset
 from pgbidir.data.examples import Example, make_batch, pad_sources
 from pgbidir.data.labels import labels_for
 from pgbidir.data.vocab import Vocab
-from pgbidir.inference.numpy_selector import NumpySelector
 from pgbidir.training.step import Step
 from pgbidir.training.validation import Validator
 

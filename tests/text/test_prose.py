@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pgbidir.text.documents import tokens_of
+from pgbidir.data.texts import tokens_of
 from pgbidir.text.layout import unwrap
 from pgbidir.text.prose import LONGEST, read_sentences
 from pgbidir.text.styles import STYLES

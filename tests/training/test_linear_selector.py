@@ -5,13 +5,13 @@ import random
 
 import numpy as np
 import pytest
+from pgbidir.inference.numpy_selector import LINEAR_SHARE, Windows
 
 from pgbidir import Summarizer, train
 from pgbidir.checkpoint.contents import Checkpoint
 from pgbidir.checkpoint.experiment import Experiment, load_checkpoint
 from pgbidir.checkpoint.restore import new_model
 from pgbidir.config import Config, Flags
-from pgbidir.inference.numpy_selector import LINEAR_SHARE, Windows
 from pgbidir.registry import MODELS
 from pgbidir.training import linear_selector
 from pgbidir.training.preparation import prepare

@@ -11,8 +11,8 @@ from pgbidir.checkpoint.restore import new_model
 from pgbidir.data.examples import Example, make_batch
 from pgbidir.data.vocab import Vocab
 from pgbidir.layers.kernels import PLAIN
+from pgbidir.metrics import rouge
 from pgbidir.special import PAD, START, STOP, UNK
-from pgbidir.text import rouge
 from pgbidir.training import objectives, rollouts
 from pgbidir.training.policy import advantages_of, policy_loss
 from pgbidir.training.rewards import Reward

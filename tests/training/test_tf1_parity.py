@@ -15,9 +15,9 @@ from pgbidir.checkpoint.tf1 import NAMES
 from pgbidir.data.corpus import load_corpus
 from pgbidir.data.dataset import Dataset
 from pgbidir.data.examples import number_source
-from pgbidir.inference.summarizer import Summarizer
+from pgbidir.documents import read_corpus
 from pgbidir.special import START
-from pgbidir.text.readers import read_corpus
+from pgbidir.summarizer import Summarizer
 from pgbidir.text.tokenizer import split_tokens
 from pgbidir.training.device import device_kernels
 from pgbidir.training.step import Step

@@ -10,9 +10,9 @@ from pgbidir.cli.command import Command, Result
 from pgbidir.cli.sources import checkpoint_of, checkpoint_or_default, data_config, guard_outputs
 from pgbidir.config import CorpusConfig, Flags, ModelConfig, SearchConfig
 from pgbidir.data.prepare import VOCAB_SIZE, Split, UrlLists, prepare, seeded_split
+from pgbidir.documents import read_corpus
 from pgbidir.errors import UserError
 from pgbidir.export.saving import export
-from pgbidir.text.readers import read_corpus
 
 
 def run_prepare(command: Command, flags: Flags) -> Iterator[Result]:

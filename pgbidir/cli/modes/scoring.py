@@ -10,6 +10,9 @@ from pgbidir.checkpoint.settings import config_for_search, search_that_runs
 from pgbidir.cli.command import Command, Result, listed
 from pgbidir.cli.sources import checkpoint_of, checkpoints_of, data_config, experiment_of, guard_outputs
 from pgbidir.config import Flags, ReadConfig
+from pgbidir.data.passages import check_tags
+from pgbidir.data.texts import style_of, warn_of_other_tokens
+from pgbidir.documents import Record
 from pgbidir.errors import UserError
 from pgbidir.evaluation import comparison, decode_folder
 from pgbidir.evaluation.alignment import warn_of_references
@@ -26,13 +29,10 @@ from pgbidir.evaluation.measures import describe
 from pgbidir.evaluation.perl import check_perl_rouge
 from pgbidir.evaluation.scoring import score_summaries
 from pgbidir.files import remove_partials, sole_writer
-from pgbidir.inference import decoding
-from pgbidir.inference.summarizer import Summarizer
-from pgbidir.inference.systems import is_built_in, summaries_by_system
-from pgbidir.inference.watching import watch
-from pgbidir.text.documents import style_of, warn_of_other_tokens
-from pgbidir.text.passages import check_tags
-from pgbidir.text.readers import Record
+from pgbidir.jobs import decoding
+from pgbidir.jobs.comparing import is_built_in, summaries_by_system
+from pgbidir.jobs.watching import watch
+from pgbidir.summarizer import Summarizer
 from pgbidir.text.tokenizer import split_tokens
 
 log = logging.getLogger(__name__)

@@ -9,21 +9,21 @@ from itertools import chain
 from typing import Any
 
 from pgbidir import bundled
+from pgbidir.baselines.simple import baseline, names_baseline
 from pgbidir.checkpoint.settings import config_for_search, search_that_runs
 from pgbidir.cli.command import Command, Result
 from pgbidir.cli.sources import checkpoint_or_default, guard_outputs
 from pgbidir.config import Flags, ReadConfig, SearchConfig, settings_of
 from pgbidir.config.summary import NO_LENGTH
+from pgbidir.documents import Record, in_batches, read_corpus
+from pgbidir.documents.tabular.writers import table_writer
 from pgbidir.errors import UserError
 from pgbidir.evaluation.report import Report
 from pgbidir.files import sole_writer
-from pgbidir.inference.baselines import baseline, names_baseline
-from pgbidir.inference.summarizer import Summarizer
-from pgbidir.inference.tally import Tally
+from pgbidir.summarizer import Summarizer
 from pgbidir.summary import Summary
-from pgbidir.text.readers import Record, in_batches, read_corpus
+from pgbidir.systems.tally import Tally
 from pgbidir.text.tokenizer import split_tokens
-from pgbidir.text.writers import table_writer
 
 log = logging.getLogger(__name__)
 
@@ -35,6 +35,8 @@ def run_summarize(command: Command, flags: Flags) -> Iterator[Result]:
     sources = [read_corpus(pattern, reading, need_summary=False) for pattern in patterns]
     if command.output and (command.json or command.n_best > 1):
         raise UserError("--output holds one summary for each row: drop it, or drop --json and --n_best")
+    if command.output and flags["together"]:
+        raise UserError("--output holds one summary for each row: drop it, or drop --together")
     if command.max_bytes and command.checkpoint not in ("prefix", "topiary"):
         raise UserError("--max_bytes is the length of --checkpoint=prefix or topiary: drop it, or name one")
     outputs = {flag: command.path(flag) for flag in ("output", "report") if getattr(command, flag)}
@@ -55,7 +57,7 @@ def run_summarize(command: Command, flags: Flags) -> Iterator[Result]:
             if table:
                 table.add(record, summary.summary)
             else:
-                yield _result(command, record, summary)
+                yield _result(command, record, summary, flags["together"])
 
 
 def _by_baseline(
@@ -64,6 +66,10 @@ def _by_baseline(
     name = command.checkpoint
     if command.report or command.details or command.n_best > 1:
         raise UserError(f"{name} has no attention and no runners-up: drop --report, --details and --n_best")
+    if flags["query"] or flags["together"]:
+        raise UserError(
+            f"{name} reads one article's start, and no query: drop --query and --together, or --checkpoint"
+        )
     of_models = {field.name for field in settings_of(SearchConfig)} - {"decode_batch_size"}
     if unread := [flag for flag in flags.typed if flag in of_models]:
         cure = (
@@ -123,21 +129,23 @@ def _peeked(records: Iterator[Record], batch_size: int) -> tuple[Iterator[Record
     return chain(first, chain.from_iterable(batches)), len(first) < min(batch_size, _WORTH_COMPILING)
 
 
-def _result(command: Command, record: Record, summary: Summary) -> Result:
-    values = ({"id": record.name} if record.name else {}) | _as_json(summary, command.details)
+def _result(command: Command, record: Record, summary: Summary, together: bool) -> Result:
+    fields = ("document",) * together + ("index", "text", "used", "terms")
+    values: dict[str, Any] = {"id": record.name} if record.name and not together else {}
+    if command.json:
+        values |= _as_json(summary, fields, command.details)
     if command.n_best == 1:
         return Result(values, summary.summary)
     best = [summary, *summary.alternatives][: command.n_best]
-    values["n_best"] = [_as_json(one, command.details) for one in best]
+    values["n_best"] = [_as_json(one, fields, command.details) for one in best]
     return Result(values, "".join(f"{one.summary}\n" for one in best))
 
 
-def _as_json(summary: Summary, details: bool) -> dict[str, Any]:
+def _as_json(summary: Summary, fields: tuple[str, ...], details: bool) -> dict[str, Any]:
+    """`fields` are what to tell of each chosen sentence."""
     values = {"summary": summary.summary, "tokens": summary.tokens, "score": summary.score}
     if chosen := summary.chosen:
-        values["chosen"] = [
-            {name: getattr(one, name) for name in ("index", "text", "used", "terms")} for one in chosen
-        ]
+        values["chosen"] = [{name: getattr(one, name) for name in fields} for one in chosen]
     if details:
         values |= {"source": summary.source, "cut": summary.cut, "draft": summary.draft}
         for name in ("attention", "p_gen", "log_probs", "copied"):

@@ -1,0 +1,1 @@
+"""Files that hold one document each, or a mailbox of them: pages, Markdown, Word, RTF, PDF and mail."""
