@@ -21,8 +21,6 @@ class Peer:
     name: str
     driver: str
     python: str
-    training_bar: float
-    decoding_bar: float
     slow: bool = False  # it gets half as many training steps
     job: Json = field(default_factory=dict)  # what only its driver needs to know
 

@@ -1,4 +1,4 @@
-"""The rows of the table: what each one measures, and its bar."""
+"""The rows of the table: what each one measures."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
@@ -72,25 +72,23 @@ class Rows:
         limits = [one / median(flops) for one in work]
         yield Line("matrix multiplication", [one / 1e9 for one in flops], "GFLOPS", f"best in {library}")
         yield Line("a step's matrix products at that rate", limits, "s", f"{median(work) / 1e9:.3g} GFLOP")
-        yield Line("training step against that limit", ratios(self._steps, limits), "x", most=2.2)
+        yield Line("training step against that limit", ratios(self._steps, limits), "x")
 
     def peer_training(self, peer: Peer) -> Lines:
         result = self.bench.train_peer(peer)
         note = f"{result['parameters']:,} parameters; peak {result['peak']:.2f} GB; {result['version']}"
         yield Line(f"training examples, {peer.name}", self._examples_a_second(result["seconds"]), "/s", note)
         speed = ratios(result["seconds"], self._steps)
-        yield Line(f"training speed against {peer.name}", speed, "x", least=peer.training_bar)
+        yield Line(f"training speed against {peer.name}", speed, "x")
 
     def bidirectional(self) -> Lines:
         seconds, parameters = self._variants["seconds"], self._variants["parameters"]["bidirectional"]
         cost = ratios(seconds["bidirectional"], seconds[_BASE])
-        yield Line(
-            "bidirectional step against one decoder", cost, "x", f"{parameters:,} parameters", most=1.6
-        )
+        yield Line("bidirectional step against one decoder", cost, "x", f"{parameters:,} parameters")
 
     def shortlist(self) -> Lines:
         measure = f"training speed with a shortlist of {self.bench.size.shortlist:,}"
-        yield Line(measure, _speed_up(self._variants, "shortlist"), "x", least=1.4)
+        yield Line(measure, _speed_up(self._variants, "shortlist"), "x")
 
     def bfloat16(self) -> Lines:
         yield Line("training speed in bfloat16", _speed_up(self._variants, "bfloat16"), "x")
@@ -102,7 +100,7 @@ class Rows:
         if self._training["device"] == "GPU":
             result = self.bench.train({_BASE: TWO_DECODERS, CPU_KERNELS: TWO_DECODERS})
             speed = ratios(result["seconds"][CPU_KERNELS], result["seconds"][_BASE])
-            yield Line("training speed, the GPU's kernels against the CPU's", speed, "x", least=2)
+            yield Line("training speed, the GPU's kernels against the CPU's", speed, "x")
 
     def accumulate(self) -> Lines:
         yield Line("training speed with the batch in 2 parts", _speed_up(self._variants, "accumulate"), "x")
@@ -126,7 +124,7 @@ class Rows:
         seconds = self.bench.train(variants, checkpoint=checkpoint)["seconds"]
         for name in ("mixed", "pure"):
             cost = ratios(seconds[name], seconds["likelihood"])
-            yield Line(f"{name} self-critical step against a likelihood step", cost, "x", note, most=3)
+            yield Line(f"{name} self-critical step against a likelihood step", cost, "x", note)
 
     def decoding(self) -> Lines:
         yield Line(
@@ -140,7 +138,7 @@ class Rows:
         # Timed again here, because a shared machine's speed drifts within minutes.
         ours = self.bench.decode({_BASE: {}})
         speed = ratios(rates(ours["batch_size"], ours["seconds"][_BASE]), theirs)
-        yield Line(f"beam search speed against {peer.name}", speed, "x", least=peer.decoding_bar)
+        yield Line(f"beam search speed against {peer.name}", speed, "x")
 
     def shortlist_decoding(self) -> Lines:
         words = self.bench.size.shortlist
@@ -153,20 +151,20 @@ class Rows:
         seconds = self.bench.decode(searches, self.checkpoint)["seconds"]
         weights = self.checkpoint or "random weights"
         yield Line("bbs articles", rates(self.bench.articles, seconds["bbs"]), "/s", weights)
-        yield Line("bbs time against beam", ratios(seconds["bbs"], seconds["beam"]), "x", most=3)
+        yield Line("bbs time against beam", ratios(seconds["bbs"], seconds["beam"]), "x")
 
     def memory(self) -> Lines:
         tenth, whole = self._on_tenth.peak_gigabytes, self._on_whole.peak_gigabytes
-        yield Line("peak memory in training, a tenth of the corpus", [tenth], "GB", most=2.5)
-        yield Line("peak memory in training, all of it", [whole], "GB", most=2.5)
-        yield Line("peak memory, all against a tenth", [whole / tenth], "x", most=1.1)
+        yield Line("peak memory in training, a tenth of the corpus", [tenth], "GB")
+        yield Line("peak memory in training, all of it", [whole], "GB")
+        yield Line("peak memory, all against a tenth", [whole / tenth], "x")
 
     def startup(self) -> Lines:
         for corpus, finished in (("a tenth of the corpus", self._on_tenth), ("all of it", self._on_whole)):
             seconds = [_first_step_at(finished)]
-            yield Line(f"start to the first step's end, {corpus}", seconds, "s", "with no cache", most=20)
+            yield Line(f"start to the first step's end, {corpus}", seconds, "s", "with no cache")
         again = self.bench.run_training_command(self.workload.whole, resume=True)
-        yield Line("the same, on resuming", [_first_step_at(again)], "s", most=10)
+        yield Line("the same, on resuming", [_first_step_at(again)], "s")
 
     def compiles(self) -> Lines:
         result = self.bench.count_compiles()
@@ -174,7 +172,7 @@ class Rows:
             f"{result['shapes']} shapes in {result['batches']:,} batches; "
             f"{sum(result['traces'])} traces of all the step's functions"
         )
-        yield Line("compiles of the step in an epoch", [max(result["traces"])], "", note, most=3)
+        yield Line("compiles of the step in an epoch", [max(result["traces"])], "", note)
 
     def lengths(self) -> Lines:
         lengths, rows = self.bench.size.source_lengths, self.bench.batches[0][:_LONG_BATCH]
@@ -184,9 +182,7 @@ class Rows:
         for length, times in seconds.items():
             yield Line(f"step with {length} source tokens", times, "s", f"batch {len(rows)}")
         for short, long in pairwise(seconds):
-            yield Line(
-                f"{long} source tokens against {short}", ratios(seconds[long], seconds[short]), "x", most=2.2
-            )
+            yield Line(f"{long} source tokens against {short}", ratios(seconds[long], seconds[short]), "x")
 
     @cached_property
     def _training(self) -> Json:

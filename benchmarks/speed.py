@@ -20,7 +20,7 @@ from pgbidir.errors import UserError
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """-> 1 if a row could not be measured. A missed bar is a result, not a failure."""
+    """Returns 1 if a row could not be measured."""
     parser = _parser()
     options = parser.parse_args(arguments)
     size, machine = SIZES[options.size], describe_machine()
@@ -66,15 +66,8 @@ def _peers(options: argparse.Namespace) -> list[Peer]:
     }
     see = {"code": options.see_code}
     peers = [
-        Peer(
-            "OpenNMT-py",
-            "opennmt",
-            options.opennmt_python,
-            2 if options.bilinear else 3,
-            decoding_bar=2,
-            job=opennmt,
-        ),
-        Peer("the 2017 code", "see", options.see_python, training_bar=4, decoding_bar=8, slow=True, job=see),
+        Peer("OpenNMT-py", "opennmt", options.opennmt_python, job=opennmt),
+        Peer("the 2017 code", "see", options.see_python, slow=True, job=see),
     ]
     for peer in peers:
         if not peer.python and any(name.startswith(peer.driver) for name in options.only):

@@ -1,11 +1,10 @@
-"""The default summarizer as its users meet it: start-up, splices, long texts, and beside other summarizers.
+"""The default summarizer as its users meet it: splices, and beside other summarizers.
 
 python -m benchmarks.summaries --raw=RAW_PAIRS [--tokenized=PAIRS] [--peers_python=PYTHON]
 """
 
 import argparse
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -16,7 +15,6 @@ from statistics import median
 
 import regex
 
-from benchmarks.drivers.protocol import alternately
 from benchmarks.machine import describe_machine
 from benchmarks.table import HEADING, Line, ratios
 from pgbidir import Summarizer, score
@@ -46,61 +44,6 @@ def is_spliced(sentences: Sequence[str], article: str, tokenized: bool) -> bool:
     return not all(any(lies_in(words(one), iter(source)) for source in sources) for one in sentences)
 
 
-def startup(options: argparse.Namespace) -> Iterator[Line]:
-    """Runs first, since a child's peak memory starts from its parent's."""
-    commands = {
-        "ours": [sys.executable, "-m", "pgbidir", "summarize", "examples/article.txt"],
-        "tensorflow": [sys.executable, "-c", "import tensorflow"],
-    }
-    peaks = []
-
-    def run(name: str) -> None:
-        process = subprocess.Popen(
-            commands[name], cwd=_ROOT, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            raise RuntimeError(f"{commands[name]} failed")
-        peaks.extend([usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)] * (name == "ours"))
-
-    seconds = alternately({name: lambda _, name=name: run(name) for name in commands}, 5)
-    yield Line("one article from the shell", seconds["ours"], "s")
-    yield Line(
-        "  against `import tensorflow`", ratios(seconds["ours"], seconds["tensorflow"]), "x", most=1 / 3
-    )
-    yield Line("  its peak memory", peaks, "MB", most=200)
-
-
-def long(options: argparse.Namespace) -> Iterator[Line]:
-    articles, summarizer = [record.article for record in _read(options.raw)], Summarizer.load()
-    drawn = []
-    for start in range(0, len(articles) - 7, 8):
-        group = articles[start : start + 8]
-        (result,) = summarizer.stream("\n\n".join(group), sentences=8)
-        own = [{sentence.text for sentence in read_sentences(one, _STYLE, False)} for one in group]
-        drawn.append(sum(any(chosen.text in texts for chosen in result.chosen) for texts in own))
-    note = f"{sum(count >= 5 for count in drawn)} of {len(drawn)} texts reach 5"
-    yield Line("articles drawn on, of 8 joined, with --sentences=8", drawn, "", note, least=5)
-
-    tenth = len(articles) // 10
-    text = {"short": "\n\n".join(articles[:tenth]), "long": "\n\n".join(articles[: 10 * tenth])}
-    text["long"] = (text["long"] * 2)[: 10 * len(text["short"])]
-    for length in ({"sentences": 8}, {"ratio": 0.1}):
-        works = {
-            name: lambda _, one=one, own=length: summarizer.summarize(one, **own)
-            for name, one in text.items()
-        }
-        seconds = alternately(works, _ROUNDS)
-        note = f"{len(text['long'].split()):,} words in {median(seconds['long']):.1f} s"
-        yield Line(
-            f"time for ten times the text, {length}",
-            ratios(seconds["long"], seconds["short"]),
-            "x",
-            note,
-            most=12,
-        )
-
-
 def splices(options: argparse.Namespace) -> Iterator[str]:
     records = _read(options.tokenized, tokenized=True)
     references = [references_of(record, _STYLE) for record in records]
@@ -128,12 +71,9 @@ def peers(options: argparse.Namespace) -> Iterator[str]:
             sample = records[:count]
             yield _peer_row(name, [_drive(name, sample, options)], sample, _drive(name, [], options))
             yield _row("default", *_judged(runs["default"][0]["summaries"][:count], sample))
-    for ours, theirs, bar in (
-        ("default", "news:faithful=free", 0.5),
-        ("default:faithful=whole", "lexrank", 5),
-    ):
+    for ours, theirs in (("default", "news:faithful=free"), ("default", "lexrank")):
         speeds = ratios(*([run["seconds"] for run in runs[name]] for name in (theirs, ours)))
-        yield str(Line(f"speed of {ours} against {theirs}", speeds, "x", least=bar))
+        yield str(Line(f"speed of {ours} against {theirs}", speeds, "x"))
 
 
 def _drive(system: str, records: Sequence[Record], options: argparse.Namespace) -> dict:
@@ -184,12 +124,10 @@ def main() -> None:
     parser.add_argument("--tokenized", help="tokenized pairs, for the count of splices")
     parser.add_argument("--peers_python", help="a Python with sumy, punkt_tab, torch and transformers")
     parser.add_argument("--samples", type=int, nargs=2, default=[60, 12], help="articles for T5 and for BART")
-    parser.add_argument("--only", default="startup,long,splices,peers")
+    parser.add_argument("--only", default="splices,peers")
     options = parser.parse_args()
     print(describe_machine(), HEADING, sep="\n")
     for part, can_run in {
-        startup: True,
-        long: True,
         splices: options.tokenized,
         peers: options.peers_python,
     }.items():

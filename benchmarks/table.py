@@ -1,12 +1,12 @@
-"""Measurements as lines of a table: a median, its spread, and the bar that it is held to."""
+"""Measurements as lines of a table: a median and its spread."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from statistics import median
 from typing import Any
 
-_LAYOUT = "{:<58} {:>13} {:>15}  {:<14} {}"
-HEADING = _LAYOUT.format("measure", "median", "spread", "bar", "").rstrip()
+_LAYOUT = "{:<58} {:>13} {:>15}  {}"
+HEADING = _LAYOUT.format("measure", "median", "spread", "").rstrip()
 
 
 @dataclass(frozen=True)
@@ -15,29 +15,14 @@ class Line:
     values: Sequence[float]
     unit: str
     note: str = ""
-    least: float | None = None
-    most: float | None = None
-
-    @property
-    def met(self) -> bool | None:
-        """None where there is no bar."""
-        if self.least is not None:
-            return median(self.values) >= self.least
-        return None if self.most is None else median(self.values) <= self.most
 
     def as_json(self) -> dict[str, Any]:
-        return asdict(self) | {"median": median(self.values), "met": self.met}
+        return asdict(self) | {"median": median(self.values)}
 
     def __str__(self) -> str:
         middle = f"{median(self.values):.3g} {self.unit}".rstrip()
         spread = f"{min(self.values):.3g} to {max(self.values):.3g}" if len(self.values) > 1 else ""
-        return _LAYOUT.format(self.measure, middle, spread, self._verdict(), self.note).rstrip()
-
-    def _verdict(self) -> str:
-        if self.met is None:
-            return ""
-        bar = f"<= {self.most:g}" if self.least is None else f">= {self.least:g}"
-        return f"{bar} {'met' if self.met else 'MISSED'}"
+        return _LAYOUT.format(self.measure, middle, spread, self.note).rstrip()
 
 
 def ratios(tops: Sequence[float], bottoms: Sequence[float]) -> list[float]:

@@ -26,20 +26,10 @@ def test_ratios_pair_the_turns_that_both_sides_took():
     assert rates(16, [2, 8]) == [8, 2]
 
 
-@pytest.mark.parametrize(
-    ("bar", "met", "verdict"),
-    [
-        ({"least": 2}, True, " >= 2 met"),
-        ({"least": 3}, False, " >= 3 MISSED"),
-        ({"most": 2.2}, True, " <= 2.2 met"),
-        ({"most": 1.6}, False, " <= 1.6 MISSED"),
-        ({}, None, ""),
-    ],
-)
-def test_a_line_holds_its_median_to_the_bar(bar, met, verdict):
-    line = Line("speed", [9, 1, 2], "x", "a note", **bar)
-    assert " ".join(str(line).split()) == f"speed 2 x 1 to 9{verdict} a note"
-    assert (line.as_json()["median"], line.as_json()["met"]) == (2, met)
+def test_a_line_gives_the_median_and_the_spread():
+    line = Line("speed", [9, 1, 2], "x", "a note")
+    assert " ".join(str(line).split()) == "speed 2 x 1 to 9 a note"
+    assert line.as_json()["median"] == 2
 
 
 def test_batches_span_the_lengths_with_the_middle_first():
