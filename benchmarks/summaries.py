@@ -61,22 +61,23 @@ def splices(options: argparse.Namespace) -> Iterator[str]:
 def peers(options: argparse.Namespace) -> Iterator[str]:
     """The quick systems take turns on all the articles. Ours is also scored on each slow one's sample."""
     records, quick = _read(options.raw), [*_OURS, "lexrank"]
-    rounds = [{name: _drive(name, records, options) for name in quick} for _ in range(_ROUNDS)]
+    rounds = [{name: drive(name, records, options) for name in quick} for _ in range(_ROUNDS)]
     runs = {name: [one[name] for one in rounds] for name in quick}
     yield from _heading("system", "start-up", "articles a second", "weights")
     for name in quick:
-        yield _peer_row(name, runs[name], records, _drive(name, records[:1], options))
+        yield _peer_row(name, runs[name], records, drive(name, records[:1], options))
     for name, count in zip(_TRANSFORMERS, options.samples, strict=True):
         if count:
             sample = records[:count]
-            yield _peer_row(name, [_drive(name, sample, options)], sample, _drive(name, [], options))
+            yield _peer_row(name, [drive(name, sample, options)], sample, drive(name, [], options))
             yield _row("default", *_judged(runs["default"][0]["summaries"][:count], sample))
     for ours, theirs in (("default", "news:faithful=free"), ("default", "lexrank")):
         speeds = ratios(*([run["seconds"] for run in runs[name]] for name in (theirs, ours)))
         yield str(Line(f"speed of {ours} against {theirs}", speeds, "x"))
 
 
-def _drive(system: str, records: Sequence[Record], options: argparse.Namespace) -> dict:
+def drive(system: str, records: Sequence[Record], options: argparse.Namespace) -> dict:
+    """Runs a system in a process of its own. Returns its summaries, its seconds and its weights' bytes."""
     python = sys.executable if system in _OURS else options.peers_python
     with tempfile.TemporaryDirectory() as scratch:
         job, result = Path(scratch, "job"), Path(scratch, "result")

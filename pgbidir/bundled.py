@@ -17,6 +17,7 @@ POINTERS = MODEL.with_name("pointers.npz")
 MODEL_NAME = "default"  # wherever a checkpoint is named
 MODELS = {name: MODEL.with_stem(name) for name in (MODEL_NAME, "news", "headline")}
 NEWS = MODELS["news"]  # has no file of its own: it is the default's generator, without the selector
+NEWS_WORDS = 10_000  # the first of the default's words, which are the commonest in news
 
 
 def ships(checkpoint: Path) -> bool:

@@ -14,10 +14,11 @@ def _pgbidir(name: str) -> Loaded:
 
     model, _, faithful = name.partition(":faithful=")
     summarizer = Summarizer.load(model, **{"faithful": faithful} if faithful else {})
-    return summarizer.summarize, bundled.MODELS[model].stat().st_size
+    return summarizer.summarize, bundled.MODEL.stat().st_size
 
 
 def _lexrank(name: str) -> Loaded:
+    """`lexrank` takes three sentences, and `lexrank70` the best that fit in 70 words."""
     from sumy.nlp.stemmers import Stemmer
     from sumy.nlp.tokenizers import Tokenizer
     from sumy.parsers.plaintext import PlaintextParser
@@ -26,9 +27,19 @@ def _lexrank(name: str) -> Loaded:
 
     tokenizer, ranker = Tokenizer("english"), LexRankSummarizer(Stemmer("english"))
     ranker.stop_words = get_stop_words("english")
+    words = name.removeprefix("lexrank")
+
+    def fitting(best_first: list) -> list:
+        left, taken = int(words), []
+        for one in best_first:
+            if (size := len(str(one.sentence).split())) <= left:
+                left -= size
+                taken.append(one)
+        return taken
 
     def summarize(article: str) -> str:
-        return " ".join(map(str, ranker(PlaintextParser.from_string(article, tokenizer).document, 3)))
+        document = PlaintextParser.from_string(article, tokenizer).document
+        return " ".join(map(str, ranker(document, fitting if words else 3)))
 
     return lambda articles: list(map(summarize, articles)), 0
 
@@ -52,7 +63,7 @@ def _transformer(name: str) -> Loaded:
 
 def summarize(job: dict) -> dict:
     name = job["system"]
-    run, size = (_lexrank if name == "lexrank" else _transformer if "/" in name else _pgbidir)(name)
+    run, size = (_lexrank if "lexrank" in name else _transformer if "/" in name else _pgbidir)(name)
     began = time.perf_counter()
     summaries = run(job["articles"])
     return {"summaries": summaries, "seconds": time.perf_counter() - began, "bytes": size}

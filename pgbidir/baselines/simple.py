@@ -38,7 +38,7 @@ def baseline(name: str, tagger: str, max_bytes: int = 0) -> Baseline:
 
     vocab = native.read(bundled.MODEL, weights=False, optimizer=False).vocab
     try:
-        return Topiary(tagger, vocab.words, size)
+        return Topiary(tagger, vocab.words[: bundled.NEWS_WORDS], size)
     except UserError as error:
         raise UserError(f"{name} needs a parser, and {error}") from None
 

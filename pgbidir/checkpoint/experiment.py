@@ -9,14 +9,18 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeAlias
 
+import numpy as np
+
 from pgbidir import bundled
 from pgbidir.checkpoint import native, tf1
 from pgbidir.checkpoint.contents import Checkpoint, DamagedCheckpoint
 from pgbidir.checkpoint.folder import CheckpointFolder, read_any
 from pgbidir.config import Config
+from pgbidir.data.vocab import Vocab
 from pgbidir.errors import UserError
 from pgbidir.files import local_path, locked, remove_partials
 from pgbidir.runtime import import_tensorflow
+from pgbidir.special import SPECIAL_WORDS, UNK
 
 if TYPE_CHECKING:
     import keras
@@ -145,12 +149,21 @@ def load_checkpoint(source: Source, vocab_path: str = "", optimizer: bool = Fals
 
 
 def _news() -> Checkpoint:
-    """Returns the default's generator, with the settings that it was trained with."""
-    default = native.read(bundled.MODEL)
-    own = {"model": "pointer_generator", "lr": 0.002, "warmup_steps": 0, "weight_decay": 0.0, "dropout": 0.0}
-    unset = {name: getattr(Config, name) for name in ("selector_threshold", "max_select_steps")}
+    """Returns the default's generator, with the words and the settings that it was trained with."""
+    default, size = native.read(bundled.MODEL), bundled.NEWS_WORDS
     weights = {name: value for name, value in default.weights.items() if not name.startswith("selector/")}
-    return replace(default, config=default.config.replace(**own, **unset), weights=weights, path=bundled.NEWS)
+    for name, value in weights.items():
+        if len(value) == len(default.vocab):
+            weights[name] = value[:size].copy()
+            if value.ndim == 1:  # a projection's bias, in which the selector's further words divided [UNK]'s
+                weights[name][UNK] = np.float16(np.logaddexp.reduce([value[UNK], *value[size:]]))
+    unset = ("selector_threshold", "max_select_steps", "structure", "warmup_steps", "weight_decay", "dropout")
+    config = default.config.replace(
+        **{name: getattr(Config, name) for name in (*unset, "selector_dim")},
+        **{"model": "pointer_generator", "vocab_size": size, "lr": 0.002, "batch_size": 32},
+    )
+    vocab = Vocab(default.vocab.words[len(SPECIAL_WORDS) : size])
+    return replace(default, config=config, vocab=vocab, weights=weights, path=bundled.NEWS)
 
 
 def files_of_checkpoint(path: Path) -> list[Path]:

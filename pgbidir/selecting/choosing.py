@@ -116,7 +116,8 @@ class Chooser:
         points = self._points(opening_bonus)
         units = forms(self._shortlist(stretches, -(-wanted // count), points, length))
         ids = xp.int32(number(xp.concat([read.tokens, units.tokens]))[xp.size(read.tokens) :])
-        offer = _Offer(self, units, ids, points)
+        # One sentence is more of a short summary, and so is a flaw in it.
+        offer = _Offer(self, units, ids, points, USUAL / xp.float64(xp.where(wanted > 0, wanted, USUAL)))
         edges = xp.int32(xp.searchsorted(xp.take(stretches, units.sentences), xp.arange(count + 1)))
 
         def search_next(state: _Progress) -> _Progress:
@@ -203,12 +204,13 @@ class Chooser:
 class _Offer:
     """The units of all stretches, with what is expected of their grams. The article has G grams."""
 
-    def __init__(self, chooser: Chooser, units: Units, ids: Array, points: Array) -> None:
+    def __init__(self, chooser: Chooser, units: Units, ids: Array, points: Array, strictness: Array) -> None:
         xp, read, scores = chooser.xp, chooser.read, chooser.scores
         self.xp, self.units, self.ids, count = xp, units, ids, xp.size(units.texts)
-        self.needs = chooser.judge.needs(units.sentences, ids, units.of_tokens)
+        needs = chooser.judge.needs(units.sentences, ids, units.of_tokens)
+        self.needs = needs._replace(costs=strictness * needs.costs)
         self.words = xp.float64(xp.count_words(units.texts))
-        self.opening = POINT * xp.take(points, units.sentences)
+        self.opening = strictness * POINT * xp.take(points, units.sentences)
         is_word = xp.float64(xp.has_letter_or_digit(units.tokens))
         self.lengths = xp.segment_sum(is_word, units.of_tokens, count) * float(scores.words is not None)
         self.fixed = xp.float64(xp.take(scores.sentences, units.sentences)) * float(scores.words is None)
