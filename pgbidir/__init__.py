@@ -15,7 +15,13 @@ if TYPE_CHECKING:
     from pgbidir.documents.document import Block, Document
     from pgbidir.documents.reading import read
     from pgbidir.errors import UserError
-    from pgbidir.registry import register_attention, register_cell, register_model, register_pointer
+    from pgbidir.registry import (
+        register_attention,
+        register_cell,
+        register_metric,
+        register_model,
+        register_pointer,
+    )
     from pgbidir.summarizer import Summarizer
     from pgbidir.summary import Summary
     from pgbidir.training.entry import train
@@ -30,7 +36,7 @@ _HOMES = {
     "documents.reading": "read",
     "errors": "UserError",
     "summarizer": "Summarizer",
-    "registry": "register_attention register_cell register_model register_pointer",
+    "registry": "register_attention register_cell register_metric register_model register_pointer",
     "summary": "Summary",
     "training.entry": "train",
     "training.keras_api": "create_model load_model make_dataset save_checkpoint",

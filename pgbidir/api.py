@@ -13,28 +13,42 @@ from pgbidir.evaluation.inputs import in_sentences
 from pgbidir.evaluation.scoring import score_summaries
 from pgbidir.export.saving import export
 from pgbidir.files import local_path
+from pgbidir.metrics import registered
 
 
-def score(summaries: str | Iterable[str], references: str | Iterable[str | Iterable[str]]) -> dict[str, Any]:
+def score(
+    summaries: str | Iterable[str],
+    references: str | Iterable[str | Iterable[str]],
+    articles: str | Iterable[str] = (),
+    metrics: str | Iterable[str] = (),
+) -> dict[str, Any]:
     """Returns the ROUGE of summaries against their references, as `pgbidir score --json` prints it.
 
     Args:
         summaries: One text for each article, or a single text. Running text is split into sentences.
         references: For each article, a text or a list of texts.
+        articles: Their texts, for `metrics`.
+        metrics: The names of registered metrics, to give beside ROUGE.
 
     Example:
         pgbidir.score(["The mill closed."], ["The old mill closed."])["rouge1"]  # F1, from 0 to 100
     """
     if isinstance(summaries, str):
         summaries, references = [summaries], [references]  # type: ignore[list-item]
-    ours = [[summary] for summary in in_order("summaries", summaries)]
-    theirs = in_order("references", references)
-    listed = [list(in_order(f"references[{index}]", own)) for index, own in enumerate(theirs)]
-    for name, articles in {"summaries": ours, "references": listed}.items():
-        for index, texts in enumerate(articles):
-            if not all(isinstance(text, str) for text in texts):
-                raise UserError(f"{name}[{index}]: is not text: give a str, which may be empty")
-    return score_summaries([text for (text,) in in_sentences(ours)], in_sentences(listed)).as_json()
+    ours = in_sentences([[summary] for summary in _texts("summaries", summaries)])
+    theirs = enumerate(in_order("references", references))
+    listed = in_sentences([_texts(f"references[{index}]", own) for index, own in theirs])
+    names, texts = registered.chosen(metrics), _texts("articles", articles)
+    return score_summaries([text for (text,) in ours], listed, metrics=names, articles=texts).as_json()
+
+
+def _texts(argument: str, texts: object) -> list[str]:
+    listed = list(in_order(argument, texts))
+    for index, text in enumerate(listed):
+        if not isinstance(text, str):
+            place = argument if argument.endswith("]") else f"{argument}[{index}]"
+            raise UserError(f"{place}: is not text: give a str, which may be empty")
+    return listed
 
 
 def export_model(checkpoint: Source = None, output: str | os.PathLike[str] = "", **settings: Any) -> Path:

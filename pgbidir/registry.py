@@ -1,4 +1,4 @@
-"""The models and parts that flags can name, and how to add your own.
+"""The models, parts and metrics that flags can name, and how to add your own.
 
 Ours are listed by import path, so that flags are checked without starting TensorFlow.
 """
@@ -8,14 +8,14 @@ from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Any, TypeVar
 
-T = TypeVar("T", bound=type)
+T = TypeVar("T", bound=Callable[..., Any])
 
 
 @dataclass(frozen=True)
 class Entry:
-    """A class or its import path, and what must be known of it before it is imported."""
+    """A class or function, or its import path, and what must be known of it before it is imported."""
 
-    target: type | str | None
+    target: Callable[..., Any] | str | None
     reads_sentences: bool = False  # it is given the number of each source word's sentence
     generates: bool = True  # of a model: it has decoders for a search
     selects: bool = False  # of a model: it scores sentences
@@ -39,12 +39,12 @@ class Registry:
         return resolve_name(target) if isinstance(target, str) else target
 
     def register(self, name: str, **facts: bool) -> Callable[[T], T]:
-        """Returns a class decorator that makes `name` a choice of this flag. `facts` are `Entry`'s fields.
+        """Returns a decorator that makes `name` a choice of this flag. `facts` are `Entry`'s fields.
 
         A class of yours may take its name again, as when a notebook's cell is rerun. Ours are never replaced,
         because checkpoints depend on them.
         """
-        if name in self._entries and not isinstance(self[name].target, type):
+        if name in self._entries and not callable(self[name].target):
             raise ValueError(f"--{self._flag}={name} is built in: register yours under another name")
 
         def add(target: T) -> T:
@@ -90,7 +90,10 @@ POINTERS = Registry(
         "none": Entry(None),
     },
 )
+# A metric is a function of summaries, each one's references, and articles, which gives a number for each.
+METRICS = Registry("metrics", {"rouge": Entry(None)})  # ROUGE is always given: see evaluation/scoring.py
 
+register_metric = METRICS.register
 register_model = MODELS.register
 register_cell = CELLS.register
 register_attention = ATTENTIONS.register

@@ -11,6 +11,7 @@ from pgbidir.config import Config
 from pgbidir.data.vocab import Vocab
 from pgbidir.runtime import import_tensorflow, own_process
 from pgbidir.summarizer import Summarizer
+from pgbidir.systems.trained import Trained
 
 own_process()
 import_tensorflow()
@@ -30,7 +31,7 @@ def _summarizer(job: dict, settings: dict) -> Summarizer:
         return Summarizer.load(job["checkpoint"], **settings)
     config = Config.create(**settings)
     vocab = Vocab.read(Path(job["folder"], VOCAB))
-    return Summarizer(Checkpoint(config, vocab, _random_weights(config)), config)
+    return Summarizer(Trained(Checkpoint(config, vocab, _random_weights(config)), config))
 
 
 def _random_weights(config: Config) -> dict[str, np.ndarray]:

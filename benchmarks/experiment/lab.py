@@ -18,7 +18,6 @@ from pgbidir.evaluation.comparison import Comparison, compare
 from pgbidir.evaluation.inputs import as_articles, read_records
 from pgbidir.jobs.comparing import summaries_by_system
 from pgbidir.jobs.decoding import decoded
-from pgbidir.systems.tally import Tally
 
 log = logging.getLogger("pgbidir.experiment")
 
@@ -91,7 +90,7 @@ class Lab:
         def work() -> list[str]:
             log.info("Decoding %s with %s", split, system.name)
             summarizer = self._summarizer(system)
-            return list(decoded(summarizer, self.records[split], Tally(summarizer.vocab, summarizer.config)))
+            return [text for text, _ in decoded(summarizer.system, self.records[split], summarizer.config)]
 
         return Job(f"{split},{system.name}", work)
 

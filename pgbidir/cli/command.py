@@ -23,7 +23,7 @@ class Command(Section, modes=ALL_MODES):
     checkpoint: str = setting(
         "",
         "An experiment folder, a .pgb or .keras file, a TF1 prefix, or default: the one that ships. To "
-        "summarize, also a baseline: leadN (sentences), prefixN (bytes), topiary or topiaryN (bytes).",
+        "summarize or decode, also a baseline: leadN (sentences), prefixN or topiaryN (bytes).",
         modes="eval decode summarize convert export",
     )
     single_pass: bool = setting(
@@ -57,13 +57,16 @@ class Command(Section, modes=ALL_MODES):
     )
     chunk_size: int = setting(1000, "Examples in each .bin file.", least=1, modes="prepare")
     predictions: str = setting(
-        "", "The summaries to score: files, a decode folder, or a baseline such as lead3.", modes="score"
+        "", "The summaries to score: files, a decode folder, or a system such as lead3.", modes="score"
     )
     prediction_field: str = setting(
         "", "The field that holds them, if it has no usual name.", modes="score compare"
     )
     references: str = setting(
         "", "The references, if not in --data_path or the decode folder.", modes="score"
+    )
+    metrics: str = setting(
+        "", "Metrics to give beside ROUGE, joined by commas: those that --plugins register.", modes=_SCORING
     )
     rouge: str = setting(
         "python", "The scorer: ours, or the real ROUGE-1.5.5.", choices=("python", "perl"), modes=_SCORING

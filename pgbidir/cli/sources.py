@@ -11,6 +11,8 @@ from pgbidir.config import CorpusConfig, Flags
 from pgbidir.documents import find_inputs
 from pgbidir.errors import UserError
 from pgbidir.jobs.outputs import guard
+from pgbidir.systems.loading import load_system, names_no_checkpoint
+from pgbidir.systems.system import System
 
 
 def _names_experiment(flags: Flags) -> bool:
@@ -21,26 +23,42 @@ def experiment_of(command: Command, flags: Flags) -> Experiment:
     """Returns the experiment that --log_root and --exp_name name, or else --checkpoint's."""
     if _names_experiment(flags) or not command.checkpoint:
         return Experiment.named(flags["log_root"], flags["exp_name"])
+    if names_no_checkpoint(command.checkpoint):
+        return Experiment(Path())
     path = command.path("checkpoint")
     folder = path if path.is_dir() else path.parent
     is_inside = folder.name in ("train", "eval") and not (folder / "train").is_dir()
     return Experiment(folder.parent if is_inside else folder)
 
 
+def _source(command: Command, flags: Flags) -> str | Path:
+    if _names_experiment(flags) and not command.checkpoint:
+        return experiment_of(command, flags).folder
+    return command.checkpoint or command.path("checkpoint")  # which refuses its absence
+
+
 def checkpoint_of(command: Command, flags: Flags, optimizer: bool = False) -> Checkpoint:
-    by_experiment = _names_experiment(flags) and not command.checkpoint
-    path = experiment_of(command, flags).folder if by_experiment else command.path("checkpoint")
-    return load_checkpoint(path, flags["vocab_path"], optimizer)
+    return load_checkpoint(_source(command, flags), flags["vocab_path"], optimizer)
 
 
 def checkpoint_or_default(command: Command, flags: Flags) -> Checkpoint:
+    return load_checkpoint(_source_or_default(command, flags), flags["vocab_path"])
+
+
+def system_of(command: Command, flags: Flags) -> System:
+    """Only --mode=summarize has a default."""
+    source = (_source_or_default if command.mode == "summarize" else _source)(command, flags)
+    return load_system(source, flags, command.max_bytes)
+
+
+def _source_or_default(command: Command, flags: Flags) -> str | Path:
     if command.checkpoint or _names_experiment(flags):
-        return checkpoint_of(command, flags)
+        return _source(command, flags)
     if empty := sorted(flags.typed.keys() & {"log_root", "exp_name"}):
         raise UserError(f"--{empty[0]}= is empty: name the experiment, or drop it for the model that ships")
     if (meant := flags.typed.get("init_from", "")) not in ("", bundled.MODEL_NAME):
         raise UserError(f"--init_from is for training: name the model with --checkpoint={meant}")
-    return load_checkpoint(bundled.MODEL)
+    return bundled.MODEL
 
 
 def checkpoints_of(command: Command, flags: Flags) -> tuple[Iterable[Checkpoint], Experiment | None]:

@@ -21,6 +21,7 @@ _CURE = "give the --data_path that it was decoded from"
 class Article(NamedTuple):
     tokens: Sequence[str]
     references: Sequence[str]
+    text: str = ""
 
 
 def align(name: str, folder: Path, articles: Sequence[Article]) -> list[str]:

@@ -19,12 +19,15 @@ from pgbidir.text.sentences import one_sentence_a_line
 T = TypeVar("T")
 
 
-def read_records(config: CorpusConfig, limit: int, keep_lines: bool = False) -> list[Record]:
+def read_records(
+    config: CorpusConfig, limit: int, keep_lines: bool = False, need_summary: bool = True
+) -> list[Record]:
     """Reads all records at once, so that a bad one stops the command before it decodes anything.
 
     Here and below, `keep_lines` says that no line of a summary is to be split into sentences.
     """
-    records = list(islice(read_corpus(config.data_path, config, summaries=config.target_path), limit or None))
+    corpus = read_corpus(config.data_path, config, summaries=config.target_path, need_summary=need_summary)
+    records = list(islice(corpus, limit or None))
     if not records:
         raise UserError(f"{config.data_path}: holds no records: check the files")
     references = [reference for record in records for reference in record.references]
@@ -35,7 +38,7 @@ def read_records(config: CorpusConfig, limit: int, keep_lines: bool = False) -> 
 
 
 def as_articles(records: Sequence[Record], style: str = "whitespace") -> list[Article]:
-    return [Article(article_tokens(record, style), scored_references(record)) for record in records]
+    return [Article(article_tokens(one, style), scored_references(one), one.article) for one in records]
 
 
 def article_tokens(record: Record, style: str = "whitespace") -> list[str]:

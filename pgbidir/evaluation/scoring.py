@@ -1,9 +1,8 @@
-"""ROUGE for a whole data set, and the forms in which it is reported."""
+"""ROUGE and other metrics for a whole data set, and the forms in which it is reported."""
 
 import logging
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +10,12 @@ import numpy as np
 
 from pgbidir.errors import UserError
 from pgbidir.evaluation import bootstrap, perl
-from pgbidir.metrics import rouge
+from pgbidir.metrics import registered, rouge
 
 log = logging.getLogger(__name__)
 
 LABELS = {"rouge1": "ROUGE-1", "rouge2": "ROUGE-2", "rougeL": "ROUGE-L"}
 
-_INTERVAL = "  (95% interval {:.2f} to {:.2f})"
 _ACCENTS = (
     "accented words, which ROUGE-1.5.5 breaks at each accent, so that unlike words can match; "
     "the scores are sound only for English"
@@ -34,48 +32,55 @@ References = Sequence[Sequence[str]]  # for each article
 class Scores:
     """Precision, recall and F1 (0 to 1) of each article, as in `per_article[7]["rougeL"].recall`."""
 
-    per_article: Sequence[dict[str, rouge.Score]]
+    per_article: Sequence[dict[str, rouge.Score]]  # each is empty if there are no references
     max_bytes: int = 0  # under a byte limit DUC ranks by recall, which then gets intervals and tests too
+    others: Mapping[str, np.ndarray] = field(default_factory=dict)  # registered metrics, by name
+
+    @property
+    def rouges(self) -> tuple[str, ...]:
+        return rouge.METRICS if self.per_article[0] else ()
 
     def values(self, metric: str, part: str = "f1") -> np.ndarray:
-        """Returns one value per article, from 0 to 100."""
+        """Returns one value per article: ROUGE from 0 to 100, and another metric as it gave them."""
+        if metric in self.others:
+            return self.others[metric]
         return 100 * np.array([getattr(article[metric], part) for article in self.per_article])
 
-    @cached_property
-    def f1(self) -> dict[str, bootstrap.Estimate]:
-        """Each metric's mean F1 and interval, from 0 to 100."""
-        return {metric: bootstrap.estimate(self.values(metric)) for metric in rouge.METRICS}
+    def tested(self) -> dict[str, np.ndarray]:
+        """Returns the values that get intervals and paired tests, by their key in JSON."""
+        recalls = {f"{one}_recall": self.values(one, "recall") for one in self.rouges if self.max_bytes}
+        return {metric: self.values(metric) for metric in (*self.rouges, *self.others)} | recalls
 
     def as_json(self) -> dict[str, Any]:
-        means = {metric: f1.mean for metric, f1 in self.f1.items()}
-        intervals = {f"{metric}_interval": [f1.low, f1.high] for metric, f1 in self.f1.items()}
-        for metric in rouge.METRICS if self.max_bytes else ():
-            intervals[f"{metric}_recall_interval"] = [*bootstrap.estimate(self.values(metric, "recall"))[1:]]
+        estimates = {key: bootstrap.estimate(values) for key, values in self.tested().items()}
+        means = {key: one.mean for key, one in estimates.items()}
+        intervals = {f"{key}_interval": [one.low, one.high] for key, one in estimates.items()}
         parts = {
             f"{metric}_{part}": float(self.values(metric, part).mean())
             for part in ("precision", "recall")
-            for metric in rouge.METRICS
+            for metric in self.rouges
         }
         return {**means, **intervals, **parts, "examples": len(self.per_article)}
 
     def as_text(self) -> str:
         figures = self.as_json()
 
-        def shown(key: str, width: int = 0) -> str:
-            interval = figures.get(f"{key}_interval")
-            return f"{figures[key]:{width}.2f}" + (_INTERVAL.format(*interval) if interval else "")
+        def shown(key: str, width: int = 0, digits: int = 2) -> str:
+            ends = " to ".join(f"{end:.{digits}f}" for end in figures.get(f"{key}_interval", ()))
+            return f"{figures[key]:{width}.{digits}f}" + (ends and f"  (95% interval {ends})")
 
         lines = [
-            f"{label}  F1 {shown(key, 6)}  precision {shown(f'{key}_precision')}"
+            f"{LABELS[key]}  F1 {shown(key, 6)}  precision {shown(f'{key}_precision')}"
             f"  recall {shown(f'{key}_recall')}"
-            for key, label in LABELS.items()
+            for key in self.rouges
         ]
+        lines += [f"{name}  {shown(name, digits=3)}" for name in self.others]
         return "\n".join([*lines, f"Summaries scored: {len(self.per_article):,}"])
 
     def as_2017_text(self) -> str:
         """Returns the content of the 2017 code's ROUGE_results.txt."""
         text = ""
-        for metric in rouge.METRICS:
+        for metric in self.rouges:
             order = metric[-1].lower()
             text += f"\nROUGE-{order}:\n"
             for name, part in (("f_score", "f1"), ("recall", "recall"), ("precision", "precision")):
@@ -85,15 +90,28 @@ class Scores:
 
 
 def score_summaries(
-    predictions: Sequence[str], references: References, perl_folder: Path | None = None, max_bytes: int = 0
+    predictions: Sequence[str],
+    references: References,
+    perl_folder: Path | None = None,
+    max_bytes: int = 0,
+    metrics: Sequence[str] = (),
+    articles: Sequence[str] = (),
 ) -> Scores:
-    """Scores each prediction against its references; with `perl_folder`, by the real ROUGE-1.5.5 in it."""
+    """Scores each prediction against its references; with `perl_folder`, by the real ROUGE-1.5.5 in it.
+
+    `metrics` are registered ones, which read the `articles` too. With them, references may all be empty.
+    """
     _check_pairs(predictions, references)
+    others = {name: registered.measure(name, predictions, references, articles) for name in metrics}
+    if metrics and not any(map(any, references)):
+        return Scores([{}] * len(predictions), others=others)
     _warn_of_unread_text(predictions, references, by_perl=perl_folder is not None)
     if perl_folder is not None:
-        return Scores(perl.score_with_perl(predictions, references, perl_folder, max_bytes), max_bytes)
+        return Scores(
+            perl.score_with_perl(predictions, references, perl_folder, max_bytes), max_bytes, others
+        )
     pairs = zip(predictions, references, strict=True)
-    return Scores([rouge.score(*pair, max_bytes) for pair in pairs], max_bytes)
+    return Scores([rouge.score(*pair, max_bytes) for pair in pairs], max_bytes, others)
 
 
 def _check_pairs(predictions: Sequence[str], references: References) -> None:

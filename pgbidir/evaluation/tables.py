@@ -31,15 +31,14 @@ class Table(NamedTuple):
         return "\n".join([self.title, *("   ".join(line) for line in aligned)])
 
 
-def tabulate(systems: Sequence[Figures]) -> list[Table]:
-    """Lays out `Comparison.as_json()`, and leaves out the tables that would have no rows."""
+def tabulate(systems: Sequence[Figures], metrics: Sequence[str] = ()) -> list[Table]:
+    """Lays out `Comparison.as_json()`, with its `metrics` beside ROUGE. Empty tables are left out."""
     first, *others = systems
+    columns = {key: label for key, label in LABELS.items() if key in first} | {name: name for name in metrics}
+    title = f"{'Means' if metrics else 'F1'} [95% interval] on {first['examples']:,} articles"
     against = f"Difference from {first['system']} [95% interval], by paired bootstrap"
-    tables = [
-        _table(f"F1 [95% interval] on {first['examples']:,} articles", LABELS, systems, _with_interval),
-        _table(against, LABELS, others, _difference),
-    ]
-    if "max_bytes" in first:
+    tables = [_table(title, columns, systems, _with_interval), _table(against, columns, others, _difference)]
+    if "rouge1_recall_interval" in first:
         recalls = {f"{metric}_recall": label for metric, label in LABELS.items()}
         tables += [
             _table("Recall within the byte limit", recalls, systems, _with_interval),
@@ -55,13 +54,14 @@ def _table(title: str, columns: Mapping[str, str], systems: Sequence[Figures], c
 
 
 def _difference(figures: Figures, metric: str) -> str:
-    return f"{_with_interval(figures, f'{metric}_difference', '+.2f')} p={figures[f'{metric}_p_value']:.3f}"
+    return f"{_with_interval(figures, f'{metric}_difference', '+')} p={figures[f'{metric}_p_value']:.3f}"
 
 
 def _measure(figures: Figures, key: str) -> str:
     return format(figures[key], ".1f" if key == "length" else ".1%")
 
 
-def _with_interval(figures: Figures, key: str, style: str = ".2f") -> str:
+def _with_interval(figures: Figures, key: str, sign: str = "") -> str:
+    style = f"{sign}.{2 if key.startswith(tuple(LABELS)) else 3}f"
     low, high = figures[f"{key}_interval"]
     return f"{figures[key]:{style}} [{low:{style}}, {high:{style}}]"

@@ -46,7 +46,7 @@ class Networks:
     def stepper(self, positions: int, beam_size: int) -> "Stepper | numpy_model.NumpyStepper":
         """Returns the generator behind the searches' seam. What is compiled for these sizes is kept."""
         if self._in_numpy:
-            return numpy_model.NumpyStepper(self._weights(), self.config)
+            return numpy_model.NumpyStepper(self.weights(), self.config)
         if (positions, beam_size) not in self._steppers:
             model = self.model  # first, for it starts TensorFlow
             from pgbidir.generating.stepping import Stepper
@@ -57,13 +57,11 @@ class Networks:
     def score(self, tokens: Tokens) -> SelectorScores:
         """Runs the selecting model on a batch of one."""
         if self._has_our_selector:
-            weights = {
-                name.removeprefix("selector/"): one for name, one in self._weights("selector/").items()
-            }
+            weights = {name.removeprefix("selector/"): one for name, one in self.weights("selector/").items()}
             return network.score(arrays, weights, self.config, tokens)
         return self._selector(*tokens.as_sources(arrays))
 
-    def _weights(self, prefix: str = "") -> Mapping[str, np.ndarray]:
+    def weights(self, prefix: str = "") -> Mapping[str, np.ndarray]:
         """Returns the weights for a NumPy twin: the Keras model's once it exists, since it may be trained."""
         if "model" not in vars(self):
             return self._checkpoint.weights

@@ -7,11 +7,9 @@ import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
+from statistics import fmean
 from typing import Any, NamedTuple
 
-from pgbidir.checkpoint import native
-from pgbidir.checkpoint.contents import Checkpoint
-from pgbidir.checkpoint.settings import search_that_runs
 from pgbidir.config import Config, SearchConfig
 from pgbidir.data.texts import as_lines, fingerprint
 from pgbidir.documents import Record
@@ -20,8 +18,8 @@ from pgbidir.evaluation import decode_folder
 from pgbidir.evaluation.inputs import as_scored, scored_references
 from pgbidir.evaluation.scoring import Scores
 from pgbidir.files import locked, write_text, writing_to
-from pgbidir.summarizer import Summarizer
-from pgbidir.systems.tally import Tally
+from pgbidir.summary import Summary
+from pgbidir.systems.system import System
 from pgbidir.terminal import ProgressBar
 from pgbidir.text.sentences import split_at_full_stops
 
@@ -31,22 +29,22 @@ _NO_SUFFIX = {"max_enc_steps", "beam_size", "min_dec_steps", "max_dec_steps", "s
 _NO_SUFFIX |= {"tokenizer", "relax_min_dec_steps", "decode_batch_size", "gamma", "novel_words", "query"}
 
 
-def folder_name(config: Config, checkpoint: Checkpoint, limit: int, max_bytes: int = 0) -> str:
+def folder_name(system: System, limit: int, max_bytes: int = 0) -> str:
     """Returns the 2017 code's name, followed by the settings that it lacked."""
+    config = system.config
     file = Path(config.data_path).name
     splits = (
         split for text in (file, config.data_path) for split in ("train", "val", "test") if split in text
     )
     data = next(splits, re.sub(r"\W+", "", file.split(".")[0]) or "data")
-    number = checkpoint.path.name.removesuffix(native.SUFFIX).split("-")[-1]
     name = (
         f"decode_{data}_{config.max_enc_steps}maxenc_{config.beam_size}beam_"
-        f"{config.min_dec_steps}mindec_{config.max_dec_steps}maxdec_ckpt-{number}"
+        f"{config.min_dec_steps}mindec_{config.max_dec_steps}maxdec_{system.label}"
     )
     suffixes = [config.search] if config.search != "beam" else []
     defaults = Config().values(SearchConfig)
     usual = {setting: defaults[setting] for setting in defaults if setting not in _NO_SUFFIX}
-    usual |= {setting: getattr(checkpoint.config, setting) for setting in ("gamma", "attend_first")}
+    usual |= {setting: getattr(system.defaults, setting) for setting in ("gamma", "attend_first")}
     for setting in usual:
         if (value := getattr(config, setting)) != usual[setting]:
             suffixes.append(setting.replace("_", "") + ("" if value is True else f"-{Path(str(value)).name}"))
@@ -78,11 +76,9 @@ class Claim(NamedTuple):
             yield
 
 
-def claim(
-    folder: Path, checkpoint: Checkpoint, config: Config, records: Sequence[Record], overwrite: bool
-) -> Claim:
+def claim(folder: Path, system: System, records: Sequence[Record], overwrite: bool) -> Claim:
     """Makes `folder` this decoding's. One that the same decoding left unfinished is continued."""
-    settings, path = _settings(checkpoint, config, records), folder / decode_folder.SETTINGS_FILE
+    settings, path = _settings(system, records), folder / decode_folder.SETTINGS_FILE
     # Shards that start together take turns, so that none clears away what another has begun.
     with writing_to(folder), locked(folder / _LOCK_FILE):
         decode_folder.clear_partials(folder)
@@ -109,11 +105,9 @@ def _has_settings(path: Path, settings: dict[str, Any]) -> bool:
         return False
 
 
-def _settings(checkpoint: Checkpoint, config: Config, records: Sequence[Record]) -> dict[str, Any]:
+def _settings(system: System, records: Sequence[Record]) -> dict[str, Any]:
     """Returns all that the summaries depend on."""
-    checksum = 0
-    for name in sorted(checkpoint.weights):
-        checksum = zlib.crc32(checkpoint.weights[name].tobytes(), checksum)
+    config = system.config
     settings = config.values(SearchConfig) | {"attend_first": config.attend_first}
     del settings["decode_batch_size"]
     if config.tag_kinds:
@@ -121,36 +115,39 @@ def _settings(checkpoint: Checkpoint, config: Config, records: Sequence[Record])
         settings |= {"tagger": config.tagger, "tags": f"{zlib.crc32(tags):08x}"}
     if not all(record.tokenized for record in records):
         settings["form"] = "text"  # so that no folder of an older release's tokens is continued in text
-    return settings | {"weights": f"{checksum:08x}", "data": fingerprint(records)}
+    return settings | {"weights": system.fingerprint(), "data": fingerprint(records)}
 
 
 def decode_into(
     claimed: Claim,
-    summarizer: Summarizer,
+    system: System,
     records: Sequence[Record],
     indices: Sequence[int],
     keep_lines: bool = False,
 ) -> dict[str, Any]:
     """Writes these articles' files, and returns what only the decoder knows of them."""
-    tally, began = Tally(summarizer.vocab, summarizer.config), time.monotonic()
-    summaries = decoded(summarizer, [records[index] for index in indices], tally, keep_lines)
-    for index, text in zip(indices, summaries, strict=True):
+    system.start()
+    config, p_gens, began = system.config, list[float](), time.monotonic()
+    found = decoded(system, [records[index] for index in indices], config, keep_lines)
+    for index, (text, summary) in zip(indices, found, strict=True):
         claimed.write_summary(index, text, scored_references(records[index]))
-    return {"p_gen": tally.mean_p_gen(), "seconds_per_article": (time.monotonic() - began) / len(indices)}
+        if config.faithful == "free" and not summary.chosen:
+            p_gens += summary.p_gen.tolist()
+    seconds = time.monotonic() - began
+    return {"p_gen": fmean(p_gens) if p_gens else None, "seconds_per_article": seconds / len(indices)}
 
 
 def decoded(
-    summarizer: Summarizer, records: Sequence[Record], tally: Tally, keep_lines: bool = False
-) -> Iterator[str]:
-    """Yields each summary as --mode=summarize writes it, but with a sentence a line unless `keep_lines`."""
-    batch_size = summarizer.config.decode_batch_size
-    with closing(ProgressBar(search_that_runs(summarizer.config) or "selector", "article")) as bar:
-        for done, (record, summary) in enumerate(summarizer.pairs(records), start=1):
-            tally.add(summary)
-            if record.tokenized and "." in summary.tokens and not (summary.chosen or keep_lines):
-                yield as_lines(split_at_full_stops(summary.tokens))  # the 2017 code's files, byte for byte
+    system: System, records: Sequence[Record], config: Config, keep_lines: bool = False
+) -> Iterator[tuple[str, Summary]]:
+    """Yields each summary with its text as it is scored: a sentence a line, unless `keep_lines`."""
+    search = system.search(config)
+    with closing(ProgressBar(search or Path(system.name).stem, "article")) as bar:
+        for done, (record, summary) in enumerate(system.summarize(records, config), start=1):
+            if search and record.tokenized and "." in summary.tokens and not (summary.chosen or keep_lines):
+                text = as_lines(split_at_full_stops(summary.tokens))  # the 2017 code's files, byte for byte
             else:
-                yield as_scored(summary.summary, keep_lines)
-            if done % batch_size == 0 or done == len(records):
+                text = as_scored(summary.summary, keep_lines)
+            yield text, summary
+            if done % config.decode_batch_size == 0 or done == len(records):
                 bar.show(done, len(records))
-    tally.report()

@@ -7,46 +7,42 @@ from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
 
-from pgbidir.checkpoint.contents import Checkpoint
 from pgbidir.checkpoint.folder import CheckpointFolder
-from pgbidir.checkpoint.settings import config_for_use
-from pgbidir.config import Flags
 from pgbidir.data.texts import references_of, tokens_of
 from pgbidir.documents import Record
 from pgbidir.files import write_text
-from pgbidir.summarizer import Summarizer
 from pgbidir.summary import Summary
+from pgbidir.systems.system import System
 from pgbidir.text.tokenizer import split_tokens
 
 _SECONDS_PER_CHECKPOINT = 60
 
 
 def watch(
-    checkpoints: Iterable[Checkpoint],
-    flags: Flags,
-    records: Sequence[Record],
-    path: Path,
-    latest: CheckpointFolder,
+    systems: Iterable[System], records: Sequence[Record], path: Path, latest: CheckpointFolder
 ) -> Iterator[dict[str, Any]]:
-    """Decodes the data once with each checkpoint, but moves on after a minute if there is a newer one."""
+    """Decodes the data once with each system, but moves on after a minute if there is a newer checkpoint."""
     place = 0
-    for checkpoint in checkpoints:
-        newest, summarizer = latest.newest(), Summarizer(checkpoint, config_for_use(checkpoint, flags))
-        began = time.monotonic()
-        for record, summary in summarizer.pairs(islice(cycle(records), place, place + len(records))):
+    for system in systems:
+        newest = latest.newest()
+        system.start()
+        began, rest = time.monotonic(), islice(cycle(records), place, place + len(records))
+        for record, summary in system.summarize(rest, system.config):
             place = (place + 1) % len(records)
-            if summary.source:
-                yield _show(summarizer, record, summary, path)
+            if summary.source or summary.tokens:
+                yield _show(system, record, summary, path)
             if time.monotonic() - began > _SECONDS_PER_CHECKPOINT and latest.newest() != newest:
                 break
 
 
-def _show(summarizer: Summarizer, record: Record, summary: Summary, path: Path) -> dict[str, Any]:
+def _show(system: System, record: Record, summary: Summary, path: Path) -> dict[str, Any]:
     """Writes the visualizer's file. An unknown word is __word__, or !!__word__!! if it cannot be copied."""
-    config, vocab = summarizer.config, summarizer.vocab
+    config, vocab = system.config, system.vocab
 
     def marked(word: str, out_of_reach: bool = False) -> str:
-        return word if word in vocab else f"!!__{word}__!!" if out_of_reach else f"__{word}__"
+        return (
+            word if vocab is None or word in vocab else f"!!__{word}__!!" if out_of_reach else f"__{word}__"
+        )
 
     article = [marked(word) for word in tokens_of(record.article, record.tokenized, config.tokenizer)]
     reference = split_tokens(next(iter(references_of(record, config.tokenizer)), ""))
@@ -60,7 +56,8 @@ def _show(summarizer: Summarizer, record: Record, summary: Summary, path: Path) 
     }
     if config.pointer_gen:
         data["p_gens"] = summary.p_gen[:, None].tolist()
-    write_text(path, json.dumps(data))
+    if system.has_details:
+        write_text(path, json.dumps(data))
     return {"article": " ".join(article), "reference": abstract, "summary": " ".join(summary.tokens)}
 
 

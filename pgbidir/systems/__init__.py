@@ -1,1 +1,1 @@
-"""What summarizes: the selector, a generator and a baseline, each behind the one interface of `system.py`."""
+"""What summarizes: a trained model or a baseline, each behind the one interface of `system.py`."""

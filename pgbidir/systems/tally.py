@@ -19,7 +19,7 @@ class Tally:
 
     def __init__(self, vocab: Vocab, config: Config) -> None:
         self.vocab, self.config = vocab, config
-        self._counts: dict[str, float] = defaultdict(int)
+        self._counts: dict[str, int] = defaultdict(int)
         self._sample: dict[tuple[str, ...], tuple[str, ...]] = {}  # summaries by their articles
 
     def add(self, summary: Summary) -> None:
@@ -34,13 +34,9 @@ class Tally:
         if is_extract:  # the decoder wrote none of it, and has not been run
             return
         counts["steps"] += len(summary.p_gen)
-        counts["p_gen"] += float(summary.p_gen.sum())
         counts["unk"] += summary.tokens.count(SPECIAL_WORDS[UNK])
         if summary.source and len(self._sample) < _SAMPLE:
             self._sample[summary.source] = summary.tokens
-
-    def mean_p_gen(self) -> float | None:
-        return self._counts["p_gen"] / self._counts["steps"] if self._counts["steps"] else None
 
     def report(self, of_cuts: bool = True) -> None:
         counts = self._counts

@@ -15,6 +15,7 @@ from pgbidir.data.vocab import Vocab
 from pgbidir.documents import write_bin
 from pgbidir.evaluation import decode_folder
 from pgbidir.jobs.decoding import claim, folder_name
+from pgbidir.systems.trained import Trained
 
 NAME = "decode_test_80maxenc_4beam_8mindec_30maxdec_ckpt-994"
 FEW = 4
@@ -151,20 +152,20 @@ def test_the_visualizers_file_has_the_2017_shapes(cli, flags, shared):
 )
 def test_folder_names(tmp_path, settings, data, suffix):
     checkpoint = Checkpoint(Config(), Vocab([]), {}, path=tmp_path / "model.ckpt-7.pgb")
-    name = folder_name(Config(**{"search": "beam"} | settings), checkpoint, 0)
+    name = folder_name(Trained(checkpoint, Config(**{"search": "beam", "bidirectional": True} | settings)), 0)
     assert name == f"decode_{data}_400maxenc_4beam_35mindec_100maxdec_ckpt-7{suffix}"
 
 
 def test_a_folder_begun_before_a_setting_existed_is_continued_at_its_default_only(tmp_path):
     checkpoint, path = Checkpoint(Config(), Vocab([]), {}), tmp_path / decode_folder.SETTINGS_FILE
-    claim(tmp_path, checkpoint, Config(), [], overwrite=False)
+    claim(tmp_path, Trained(checkpoint, Config()), [], overwrite=False)
     settings = json.loads(path.read_text())
     for name in ("faithful", "sentences", "words", "ratio", "max_enc_sentences"):
         del settings[name]
     path.write_text(json.dumps(settings))
-    claim(tmp_path, checkpoint, Config(), [], overwrite=False)
+    claim(tmp_path, Trained(checkpoint, Config()), [], overwrite=False)
     with pytest.raises(UserError, match="other settings"):
-        claim(tmp_path, checkpoint, Config(sentences=2), [], overwrite=False)
+        claim(tmp_path, Trained(checkpoint, Config(sentences=2)), [], overwrite=False)
 
 
 @pytest.mark.parametrize(("faithful", "searches"), [("whole", False), ("free", True)])

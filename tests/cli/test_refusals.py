@@ -56,7 +56,7 @@ MISTAKES = {
     "--mode=score --references=prose": "needs --predictions",
     "--mode=compare --data_path=data.bin": "needs --systems",
     "--mode=compare --data_path=data.bin --systems=lead3,lead3": "twice",
-    "--mode=compare --data_path=data.bin --systems=lead3:beam_size=2": "takes flags: give just lead3",
+    "--mode=summarize --data_path=data.bin --checkpoint=oracle": "oracle chooses by the references",
     "--mode=compare --data_path=data.bin --systems=model.pgb,gone": "gone: no such checkpoint",
     "--mode=compare --data_path=data.bin --systems=model.pgb:beam=2": "--beam is not a flag",
     f"--mode=convert {MODEL}": "needs --output",

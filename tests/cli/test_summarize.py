@@ -77,10 +77,10 @@ def test_a_late_bad_record_loses_no_earlier_summary(summarize, stdin):
     [(3, {}, False), (4, {}, True), (3, {"tuned": True}, True), (3, {"decode_batch_size": 2}, True)],
 )
 def test_a_few_articles_are_not_kept_waiting_for_the_compiler(cli, stdin, monkeypatch, count, flags, tuned):
-    def refuse(checkpoint, config):
-        raise UserError(f"tuned={config.tuned}")
+    def refuse(system):
+        raise UserError(f"tuned={system.config.tuned}")
 
-    monkeypatch.setattr("pgbidir.cli.modes.summarize.Summarizer", refuse)
+    monkeypatch.setattr("pgbidir.systems.trained.Trained.start", refuse)
     stdin("\n".join(ARTICLES[:count]))
     assert cli("--line_per_article", mode="summarize", **flags).refusal == f"error: tuned={tuned}"
 

@@ -3,7 +3,7 @@
 import pytest
 
 from pgbidir.evaluation import decode_folder
-from pgbidir.summarizer import Summarizer
+from pgbidir.systems.trained import Trained
 from tests import toys
 
 
@@ -19,12 +19,12 @@ def meanwhile(monkeypatch):
     def arrange(second):
         outcomes = []
 
-        def overtaken(summarizer, records):
+        def overtaken(system, records, config):
             monkeypatch.undo()
             outcomes.append(second())
-            return summarizer.pairs(records)
+            return system.summarize(records, config)
 
-        monkeypatch.setattr(Summarizer, "pairs", overtaken)
+        monkeypatch.setattr(Trained, "summarize", overtaken)
         return outcomes
 
     return arrange

@@ -18,6 +18,7 @@ from pgbidir.data.examples import number_source
 from pgbidir.documents import read_corpus
 from pgbidir.special import START
 from pgbidir.summarizer import Summarizer
+from pgbidir.systems.trained import Trained
 from pgbidir.text.tokenizer import split_tokens
 from pgbidir.training.device import device_kernels
 from pgbidir.training.step import Step
@@ -123,7 +124,7 @@ def test_one_adagrad_step(case):
 
 
 def test_beam_searches(case):
-    pairs = Summarizer(case.checkpoint, case.config).pairs(case.records)
+    pairs = Summarizer(Trained(case.checkpoint, case.config)).pairs(case.records)
     for (_, summary), expected in zip(pairs, case.expected["decoded"], strict=True):
         stopped = len(summary.log_probs) > len(summary.tokens)
         assert [*summary.tokens, *["[STOP]"] * stopped] == expected["tokens"]

@@ -8,22 +8,16 @@ from contextlib import ExitStack
 from itertools import chain
 from typing import Any
 
-from pgbidir import bundled
-from pgbidir.baselines.simple import baseline, names_baseline
-from pgbidir.checkpoint.settings import config_for_search, search_that_runs
 from pgbidir.cli.command import Command, Result
-from pgbidir.cli.sources import checkpoint_or_default, guard_outputs
-from pgbidir.config import Flags, ReadConfig, SearchConfig, settings_of
-from pgbidir.config.summary import NO_LENGTH
+from pgbidir.cli.sources import guard_outputs, system_of
+from pgbidir.config import Flags, ReadConfig
 from pgbidir.documents import Record, in_batches, read_corpus
 from pgbidir.documents.tabular.writers import table_writer
 from pgbidir.errors import UserError
 from pgbidir.evaluation.report import Report
 from pgbidir.files import sole_writer
-from pgbidir.summarizer import Summarizer
 from pgbidir.summary import Summary
-from pgbidir.systems.tally import Tally
-from pgbidir.text.tokenizer import split_tokens
+from pgbidir.systems.system import Pairs
 
 log = logging.getLogger(__name__)
 
@@ -48,64 +42,39 @@ def run_summarize(command: Command, flags: Flags) -> Iterator[Result]:
         log.info("Reading from the terminal: Ctrl-D ends the input")
         if "decode_batch_size" not in flags.typed:
             flags = flags.replace(decode_batch_size=1)  # so that each line gets its answer at once
-    summarize = _by_baseline if names_baseline(command.checkpoint) else _by_model
     with ExitStack() as held:
         for path in outputs.values():
             held.enter_context(sole_writer(path, is_file=True))
         table = held.enter_context(table_writer(outputs["output"])) if command.output else None
-        for record, summary in summarize(chain.from_iterable(sources), command, flags):
+        for record, summary in _summaries(chain.from_iterable(sources), command, flags):
             if table:
                 table.add(record, summary.summary)
             else:
                 yield _result(command, record, summary, flags["together"])
 
 
-def _by_baseline(
-    records: Iterator[Record], command: Command, flags: Flags
-) -> Iterator[tuple[Record, Summary]]:
-    name = command.checkpoint
-    if command.report or command.details or command.n_best > 1:
-        raise UserError(f"{name} has no attention and no runners-up: drop --report, --details and --n_best")
-    if flags["query"] or flags["together"]:
+def _summaries(records: Iterator[Record], command: Command, flags: Flags) -> Pairs:
+    """Loads the system and summarizes the records. At their end it writes the report."""
+    system = system_of(command, flags)
+    config = system.config
+    if not system.has_details and (command.report or command.details or command.n_best > 1):
         raise UserError(
-            f"{name} reads one article's start, and no query: drop --query and --together, or --checkpoint"
+            f"{system.name} has no attention and no runners-up: drop --report, --details and --n_best"
         )
-    of_models = {field.name for field in settings_of(SearchConfig)} - {"decode_batch_size"}
-    if unread := [flag for flag in flags.typed if flag in of_models]:
-        cure = (
-            "set its length by a number after its name, as in lead2 or topiary60"
-            if unread[0] in NO_LENGTH
-            else "drop the flag, or name a model with --checkpoint"
-        )
-        log.warning(f"--{unread[0]} has no effect on {name}: {cure}")
-    summarize = baseline(name, flags["tagger"], command.max_bytes)
-    for record in records:
-        text = summarize(record)
-        yield record, Summary(text, tuple(split_tokens(text)))
-
-
-def _by_model(records: Iterator[Record], command: Command, flags: Flags) -> Iterator[tuple[Record, Summary]]:
-    """Loads the model and summarizes the records. At their end it warns, and writes the report."""
-    checkpoint = checkpoint_or_default(command, flags)
-    config = config_for_search(checkpoint, flags)
-    if search_that_runs(config) is None:
+    if system.search(config) is None:
         config = config.fitted(beam_size=max(config.beam_size, command.n_best))  # it bounds the alternatives
     elif command.n_best > config.beam_width:
         log.warning(f"--n_best={command.n_best} is more than the search keeps: use a wider --beam_size")
     records, are_few = _peeked(records, config.decode_batch_size)
     if are_few and config.origin("tuned") != "typed":
         config = config.fitted(tuned=False)
-    summarizer = Summarizer(checkpoint, config)
-    tally = Tally(checkpoint.vocab, config)
-    report = Report(summarizer.config, set(checkpoint.vocab.words), summarizer.likeliest_words)
-    for record, summary in summarizer.pairs(records):
-        tally.add(summary)
+    system.config = config
+    system.start()
+    report = Report(config, set(system.vocab.words) if system.vocab else None, system.likeliest_words)
+    for record, summary in system.summarize(records, config):
         if command.report:
             report.add(record, summary)
         yield record, summary
-    # Most news is longer than the shipped models' decoder reads, as their card says, so that is no news.
-    limited = bool({"max_enc_steps", "max_enc_sentences"} & {*flags.typed})
-    tally.report(of_cuts=limited or not bundled.ships(checkpoint.path))
     if command.report:
         report.write(command.path("report"))
 
