@@ -17,15 +17,15 @@ from pgbidir.selecting.network import SelectorScores
 from pgbidir.selecting.scoring import ARTICLE
 from pgbidir.selecting.search import Found, Limits, Table, search
 
-SHORTLIST = 12  # sentences that a summary of natural length is chosen from; each that is asked for adds two
+SHORTLIST = 16  # sentences that a summary of natural length is chosen from; each that is asked for adds two
 POINTS = 2  # sentences that are offered beside them, as the likeliest to make the point
 MOST = 5  # sentences in an article's summary of natural length
 USUAL = 3  # the same, from a model that scores no words
 STRETCH = 24  # sentences that one search chooses, at the most
 WORDS_PER_SENTENCE = 20  # only to guess how many sentences a limit in words will take
-POINT = 0.02  # of expected F1, which a summary loses if its first sentence is e times less likely the point
-OPENING = 7.5  # the logarithm of how much likelier the opening is the point, for an --opening_bonus of 1
-REFERENCE_SHARE = 1.0  # of the reference's expected length, in F1's divisor; more gives longer summaries
+POINT = 0.03  # of expected F1, which a summary loses if its first sentence is e times less likely the point
+OPENING = 12.0  # the logarithm of how much likelier the opening is the point, for an --opening_bonus of 1
+REFERENCE_SHARE = 0.9  # of the reference's expected length, in F1's divisor; more gives longer summaries
 REPETITION = 0.6  # a unit repeats another that has more than this share of its bigrams
 MOST_KEPT = 0.9  # of a word's worth, once it has been said
 
