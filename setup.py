@@ -27,6 +27,7 @@ setup(
         "chardet>=7.8",
         "filelock>=3.24.3",
         "keras>=3.12,<3.17",  # models/base.py uses two of its private names
+        "loky>=3.5",
         "lxml>=6.0",
         "markdown-it-py>=3.0",
         "mdit-py-plugins>=0.4",

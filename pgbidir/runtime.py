@@ -15,6 +15,7 @@ import signal
 import sys
 import tempfile
 import threading
+import time
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -76,7 +77,7 @@ def beside_import(work: Callable[[], None]) -> None:
     import multiprocessing
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, wait
 
-    with ProcessPoolExecutor(1, multiprocessing.get_context("fork"), follow_parent) as pool:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("fork"), follow_parent, (os.getpid(),)) as pool:
         done = pool.submit(work)
         try:
             if not wait([done], timeout=0.5).done:  # most bad files are refused by then
@@ -92,14 +93,17 @@ def beside_import(work: Callable[[], None]) -> None:
             raise
 
 
-def follow_parent() -> None:
+def follow_parent(pid: int) -> None:
     """Makes a child process leave Ctrl-C to its parent, and end if that is killed."""
     import multiprocessing
 
     def exit_after_parent() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
+        if sys.platform == "win32" and (parent := multiprocessing.parent_process()):
+            parent.join()  # an orphan there keeps its parent's number
+        else:
+            while os.getppid() == pid:
+                time.sleep(0.2)
+        os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=exit_after_parent, daemon=True).start()

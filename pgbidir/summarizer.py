@@ -27,7 +27,9 @@ Article = str | Document | os.PathLike[str]
 
 _FILE_NAME = re.compile(r"(?![/\\]{2}).{1,1000}")
 _FIXED_ON_LOADING = ("tokenizer", "shortlist", "precision")
-_PER_CALL = {"tokenized", *(field.name for field in settings_of(SearchConfig))}.difference(_FIXED_ON_LOADING)
+_PER_CALL = {"tokenized", "workers", *(field.name for field in settings_of(SearchConfig))}.difference(
+    _FIXED_ON_LOADING
+)
 
 
 class Summarizer:
@@ -86,10 +88,12 @@ class Summarizer:
 
     def stream(self, texts: Article | Iterable[Article], **settings: Any) -> Iterator[Summary]:
         """Yields what `summarize` returns, with its details, reading `decode_batch_size` articles ahead."""
-        return (summary for _, summary in self._results(texts, settings))
+        return (summary for _, summary in self._results(texts, settings, is_live=True))
 
-    def _results(self, texts: object, settings: dict[str, Any]) -> Pairs:
+    def _results(self, texts: object, settings: dict[str, Any], is_live: bool = False) -> Pairs:
         config = self._for_call(settings) if settings else self.config
+        if is_live and not config.workers:  # they would read further ahead
+            config = config.fitted(workers=1)
         articles = enumerate(in_order("texts", texts))
         records = (record for article in articles for record in _records(*article, config))
         yield from self.system.summarize(records, config)

@@ -81,6 +81,10 @@ class Summary:
             vars(self).setdefault("_pending", {})[name] = compute, names
         return self
 
+    def _computed(self) -> dict[str, Any]:
+        """Returns the fields that are not deferred, or have been read."""
+        return {name: value for name, value in vars(self).items() if name != "_pending"}
+
     if not TYPE_CHECKING:  # where it would make any misspelled attribute pass
 
         def __getattr__(self, name: str) -> Any:

@@ -10,8 +10,6 @@ import pytest
 from pgbidir import UserError, files
 from pgbidir.checkpoint.folder import CheckpointFolder
 from pgbidir.cli import main
-from pgbidir.data import tokenizing
-from pgbidir.documents import Record
 from tests.checkpoint import samples
 
 
@@ -45,12 +43,6 @@ def test_replacing_waits_for_a_reader_but_not_for_ever(tmp_path, monkeypatch):
     in_use(monkeypatch, "replace", bool)
     with pytest.raises(UserError, match="in use"):
         files.write_text(tmp_path / "list", "newer")
-
-
-def test_no_pool_has_more_than_61_workers(monkeypatch):
-    monkeypatch.setattr(tokenizing, "_cores", lambda: 128)
-    monkeypatch.setattr(tokenizing, "_in_processes", lambda batches, style, workers: [workers])
-    assert list(tokenizing.tokenize_all([Record("a", (), "", False)] * 500, "ptb")) == [61]
 
 
 def test_a_closed_pipe_is_not_a_full_disk(monkeypatch, tmp_path, capsys):

@@ -254,4 +254,10 @@ class LocalConfig(Section, modes="train"):
     tuned: bool = setting(
         True, "Use the tuned code path; off, its plain twin gives the same results.", modes=_RUNNING_MODES
     )
+    workers: int = setting(
+        0,
+        "Processes that share a large batch; 0 is one for each core.",
+        least=0,
+        modes="summarize decode compare prepare",
+    )
     debug: bool = setting(False, "Stop at the first tensor that is not finite, and name it.")

@@ -62,6 +62,7 @@ def prepare(
     style: str,
     vocab_size: int,
     chunk_size: int,
+    workers: int,
     guard: Callable[[list[Path]], None],
 ) -> dict[str, int]:
     """Writes the files, and counts each part's examples and `vocab`'s words.
@@ -71,9 +72,9 @@ def prepare(
     with _staging(folder, guard) as stage, tempfile.TemporaryFile(dir=stage) as file:
         # The parts and their order are known only after the last record, so the text waits on disk.
         spool = Spool(file)
-        parts = split(_fill(spool, records, style))
+        parts = split(_fill(spool, records, style, workers))
         first_of_validation = len(spool)
-        _fill(spool, validation, style)
+        _fill(spool, validation, style, workers)
         parts["val"] += range(first_of_validation, len(spool))
         for part, rows in parts.items():
             _write_chunks(stage, part, spool, rows, chunk_size)
@@ -85,10 +86,13 @@ def prepare(
     return {part: len(rows) for part, rows in parts.items()} | {"words": len(words)}
 
 
-def _fill(spool: Spool, records: Iterable[Record], style: str) -> list[str]:
+def _fill(spool: Spool, records: Iterable[Record], style: str, workers: int) -> list[str]:
     """Returns the records' names. Empty records stay, as in the original data, so that no other one moves."""
     names, empty, several = [], 0, 0
-    with closing(ProgressBar("tokenizing", "record")) as bar, closing(tokenize_all(records, style)) as texts:
+    with (
+        closing(ProgressBar("tokenizing", "record")) as bar,
+        closing(tokenize_all(records, style, workers)) as texts,
+    ):
         for text in texts:
             spool.append(text)
             names.append(text.name)

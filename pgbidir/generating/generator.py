@@ -110,7 +110,7 @@ class Generator:
             )
             for record, passage in batch
         ]
-        return sources, self._networks.stepper(config.max_enc_steps, beam_size).directions(
+        return sources, self._networks.stepper(len(sources), config.max_enc_steps, beam_size).directions(
             [source.ids for source in sources],
             [self._source_features(passage, config) for _, passage in batch],
             [source.copy_mask for source in sources if source.copy_mask is not None],

@@ -1,12 +1,12 @@
 """A checkpoint's networks, each run in NumPy or in TensorFlow."""
 
+import math
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pgbidir import bundled
 from pgbidir.checkpoint.contents import Checkpoint
 from pgbidir.config import Config
 from pgbidir.generating import numpy_model
@@ -15,25 +15,40 @@ from pgbidir.runtime import import_tensorflow
 from pgbidir.selecting import arrays, network
 from pgbidir.selecting.features import Tokens
 from pgbidir.selecting.network import SelectorScores
+from pgbidir.special import START
 
 if TYPE_CHECKING:
     from pgbidir.generating.stepping import Stepper
 
 
-class Networks:
-    """Runs our selector and the shipped decoders in NumPy, which starts at once, and the rest in TensorFlow.
+_SMALL = 5_000_000  # weights; up to here NumPy searches as fast as TensorFlow
+_FEW = 16  # articles that NumPy searches at any size, in about the time that TensorFlow takes to start
 
-    The two agree only to rounding, so a user's decoders stay where their outputs came from.
+
+class Networks:
+    """Runs our selector and the papers' pointer-generators in NumPy, and the rest in TensorFlow.
+
+    A large generator moves to TensorFlow once it has enough articles to repay the start. The two agree to
+    rounding.
     """
 
     def __init__(self, checkpoint: Checkpoint, config: Config) -> None:
         self._checkpoint, self.config, self.vocab = checkpoint, config, checkpoint.vocab
         self.generates, self.selects = MODELS[config.model].generates, MODELS[config.model].selects
         self._steppers: dict[tuple[int, int], Stepper] = {}
-        self._in_numpy = bundled.ships(checkpoint.path) and numpy_model.supports(config)
         self._has_our_selector = config.model in ("selector", "bottom_up")
-        if not self._in_numpy and not self._has_our_selector:
+        self._has_twin = numpy_model.supports(config) and _can_step(checkpoint, config)
+        own = (one.size for name, one in checkpoint.weights.items() if not name.startswith("selector/"))
+        self._left_to_numpy = (math.inf if sum(own) <= _SMALL else _FEW) if self._has_twin else 0
+        if not self._has_twin and not self._has_our_selector:
             _ = self.model  # so that weights that do not fit are refused on loading
+
+    def stays_in_numpy(self, writes: bool) -> bool:
+        """Tells whether no number of articles starts TensorFlow. `writes` is for --faithful=free."""
+        generates = self.generates and (writes or not self.selects)
+        return (self._has_our_selector or not self.selects) and (
+            not generates or self._left_to_numpy == math.inf
+        )
 
     @cached_property
     def model(self) -> Any:
@@ -43,9 +58,10 @@ class Networks:
 
         return restore_model(self._checkpoint, self.config)
 
-    def stepper(self, positions: int, beam_size: int) -> "Stepper | numpy_model.NumpyStepper":
+    def stepper(self, articles: int, positions: int, beam_size: int) -> "Stepper | numpy_model.NumpyStepper":
         """Returns the generator behind the searches' seam. What is compiled for these sizes is kept."""
-        if self._in_numpy:
+        self._left_to_numpy -= articles
+        if self._left_to_numpy >= 0:
             return numpy_model.NumpyStepper(self.weights(), self.config)
         if (positions, beam_size) not in self._steppers:
             model = self.model  # first, for it starts TensorFlow
@@ -84,3 +100,13 @@ class Networks:
             return tf.nest.map_structure(lambda one: None if one is None else one.numpy(), scores)
 
         return score
+
+
+def _can_step(checkpoint: Checkpoint, config: Config) -> bool:
+    """Tries the weights in NumPy. Those that do not fit are left to the Keras model, which names them."""
+    try:
+        for direction in numpy_model.NumpyStepper(checkpoint.weights, config).directions([[START]]):
+            log_probs, *_ = direction.step(np.array([[START]]), direction.start)
+    except (KeyError, ValueError):
+        return False
+    return log_probs.shape[-1] == config.vocab_size + config.pointer_gen

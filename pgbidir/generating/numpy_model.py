@@ -1,46 +1,50 @@
-"""The pointer-generator's encoder and step in NumPy, so that the shipped models need no TensorFlow.
+"""The pointer-generator's encoder and step in NumPy, which starts without the wait for TensorFlow.
 
 It is the twin of `models/pointer_generator.py` behind `stepping.Stepper`, and a test holds the two equal.
 Shapes: B articles in the batch, A of them still searched, K hypotheses for each, S source positions,
-V words in the vocabulary, E the width of an embedding, H of a state, and D = 2H of an encoder's output.
+V words in the vocabulary, E the width of an embedding, H of a state, and D of what a decoder attends to.
 """
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from pgbidir.config import NetworkConfig
 from pgbidir.data.examples import pad_sources
 from pgbidir.search import Direction, State, Trace
-from pgbidir.special import UNK
+from pgbidir.special import IMPOSSIBLE, UNK
 
 Weights = Mapping[str, np.ndarray]  # by the names that checkpoints use
 
 _ARCHITECTURE = {
-    "cell": "lstm",
-    "encoder_layers": 1,
-    "attention": "global",
-    "pointer_kind": "soft",
-    "features": "",
-    "wiring": "both",
-    "share_projection": False,
-    "attend_first": False,
-    "uses_shortlist": False,
-    "precision": "float32",
+    "model": ("pointer_generator", "bottom_up"),
+    "cell": ("lstm",),
+    "encoder_layers": (1,),
+    "attention": ("global",),
+    "pointer_kind": ("soft", "none"),
+    "features": ("",),
+    "uses_shortlist": (False,),
+    "precision": ("float32",),
 }
 
 
 def supports(config: NetworkConfig) -> bool:
     """Tells whether `NumpyStepper` computes what the Keras model of these settings does."""
-    return all(getattr(config, name) == value for name, value in _ARCHITECTURE.items())
+    return all(getattr(config, name) in values for name, values in _ARCHITECTURE.items())
+
+
+class _Encoded(NamedTuple):
+    values: np.ndarray  # [B, S, D]
+    c: np.ndarray  # [B, D] the final state
+    h: np.ndarray  # [B, D]
 
 
 class NumpyStepper:
     """Puts a checkpoint's weights behind the `step` seam that the searches use."""
 
     def __init__(self, weights: Weights, config: NetworkConfig) -> None:
-        self._weights = weights
-        self._decoders = ("forward", "backward") if config.bidirectional else ("forward",)
+        self._weights, self._config = weights, config
 
     def directions(
         self,
@@ -57,24 +61,26 @@ class NumpyStepper:
         """
         source, lengths, _ = pad_sources(sources, (None,), len(sources), max(map(len, sources)))
         copy_mask = padded_masks(copy_masks, *source.shape) if copy_masks else None
-        values, final = self._encode(source, lengths)
+        names = ("forward", "backward") if self._config.bidirectional else ("forward",)
         decoders = [
-            _Decoder(self._weights, name, source, lengths, values, copy_mask) for name in self._decoders
+            _Decoder(self._weights, self._config, name, (source, lengths, copy_mask), encoded)
+            for name, encoded in zip(names, self._encode(source, lengths), strict=False)
         ]
-        return [Direction(decoder.start(*final), decoder.step, decoder.recall) for decoder in decoders]
+        return [Direction(decoder.start(), decoder.step, decoder.recall) for decoder in decoders]
 
-    def _encode(self, source: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
-        """Returns the outputs [B, S, D] of both directions, and their final c and h, each [B, D]."""
+    def _encode(self, source: np.ndarray, lengths: np.ndarray) -> list[_Encoded]:
+        """Returns what the forward and the backward decoder read, as `layers.encoder.wired` does."""
         embedded, rows = _embed(self._weights, source), np.arange(len(source))
         # Padding stays at the end of a reversed article too, so that no cell meets it before a word.
         flip = rows[:, None], (lengths[:, None] - 1 - np.arange(source.shape[1])) % source.shape[1]
-        forward = self._scan("encoder/forward", embedded)
-        backward = self._scan("encoder/backward", embedded[flip])
-        final = [
-            np.hstack([forward[part, rows, lengths - 1], backward[part, rows, lengths - 1]])
-            for part in (0, 1)
-        ]
-        return np.concatenate([forward[1], backward[1][flip]], axis=-1), final
+        ahead, back = self._scan("encoder/forward", embedded), self._scan("encoder/backward", embedded[flip])
+        forward = _Encoded(ahead[1], *ahead[:, rows, lengths - 1])
+        backward = _Encoded(back[1][flip], *back[:, rows, lengths - 1])
+        if self._config.wiring == "both":
+            return [_Encoded(*(np.concatenate(pair, -1) for pair in zip(forward, backward, strict=True)))] * 2
+        if self._config.wiring == "crossed":
+            return [backward._replace(values=forward.values), forward._replace(values=backward.values)]
+        return [backward, forward] if self._config.wiring == "rev" else [forward, backward]
 
     def _scan(self, cell: str, inputs: np.ndarray) -> np.ndarray:
         """Runs an LSTM from a zero state over inputs [B, S, E], and returns every c and h [2, B, S, H]."""
@@ -91,32 +97,38 @@ class _Decoder:
     """One decoder, bound to a batch of encoded articles."""
 
     def __init__(
-        self,
-        weights: Weights,
-        name: str,
-        source: np.ndarray,  # [B, S]
-        lengths: np.ndarray,  # [B]
-        values: np.ndarray,  # [B, S, D]
-        copy_mask: np.ndarray | None,  # [B, S]
+        self, weights: Weights, config: NetworkConfig, name: str, articles: tuple, encoded: _Encoded
     ) -> None:
-        self._all, self._source, self._lengths, self._values = weights, source, lengths, values
+        """`articles` are the source [B, S], its lengths [B], and the copy mask [B, S] or None."""
+        self._source, self._lengths, self._copy_mask = articles
+        self._all, self._config, self._encoded = weights, config, encoded
+        self._attends_first = config.attend_first and name == "forward"
         self._own = {
             key.removeprefix(f"{name}/"): weights[key] for key in weights if key.startswith(f"{name}/")
         }
-        self._features, self._copy_mask = _product(values, self._own["attention/w_h"]), copy_mask
-        self._words = self._own.get("projection/kernel", weights["embedding/embeddings"])  # [V, E or H]
+        self._features = _product(encoded.values, self._own["attention/w_h"])
+        projection = f"{'forward' if config.share_projection else name}/projection"
+        self._words = weights["embedding/embeddings" if config.tie_embedding else f"{projection}/kernel"]
+        self._bias = weights[f"{projection}/bias"]
 
-    def start(self, final_c: np.ndarray, final_h: np.ndarray) -> State:
-        c, h = (np.maximum(self._dense(*pair), 0) for pair in (("bridge_c", final_c), ("bridge_h", final_h)))
-        arrays = c, h, np.zeros_like(final_h), np.zeros(self._source.shape, np.float32)
-        return State(np.arange(len(c)), tuple(array[:, None] for array in arrays))
+    def start(self) -> State:
+        _, c, h = self._encoded
+        articles, context, coverage = np.arange(len(c)), np.zeros_like(h), np.zeros(self._source.shape, "f4")
+        if self._config.wiring == "both":
+            c, h = (np.maximum(self._dense(*pair), 0) for pair in (("bridge_c", c), ("bridge_h", h)))
+        c, h, context, coverage = (array[:, None] for array in (c, h, context, coverage))
+        if self._attends_first:
+            coverage, context = self._attend(articles, self._dense("attention/query", c, h), coverage)
+        return State(articles, (c, h, context, coverage))
 
     def step(self, last_ids: np.ndarray, state: State) -> tuple[np.ndarray, State, Trace]:
         c, h, context, coverage = state.arrays
         x = self._dense("input", _embed(self._all, last_ids), context)
         c, h = _lstm(self._dense("cell", x, h), c)
         attention, context = self._attend(state.articles, self._dense("attention/query", c, h), coverage)
-        output, switch = self._dense("output", h, context), self._dense("pointer", context, c, h, x)[..., 0]
+        output, switch = self._dense("output", h, context), np.full(last_ids.shape, -IMPOSSIBLE, np.float32)
+        if self._config.pointer_gen:
+            switch = self._dense("pointer", context, c, h, x)[..., 0]
         log_probs = self._distribution(
             state.articles.repeat(last_ids.shape[1]),
             *(array.reshape(last_ids.size, *array.shape[2:]) for array in (output, switch, attention)),
@@ -139,26 +151,28 @@ class _Decoder:
         # An article at a time, since its [K, S, D] stays in a CPU's cache and the whole batch's does not.
         for row, (article, length) in enumerate(zip(articles, self._lengths[articles], strict=True)):
             hidden = self._features[article, :length] + query[row, :, None]
-            if "attention/w_c" in self._own:
+            if self._config.coverage:
                 hidden += coverage[row, :, :length, None] * self._own["attention/w_c"]
             scores = np.tanh(hidden, out=hidden) @ self._own["attention/v"]
             odds = np.exp(scores - scores.max(axis=1, keepdims=True))
             attention[row, :, :length] = odds / odds.sum(axis=1, keepdims=True)
-            context[row] = attention[row] @ self._values[article]
+            context[row] = attention[row] @ self._encoded.values[article]
         return attention, context
 
     def _distribution(
         self, articles: np.ndarray, output: np.ndarray, switch: np.ndarray, attention: np.ndarray
     ) -> np.ndarray:
-        """Returns log P [N, V + S] from output [N, E or H], switch [N] and attention [N, S] (Eq. 9)."""
+        """Returns log P [N, V + S] from switch [N] and attention [N, S] (Eq. 9); [N, V] with no pointer."""
         if self._copy_mask is not None:
             attention = masked(attention, self._copy_mask[articles])
         table = np.empty((len(output), len(self._words) + attention.shape[1]), np.float32)
         logits, table[:, len(self._words) :] = table[:, : len(self._words)], -np.inf
         np.matmul(output, self._words.T, out=logits)
-        logits += self._own["projection/bias"]
+        logits += self._bias
         logits -= logits.max(axis=1, keepdims=True)
         logits -= (np.log(np.exp(logits).sum(axis=1)) + np.logaddexp(0, -switch))[:, None]
+        if not self._config.pointer_gen:
+            return logits
         # Only the article's words leave log space, for their places to be added up.
         flat = table.reshape(-1)
         places = (np.arange(len(table))[:, None] * table.shape[1] + self._source[articles]).ravel()

@@ -23,6 +23,7 @@ from pgbidir.registry import MODELS
 from pgbidir.selecting.choosing import Length
 from pgbidir.summary import Summary
 from pgbidir.systems.extractor import Extractor
+from pgbidir.systems.sharing import across_cores
 from pgbidir.systems.system import Pairs, System
 from pgbidir.systems.tally import Tally
 from pgbidir.text.marks import without_marks
@@ -56,13 +57,19 @@ class Trained(System):
 
     def summarize(self, records: Iterable[Record], config: Config) -> Pairs:
         tally = Tally(self._checkpoint.vocab, config)
-        work = self._write if config.faithful == "free" else self._extractor.extract
-        for record, summary in work(records, config):
+        is_shared = self._networks.stays_in_numpy(config.faithful == "free") and not config.together
+        for record, summary in (
+            across_cores(self.alone, records, config) if is_shared else self.alone(records, config)
+        ):
             tally.add(summary)
             yield record, summary
         # Most news is longer than the shipped models' decoder reads, as their card says, so that is no news.
         limited = "typed" in map(config.origin, ("max_enc_steps", "max_enc_sentences"))
         tally.report(of_cuts=limited or not bundled.ships(self._checkpoint.path))
+
+    def alone(self, records: Iterable[Record], config: Config) -> Pairs:
+        """Summarizes in this process."""
+        return (self._write if config.faithful == "free" else self._extractor.extract)(records, config)
 
     def _write(self, records: Iterable[Record], config: Config) -> Pairs:
         given, records = tee(records)

@@ -8,9 +8,9 @@ from collections import Counter
 import pytest
 
 from pgbidir.config import ReadConfig
-from pgbidir.data import prepare, tokenizing
+from pgbidir.data import prepare
 from pgbidir.data.vocab import Vocab
-from pgbidir.documents import Record, read_corpus
+from pgbidir.documents import read_corpus
 from tests import toys
 
 
@@ -170,21 +170,10 @@ def test_mistakes(cli, data, tmp_path, monkeypatch, flags, message):
     assert not (tmp_path / "out").exists()
 
 
-def test_workers_keep_the_order_and_read_only_a_little_ahead(monkeypatch):
-    monkeypatch.setattr(tokenizing, "_cores", lambda: 2)
-    monkeypatch.setattr(tokenizing, "_BATCH", 3)
-    records = iter([Record(f"Item {number}.", ("It.",), "", False) for number in range(100)])
-    texts = tokenizing.tokenize_all(records, "ptb")
-    first = next(texts)
-    assert records.__length_hint__() > 80
-    assert [text.article for text in (first, *texts)] == [f"item {number} ." for number in range(100)]
-
-
-def test_the_corpus_is_not_held_in_memory(cli, tmp_path, out, monkeypatch):
-    monkeypatch.setattr(tokenizing, "_cores", lambda: 1)
+def test_the_corpus_is_not_held_in_memory(cli, tmp_path, out):
     data = write_jsonl(tmp_path / "a.jsonl", *[{"article": "x" * 5000, "summary": "y"}] * 4000)
     tracemalloc.start()
-    outcome = cli("--json", "--tokenized", mode="prepare", data_path=data, output=out)
+    outcome = cli("--json", "--tokenized", "--workers=1", mode="prepare", data_path=data, output=out)
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert outcome.json[0]["train"] == 4000

@@ -22,10 +22,14 @@ def found_by(stepper, config, **options):
     return [one for ones in search(problem, config.replace(search="auto")) for one in ones]
 
 
+SUPPORTED = ["baseline", "see", "rev", "crossed", "norev_shared", "both_tied"]
+
+
 @pytest.mark.parametrize(
     ("variant", "masks"),
-    [({}, []), (samples.VARIANTS["both_tied"], []), (samples.VARIANTS["both_tied"], MASKS)],
-    ids=["plain", "as shipped", "bottom-up"],
+    [(samples.VARIANTS[name], []) for name in SUPPORTED]
+    + [({"attend_first": True, "coverage": True}, []), (samples.VARIANTS["both_tied"], MASKS)],
+    ids=[*SUPPORTED, "TF1", "bottom-up"],
 )
 def test_a_search_finds_what_it_finds_on_the_keras_model(variant, masks):
     model = samples.network(**variant, min_dec_steps=2, beam_size=3)
@@ -42,7 +46,7 @@ def test_a_search_finds_what_it_finds_on_the_keras_model(variant, masks):
 
 def test_it_claims_no_other_variant():
     claimed = {name for name, settings in samples.VARIANTS.items() if supports(Config.create(**settings))}
-    assert claimed == {"see", "both_tied"}
+    assert claimed == set(SUPPORTED)
 
 
 def test_the_shipped_model_never_imports_tensorflow(pytestconfig):

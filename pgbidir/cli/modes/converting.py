@@ -23,6 +23,7 @@ def run_prepare(command: Command, flags: Flags) -> Iterator[Result]:
         _splitter(command, config, flags),
         folder,
         read_corpus(config.val_path, config, summaries=config.val_target_path) if config.val_path else (),
+        workers=flags["workers"],
         style="ptb" if flags["tokenizer"] == "auto" else flags["tokenizer"],
         vocab_size=ModelConfig(vocab_size=flags.typed.get("vocab_size", VOCAB_SIZE)).vocab_size,
         chunk_size=command.chunk_size,

@@ -3,8 +3,9 @@
 import logging
 import os
 import sys
+import time
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from itertools import chain
 from typing import Any
 
@@ -18,9 +19,11 @@ from pgbidir.evaluation.report import Report
 from pgbidir.files import sole_writer
 from pgbidir.summary import Summary
 from pgbidir.systems.system import Pairs
+from pgbidir.terminal import ProgressBar
 
 log = logging.getLogger(__name__)
 
+_LONG, _SHOWN_EVERY = 5, 32  # after so many seconds, progress is shown at every so many articles
 _WORTH_COMPILING = 4  # articles; compiling the tuned path takes a second or two, which few do not repay
 
 
@@ -42,11 +45,23 @@ def run_summarize(command: Command, flags: Flags) -> Iterator[Result]:
         log.info("Reading from the terminal: Ctrl-D ends the input")
         if "decode_batch_size" not in flags.typed:
             flags = flags.replace(decode_batch_size=1)  # so that each line gets its answer at once
+    # Workers read ahead, which a pipe may not allow, and they leave a summary's details behind.
+    if not flags["workers"] and ("-" in patterns or command.details or command.n_best > 1):
+        flags = flags.replace(workers=1)
     with ExitStack() as held:
+        bar = held.enter_context(closing(ProgressBar("summarizing", "article")))
         for path in outputs.values():
             held.enter_context(sole_writer(path, is_file=True))
         table = held.enter_context(table_writer(outputs["output"])) if command.output else None
-        for record, summary in _summaries(chain.from_iterable(sources), command, flags):
+        began, summaries = time.monotonic(), _summaries(chain.from_iterable(sources), command, flags)
+        for done, (record, summary) in enumerate(summaries, start=1):
+            # Summaries that scroll by on a terminal are progress enough.
+            if (
+                done % _SHOWN_EVERY == 0
+                and time.monotonic() - began > _LONG
+                and (table or not sys.stdout.isatty())
+            ):
+                bar.show(done, None)
             if table:
                 table.add(record, summary.summary)
             else:
