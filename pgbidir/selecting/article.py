@@ -90,7 +90,9 @@ def arranged(xp: Arrays, read: Sentences, with_headings: bool) -> tuple[Sentence
     section = xp.cumsum(xp.int32(is_first | is_marked | names_back))
     is_back = _in_any(xp, names_back, section)
     has_more = xp.sum(xp.int32(read.eligible & ~is_back)) > 0
-    is_late = xp.cumsum(sizes) * 2 > xp.sum(sizes)
+    documents = xp.maximum(read.documents, 0)
+    totals = xp.segment_sum(sizes, documents, documents[-1] + 1)
+    is_late = xp.cumsum(sizes) * 2 > xp.take(2 * xp.cumsum(totals) - totals, documents)  # in its own document
     is_back &= has_more & (
         _in_any(xp, names_back & is_marked, section) | _in_any(xp, names_back & is_late, section)
     )

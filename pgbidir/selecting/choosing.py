@@ -12,7 +12,7 @@ from pgbidir.selecting import arrays
 from pgbidir.selecting.arrays import Array, Arrays
 from pgbidir.selecting.article import MAX_CHARACTERS, Number, Sentences
 from pgbidir.selecting.features import QUERY, renumbered
-from pgbidir.selecting.needs import DANGLING, Judge
+from pgbidir.selecting.needs import DANGLING, REVERSAL, Judge
 from pgbidir.selecting.network import SelectorScores
 from pgbidir.selecting.scoring import ARTICLE
 from pgbidir.selecting.search import Found, Limits, Table, search
@@ -84,7 +84,7 @@ class Choice(NamedTuple):
 class _Progress(NamedTuple):
     stretch: Array
     left: Length  # of the length
-    said: Array  # [G] 1 for each of the article's grams that an earlier stretch has taken
+    said: Array  # how often the earlier stretches have had each word, and then each of the units' trigrams
     earlier: Array
     last: Array
     found: Found
@@ -97,14 +97,8 @@ class Chooser:
         self, xp: Arrays, read: Sentences, ids: Array, parts: Array, scores: SelectorScores, judge: Judge
     ) -> None:
         """`ids` [S] are the tokens', and `parts` [M] those that were scored apart."""
-        self.xp, self.read, self.ids, self.parts, self.scores, self.judge = (
-            xp,
-            read,
-            ids,
-            parts,
-            scores,
-            judge,
-        )
+        self.xp, self.ids, self.parts, self.scores, self.judge = xp, ids, parts, scores, judge
+        self.read = read._replace(eligible=judge.eligible())
 
     def choose(self, length: Length, opening_bonus: float, forms: Forms, number: Number) -> Choice:
         xp, read = self.xp, self.read
@@ -112,19 +106,20 @@ class Chooser:
         wanted = xp.where(length.words > 0, length.words // WORDS_PER_SENTENCE + 2, length.sentences)
         wanted = xp.minimum(wanted, xp.sum(xp.int32(read.eligible)))
         count = xp.maximum(-(-wanted // STRETCH), 1)
-        stretches = self._stretches(count, length)
-        points = self._points(opening_bonus)
-        units = forms(self._shortlist(stretches, -(-wanted // count), points, length))
+        stretches, each = self._stretches(count, length), -(-wanted // count)
+        points = self._points(opening_bonus, stretches)
+        units = forms(self._shortlist(stretches, each, points, length))
         ids = xp.int32(number(xp.concat([read.tokens, units.tokens]))[xp.size(read.tokens) :])
-        # One sentence is more of a short summary, and so is a flaw in it.
-        offer = _Offer(self, units, ids, points, USUAL / xp.float64(xp.where(wanted > 0, wanted, USUAL)))
+        # One sentence is more of a short summary, and so is a flaw in it. A stretch is scored as a summary.
+        strictness = USUAL / xp.float64(xp.where(wanted > 0, each, USUAL))
+        offer = _Offer(self, units, ids, points * xp.float64(stretches == 0), strictness)
         edges = xp.int32(xp.searchsorted(xp.take(stretches, units.sentences), xp.arange(count + 1)))
 
         def search_next(state: _Progress) -> _Progress:
             earlier = xp.concat([state.earlier, state.last[state.found.sets[0]]])
             places = edges[state.stretch] + xp.arange(edges[state.stretch + 1] - edges[state.stretch])
             sentences, words = (-(-one // (count - state.stretch)) for one in state.left)
-            table, grams = offer.table(places, state.said)
+            table = offer.table(places, state.said)
             limits = Limits(
                 most=xp.where(length.words > 0, words, xp.where(length.sentences > 0, sentences, most)),
                 is_exact=length.sentences > 0,
@@ -135,12 +130,12 @@ class Chooser:
             best = xp.float64(found.sets[0])
             used = xp.int32(xp.sum(best)), xp.int32(xp.sum(best * table.words))
             left = Length._make(xp.maximum(one - own, 0) for one, own in zip(state.left, used, strict=True))
-            said = xp.segment_sum((best[None] @ (1 - table.left))[0], grams, xp.size(state.said))
-            return _Progress(state.stretch + 1, left, state.said + said, earlier, places, found)
+            said = state.said + offer.said_by(places, found.sets[0])
+            return _Progress(state.stretch + 1, left, said, earlier, places, found)
 
         nothing = xp.arange(0)
         unfound = Found(nothing[None] > 0, xp.float64(nothing))
-        start = _Progress(xp.int32(0), length, xp.zeros_like(offer.once), nothing, nothing, unfound)
+        start = _Progress(xp.int32(0), length, offer.said_by(nothing, nothing > 0), nothing, nothing, unfound)
         end = xp.repeat_while(lambda state: state.stretch < count, search_next, start)
         return Choice(units, end.earlier, end.last, end.found)
 
@@ -167,27 +162,31 @@ class Chooser:
             xp.minimum((xp.cumsum(sizes) - sizes) * xp.int64(count) // xp.sum(sizes), xp.int64(count) - 1)
         )
 
-    def _points(self, opening_bonus: float) -> Array:
-        """Returns [M] the logarithm of how likely each sentence is the point, against the likeliest."""
+    def _points(self, opening_bonus: float, stretches: Array) -> Array:
+        """Returns [M] the logarithm of how likely each sentence is the point, against the likeliest.
+
+        The summary opens in the first stretch, so only that has a point.
+        """
         xp, scores = self.xp, self.scores
         chances = xp.float64(scores.sentences if scores.points is None else scores.points)
         is_favoured = self.judge.is_opening & (self.read.kinds[0] != QUERY)  # an answer may stand anywhere
         logits = xp.log(chances + 1e-4) + OPENING * opening_bonus * xp.float64(is_favoured)
-        logits = xp.where(self.read.eligible, logits, -xp.float64(100.0))
+        logits = xp.where(self.read.eligible & (stretches == 0), logits, -xp.float64(100.0))
         return logits - xp.max(logits)
 
     def _shortlist(self, stretches: Array, wanted: Array, points: Array, length: Length) -> Array:
         """Returns the sentences, rising, to make units of: the best, and those that they need."""
         xp, read = self.xp, self.read
-        is_too_long = (length.words > 0) & (read.sizes(xp) > length.words)
+        is_too_long = (length.words > 0) & (xp.count_words(read.texts) > length.words)
         merits = (
             xp.float64(self.scores.sentences) - 2 * xp.float64(is_too_long) - 4 * xp.float64(~read.eligible)
         )
         order = xp.best_first(merits - 8 * xp.float64(stretches))
         # In that order each stretch's sentences stand together, where they stand in the article.
         ranks = xp.arange(xp.size(order)) - xp.int32(xp.searchsorted(stretches, stretches))
+        safest = xp.best_first(merits - 8 * xp.float64(self.judge.overturned_by >= 0))[:1]
         best = self._eligible(
-            xp.concat([order[ranks < SHORTLIST + 2 * wanted], xp.best_first(points)[:POINTS]])
+            xp.concat([order[ranks < SHORTLIST + 2 * wanted], xp.best_first(points)[:POINTS], safest])
         )
         is_best = xp.segment_sum(xp.zeros_like(best) + 1, best, xp.size(order)) > 0
         tokens = xp.nonzero(xp.take(is_best, read.of_tokens))
@@ -211,6 +210,9 @@ class _Offer:
         self.needs = needs._replace(costs=strictness * needs.costs)
         self.words = xp.float64(xp.count_words(units.texts))
         self.opening = strictness * POINT * xp.take(points, units.sentences)
+        # A reversal is not to be shortened by the words that make it one.
+        is_reversal = xp.take(chooser.judge.is_reversal, units.sentences)
+        self.is_sound = is_reversal == xp.matches(xp.where(is_reversal, units.texts, ""), REVERSAL)
         is_word = xp.float64(xp.has_letter_or_digit(units.tokens))
         self.lengths = xp.segment_sum(is_word, units.of_tokens, count) * float(scores.words is not None)
         self.fixed = xp.float64(xp.take(scores.sentences, units.sentences)) * float(scores.words is None)
@@ -220,6 +222,10 @@ class _Offer:
         keys = xp.concat([xp.take(one, body) for one in self._keys(chooser.ids, read.of_tokens)])
         self.keys = xp.distinct(xp.concat([keys, *self._keys(ids, units.of_tokens)]))
         self.grams = [self._numbered(one) for one in self._keys(ids, units.of_tokens)]  # words; bigrams
+        # The trigram around each token, as a place in `_Progress.said`.
+        goes_on = units.of_tokens == xp.concat([units.of_tokens[1:], units.of_tokens[:1] - 1])
+        following = xp.int64(xp.concat([ids[1:], ids[:1]])) * xp.int64(goes_on)
+        self.trigrams = xp.int32(self.base) + renumbered(xp, xp.int64(self.grams[1]) * self.base + following)
 
         # A gram's probability is its mean over its mentions, times the share of the parts that have it.
         grams, size = self._numbered(keys), xp.size(self.keys)
@@ -240,15 +246,13 @@ class _Offer:
             (self.once + self.twice) * xp.float64(self.keys < self.base)
         )
 
-    def table(self, places: Array, said: Array) -> tuple[Table, Array]:
-        """Lays out the units at these consecutive places. Also returns the grams [g] that they hold."""
+    def table(self, places: Array, said: Array) -> Table:
+        """Lays out the units at these consecutive places, after earlier ones that have `said` so much."""
         xp, count = self.xp, self.xp.size(places)
         tokens, needs = (self._within(owners, places) for owners in (self.units.of_tokens, self.needs.owners))
         held = xp.concat([xp.take(one, tokens) for one in self.grams])
-        grams, owners = xp.distinct(held), xp.searchsorted(places, xp.take(self.units.of_tokens, tokens))
-        cells = xp.int32(xp.concat([owners, owners])) * xp.size(grams) + xp.int32(
-            xp.searchsorted(grams, held)
-        )
+        grams, owners = xp.distinct(held), xp.take(self.units.of_tokens, tokens) - places[:1]
+        cells = xp.concat([owners, owners]) * xp.size(grams) + xp.int32(xp.searchsorted(grams, held))
         counts = xp.segment_sum(xp.float64(cells >= 0), cells, count * xp.size(grams))
         counts = xp.reshape(counts, [count, xp.size(grams)])
 
@@ -257,28 +261,38 @@ class _Offer:
         kept = xp.minimum(xp.take(self.twice, grams) / xp.maximum(once, 1e-9), MOST_KEPT)
         left = xp.exp(xp.log(kept + 1e-30) * counts)
         keys = xp.take(self.keys, grams)
-        bigrams = xp.float64((counts > 0) & (keys >= self.base))
-        allowance = REPETITION * xp.sum(bigrams, axis=1)
+        # A unit's first word counts as a bigram only if it is the only one, or short ones would seem alike.
+        sizes = xp.segment_sum(xp.float64(owners >= 0), owners, count)
+        bigrams = xp.float64((counts > 0) & (keys >= self.base * (1 + xp.int64(sizes[:, None] > 1))))
         sentences = xp.take(self.units.sentences, places)
-        repeats = bigrams @ xp.transpose(bigrams) > xp.minimum(allowance[:, None], allowance)
+        shared = bigrams @ xp.transpose(xp.float64(counts > 0))
+        repeats = shared > REPETITION * xp.sum(bigrams, axis=1, keepdims=True)
 
         owner, cost, sentence, word = (xp.take(column, needs)[:, None] for column in self.needs)
         has_word = xp.float64(xp.int64(word) == keys) @ xp.transpose(counts) > 0
         is_earlier = sentences < xp.take(self.units.sentences, owner)
-        table = Table(
+        is_open = (word < 0) | (xp.take(said, xp.maximum(word, 0)) == 0)
+        stale = xp.segment_sum(xp.float64(xp.take(said, xp.take(self.trigrams, tokens)) > 0), owners, count)
+        return Table(
             matches=(1 - left) * (once / (1 - kept)),
             left=left,
             fixed=xp.take(self.fixed, places),
             lengths=xp.take(self.lengths, places),
             words=xp.take(self.words, places),
             opening=xp.take(self.opening, places),
-            free=xp.sum(bigrams * xp.float64(xp.take(said, grams) > 0), axis=1) <= allowance,
-            rivals=repeats | (sentences[:, None] == sentences),
-            owns=cost * xp.float64(owner == places),
+            free=xp.take(self.is_sound, places) & (stale <= REPETITION * sizes),
+            rivals=repeats | xp.transpose(repeats) | (sentences[:, None] == sentences),
+            owns=cost * xp.float64((owner == places) & is_open),
             misses=xp.float64(~xp.where(word < 0, sentence == sentences, has_word & is_earlier)),
             reference=self.reference,
         )
-        return table, grams
+
+    def said_by(self, places: Array, is_taken: Array) -> Array:
+        """Returns `_Progress.said` for the units that are taken from those at these consecutive places."""
+        xp, tokens = self.xp, self._within(self.units.of_tokens, places)
+        tokens = tokens[xp.take(is_taken, xp.take(self.units.of_tokens, tokens) - places[:1])]
+        had = xp.concat([xp.take(self.ids, tokens), xp.take(self.trigrams, tokens)])
+        return xp.segment_sum(xp.int32(had >= 0), had, xp.int32(self.base) + xp.size(self.ids))
 
     def _keys(self, ids: Array, sentences: Array) -> tuple[Array, Array]:
         """Returns for each token the keys of its word, and of the bigram that it ends within its sentence."""

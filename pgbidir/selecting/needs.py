@@ -84,11 +84,16 @@ class Judge:
         is_near &= xp.take(documents, xp.minimum(following, count - 1)) == documents
         self.overturned_by = xp.where(is_near, following, -1)
 
+    def eligible(self) -> Array:
+        """Marks the sentences [M] to choose from. If all are overturned, a bare "Wrong." joins them."""
+        has_others = self.xp.any(self.read.eligible & (self.overturned_by < 0))
+        return self.read.eligible | (self.is_reversal & ~has_others)
+
     def needs(self, sentences: Array, ids: Array, of_tokens: Array) -> Needs:
         """Takes each unit's sentence [U], and its tokens' ids [N] and units [N]."""
         xp, count = self.xp, self.xp.size(sentences)
         tokens = pointers.Tokens(ids, of_tokens, xp.take(sentences, of_tokens))
-        chances = xp.float64(xp.sigmoid(pointers.logits(xp, self.weights, self.reader.inputs(tokens))))
+        chances = xp.float64(pointers.chances(xp, self.weights, self.reader.inputs(tokens)))
         # Nothing stands before the opening, so it is as clear as the text is.
         scale = DANGLING / (1 - _DOUBTFUL) * xp.float64(~xp.take(self.is_opening, tokens.sentences))
         costs = xp.relu(chances - _DOUBTFUL) * scale[:, None]  # [N, len(KINDS)]

@@ -21,6 +21,7 @@ KINDS = (
 )
 REACH = (-2, -1, 0, 1, 2, 3)  # the places around a token that the first layer reads
 FLAGS = 8
+AT_ONCE = 20_000  # tokens that the network reads, which bounds its memory
 UNKNOWN, EDGE = 0, 1  # the network's ids for a word that it lacks, and for a place outside the sentence
 
 
@@ -96,6 +97,19 @@ class Reader:
         own, own_left = (xp.take(self.table, xp.minimum(one, xp.size(self.table) - 1)) for one in (ids, left))
         words = [*(beside(own, offset, EDGE) for offset in REACH), xp.where(is_old, own_left, EDGE)]
         return Inputs(xp.stack(words, axis=1), xp.stack([xp.float32(one) for one in flags], axis=1), starts)
+
+
+def chances(xp: Arrays, weights: Mapping[str, Array], inputs: Inputs) -> Array:
+    """Returns [N, len(KINDS)] the probabilities of `logits`, which it runs on some sentences at a time."""
+
+    def add_more(found: Array) -> Array:
+        start = xp.size(found)
+        end = xp.searchsorted(inputs.starts, inputs.starts[start : start + 1] + AT_ONCE)[0]
+        some = Inputs(inputs.words[start:end], inputs.flags[start:end], inputs.starts[start:end] - start)
+        return xp.concat([found, xp.sigmoid(logits(xp, weights, some))])
+
+    none = inputs.flags[:0, : len(KINDS)]
+    return xp.repeat_while(lambda found: xp.size(found) < xp.size(inputs.starts), add_more, none)
 
 
 def logits(xp: Arrays, weights: Mapping[str, Array], inputs: Inputs) -> Array:

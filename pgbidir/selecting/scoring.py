@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pgbidir.config import Config
 from pgbidir.selecting.arrays import Array, Arrays
-from pgbidir.selecting.article import Sentences, structure_of
+from pgbidir.selecting.article import MAX_CHARACTERS, Sentences, structure_of
 from pgbidir.selecting.features import QUERY, Tokens, renumbered
 from pgbidir.selecting.network import SelectorScores
 from pgbidir.text.prose import LONGEST
@@ -89,7 +89,7 @@ def passages_of(xp: Arrays, read: Sentences, config: Config, reads_all: Array) -
     firsts, before = xp.int32(xp.searchsorted(parts, parts)), xp.int32(xp.cumsum(sizes)) - sizes
     passages = (before - xp.take(before, firsts)) // config.max_enc_steps
     if config.max_enc_sentences:
-        passages += (xp.arange(xp.size(numbers)) - firsts) // config.max_enc_sentences
+        passages += (xp.arange(xp.size(numbers)) - firsts) // min(config.max_enc_sentences, MAX_CHARACTERS)
     is_read = (passages == 0) | reads_all
     return numbers[is_read], renumbered(xp, (parts * (xp.max(passages) + 1) + passages)[is_read])
 

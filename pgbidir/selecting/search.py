@@ -16,6 +16,7 @@ from pgbidir.selecting.arrays import Array, Arrays
 BEAM = 32  # sets of each size that are kept
 _LATER = 1e-9  # what a unit loses by each before it, or rounding would choose between two that read alike
 _A_SENTENCE = 100.0  # what each sentence is worth when their number is asked for: more than any usual cost
+_BARRED = 1e3  # a unit may not join a set that leaves unmet a need of this cost
 _NONE = -1e30  # the value of what cannot be taken
 _KEYS = np.random.default_rng(0).integers(2**50, size=4096)  # a set is known by the sum of its units'
 
@@ -45,7 +46,7 @@ class Limits(NamedTuple):
 
 class Found(NamedTuple):
     sets: Array  # [K, U] true for the members; the best set first
-    scores: Array  # [K] their expected ROUGE-1 + ROUGE-2 F1
+    scores: Array  # [K] their expected ROUGE-1 + ROUGE-2 F1, less what they lose
 
 
 class _Beam(NamedTuple):
@@ -66,10 +67,13 @@ def search(xp: Arrays, table: Table, limits: Limits) -> Found:
     units = xp.arange(xp.size(table.words))
     budget, has_budget = xp.float64(limits.words), limits.words > 0
     reference = xp.maximum(table.reference, budget)
-    own_keys = xp.take(xp.int64(_KEYS), units % len(_KEYS))
+    own_keys, later = xp.take(xp.int64(_KEYS), units % len(_KEYS)), _LATER * xp.float64(units)
 
     def fitting(sets: Array) -> Array:
         return ~has_budget | (xp.sum(sets * table.words, axis=1, keepdims=True) + table.words <= budget)
+
+    def allowed(unmet: Array) -> Array:
+        return unmet @ table.owns < _BARRED
 
     def step(beam: _Beam) -> _Beam:
         # Each of these is [K, U]: what a set would be with one more unit.
@@ -78,9 +82,13 @@ def search(xp: Arrays, table: Table, limits: Limits) -> Found:
         first = xp.minimum(beam.first[:, None], units)
         costs = (beam.unmet * (beam.sets @ xp.transpose(table.owns))) @ table.misses
         costs += beam.unmet @ (table.owns * table.misses)
-        others = xp.take(table.opening, first) - costs - _LATER * xp.float64(units)
+        others = (
+            xp.take(table.opening, first) - costs - xp.sum(beam.sets * later, axis=1, keepdims=True) - later
+        )
         scores = 2 * matches / (lengths + reference)
-        values = xp.reshape(xp.where(beam.free, scores + others, xp.float64(_NONE)), [-1])
+        values = xp.reshape(
+            xp.where(beam.free & allowed(beam.unmet), scores + others, xp.float64(_NONE)), [-1]
+        )
 
         # A set is met once for each order of its members, so more are drawn than are kept.
         top = xp.best_first(values)[: 3 * BEAM]
@@ -96,10 +104,9 @@ def search(xp: Arrays, table: Table, limits: Limits) -> Found:
 
         # Under a limit in words, unused ones count against a set.
         finals = others + xp.where(has_budget, 2 * matches / (budget + reference), scores)
-        finals += _A_SENTENCE * xp.float64(limits.is_exact) * xp.float64(beam.size + 1)
         order = xp.best_first(finals)
-        is_better = xp.max(finals) > beam.best_value
-        found = Found(xp.take(sets, order) > 0, xp.take(scores, order))
+        found = Found(xp.take(sets, order) > 0, xp.take(finals, order))
+        value = found.scores[0] + _A_SENTENCE * xp.float64(limits.is_exact) * xp.float64(beam.size + 1)
         return _Beam(
             sets,
             xp.take(beam.free, rows) & ~xp.take(table.rivals, added) & fitting(sets),
@@ -109,17 +116,21 @@ def search(xp: Arrays, table: Table, limits: Limits) -> Found:
             first,
             xp.take(keys, kept),
             beam.size + 1,
-            xp.either(is_better, found, beam.best),
-            xp.maximum(xp.max(finals), beam.best_value),
+            xp.either(value > beam.best_value, found, beam.best),
+            xp.maximum(value, beam.best_value),
         )
+
+    def can_grow(beam: _Beam) -> Array:
+        return xp.any(beam.free & allowed(beam.unmet)) & (beam.size < limits.most)
 
     empty = xp.zeros_like(table.words)[None]
     fits, zero = table.free & fitting(empty), xp.sum(empty, axis=1)
+    all_unmet = xp.sum(table.owns * 0, axis=1)[None] + 1
     start = _Beam(
         sets=empty,
-        free=fits | (table.free & limits.needs_one & ~xp.any(fits)),
+        free=fits | (table.free & limits.needs_one & ~xp.any(fits & allowed(all_unmet))),
         left=xp.sum(table.left * 0, axis=0, keepdims=True) + 1,
-        unmet=xp.sum(table.owns * 0, axis=1)[None] + 1,
+        unmet=all_unmet,
         matches=zero,
         first=xp.int32(zero) + xp.size(units),
         keys=xp.int64(zero),
@@ -127,4 +138,4 @@ def search(xp: Arrays, table: Table, limits: Limits) -> Found:
         best=Found(empty > 0, zero),
         best_value=xp.where(limits.needs_one, xp.float64(_NONE), xp.float64(0.0)),
     )
-    return xp.repeat_while(lambda beam: xp.any(beam.free) & (beam.size < limits.most), step, start).best
+    return xp.repeat_while(can_grow, step, start).best

@@ -113,7 +113,8 @@ class Extractor:
                 "a query needs a model with --structure: use the default, or one fine-tuned from it"
             )
         found = Article(records, as_arrays(documents, config.tokenizer, query), length)
-        if not any(documents) or (not query and len(records) == 1 and _is_short(documents[0], length)):
+        is_alone = len(records) == 1 and QUERY not in found.read.kinds[:1]  # a query may have no token
+        if not any(documents) or (is_alone and _is_short(documents[0], length)):
             return found._replace(read=as_arrays(documents, config.tokenizer))
         read, is_prose = article.arranged(arrays, found.read, config.reads_structure)
         if not is_prose:
@@ -231,6 +232,7 @@ def _described(
     """Describes the sentences of the body. `used` has the text and tokens that the summary took of some."""
     read, is_body = found.read, found.read.is_body().tolist()
     tokens = tokens_by_row(read.tokens, read.of_tokens, range(len(read.texts)))
+    names_differ = len({record.name for record in found.records}) == len(found.records)
     for document, numbers in groupby(range(len(read.texts)), read.documents.tolist().__getitem__):
         record, index, headings = found.records[document], 0, []
         for number in numbers:
@@ -239,7 +241,7 @@ def _described(
                 continue
             own = {name: float(column[number]) for name, column in terms.items()}
             text, used_tokens = used.get(number, ("", ()))
-            name = record.name or record.place or str(document)
+            name = record.name * names_differ or record.place or str(document)
             yield SourceSentence(
                 index,
                 read.texts[number],

@@ -107,7 +107,7 @@ def blocks(page: HtmlElement) -> Iterator[Found]:
                 if parent.xpath(
                     "(self::dt | parent::dt)[following-sibling::*[1][self::dd][normalize-space()]]"
                 ):
-                    term = f"{text.strip().rstrip(':')}: "
+                    term += re.sub(r"(?<![?!:])$", ":", text.strip()) + " "
                 else:
                     yield Found(Block(kind, term + text, level), parent, linked)
                     term = ""
