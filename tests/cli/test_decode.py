@@ -145,7 +145,7 @@ def test_the_visualizers_file_has_the_2017_shapes(cli, flags, shared):
         ({"data_path": "val/*.bin"}, "val", ""),
         ({"data_path": "my news.jsonl.gz"}, "mynews", ""),
         ({"data_path": "test", "search": "bbs", "block_ngram": 3}, "test", "_bbs_blockngram-3"),
-        ({"data_path": "test", "shortlist": 9, "block_unk": True}, "test", "_blockunk_shortlist-9"),
+        ({"data_path": "test", "shortlist": 9, "block_unk": True}, "test", "_shortlist-9_blockunk"),
         ({"data_path": "test", "faithful": "whole", "words": 30}, "test", "_faithful-whole_words-30"),
         ({"data_path": "test", "selector": "runs/a"}, "test", "_selector-a"),
     ],

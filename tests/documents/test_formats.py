@@ -193,7 +193,7 @@ def test_a_document_that_cannot_be_read_is_named_with_its_cure(spelled, name, co
 def test_without_the_extra_its_name_is_given(spelled, monkeypatch, name, module):
     monkeypatch.setitem(sys.modules, module, None)
     for reader in ("docx", "pdf", "pdf_lines", "rtf"):
-        monkeypatch.delitem(sys.modules, f"pgbidir.documents.{reader}", raising=False)
+        monkeypatch.delitem(sys.modules, f"pgbidir.documents.prose.{reader}", raising=False)
     with pytest.raises(UserError, match=r"pip install 'pgbidir\[documents\]'$"):
         spelled(name, DOCUMENTS[name])
 
@@ -359,3 +359,19 @@ def test_word_reads_as_its_page_shows(spelled, xml, expected):
 )
 def test_rtf_reads_as_its_page_shows(spelled, rtf, expected):
     assert spelled("a.rtf", ("{\\rtf1\\ansi " + rtf + "}").encode("latin-1")) == expected
+
+
+@pytest.mark.parametrize(
+    ("entry", "expected"),
+    [
+        ("<dt>Weir<dd>A low dam.<dd>It holds water back.", ["Weir: A low dam.", "It holds water back."]),
+        ("<dt><p>Weir:</p><dd><p>A low dam.", ["Weir: A low dam."]),
+        ("<dt>Weir</dt><dt>Sill</dt><dd>A low dam.", ["Weir", "Sill: A low dam."]),
+        ("<dt><p>Weir<p>Sill<dd>A low dam.", ["Weir: Sill: A low dam."]),
+        ("<dt>Is it safe?<dd>It is.", ["Is it safe? It is."]),
+        ("<dt>Weir<dd><pre>x = 1</pre>", ["Weir"]),
+    ],
+)
+def test_a_definition_makes_one_block_with_its_term(entry, expected):
+    document = markup.whole(f"<dl>{entry}</dl><p>{FIRST}")
+    assert [block.text for block in document.blocks] == [*expected, FIRST]

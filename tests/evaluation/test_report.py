@@ -15,6 +15,7 @@ from pgbidir.documents import Record
 from pgbidir.evaluation import report
 from pgbidir.summary import SourceSentence
 from pgbidir.text.tokenizer import tokenize
+from tests import random_selectors, texts
 from tests.needs import require
 
 ARTICLE = 'Ada (aged 36) can\'t sail.\n\n"Rain," she said.'
@@ -103,8 +104,8 @@ def browser(tmp_path_factory):
 
 @pytest.fixture
 def show(browser, tmp_path):
-    def show(*pairs, **extras):
-        page = report.Report(Config(tokenizer="ptb", search="bbs"), **extras)
+    def show(*pairs, config=None, **extras):
+        page = report.Report(config or Config(tokenizer="ptb", search="bbs"), **extras)
         for record, summary in pairs:
             page.add(record, summary)
         page.write(tmp_path / "report.html")
@@ -177,18 +178,39 @@ def test_used_sentences_are_marked_with_their_dropped_words_and_terms(show):
         ),
         SourceSentence(1, ARTICLE.split("\n")[2], second, {"content": 0.5, "novelty": -2.0}),
     )
-    arrays = {"attention": np.eye(5, len(SOURCE)), "p_gen": np.zeros(5), "log_probs": np.zeros(5)}
-    page = show((RAW, Summary("Ada can't sail.", used, source=SOURCE, sentences=sentences, **arrays)))
+    page = show((RAW, Summary("Ada can't sail.", used, source=SOURCE, sentences=sentences)))
     assert page.each(".source tr", "[...node.children].map(cell => cell.textContent)") == [
         ["", "", "content", "novelty"],
         ["1", "Ada (aged 36) can't sail.", "1.50", "-0.25"],
         ["2", '"Rain," she said.', "0.50", "-2.00"],
     ]
     assert page.each(".used td:first-child") == ["1"]
-    struck = page.each(".source span", "getComputedStyle(node).textDecorationLine")
-    assert [word for word, line in zip(SOURCE, struck, strict=True) if line == "line-through"] == list(
-        first[1:5]
-    )
+    struck = page.each(".source del", "[node.textContent, getComputedStyle(node).textDecorationLine]")
+    assert struck == [[" (aged 36)", "line-through"]]
+    assert page.each(".chosen span") == ["Ada can't sail."] and not page.each(".matrix, .readout")
+
+
+def test_documents_stand_under_their_names_and_headings_and_a_click_finds_a_sentence(show):
+    heading = "<img/src=x> Costs"
+    documents = [f"# Floods\n\n{texts.FLOOD}\n\n## {heading}\n\n{texts.article(0, 60)}", texts.article(1)]
+    records = [
+        Record(text, (), "", False, name) for text, name in zip(documents, ("north", "<b>"), strict=True)
+    ]
+    summarizer = random_selectors.summarizer().searching(together=True, sentences=30)
+    [(_, summary)] = pairs = list(summarizer.pairs(records))
+    page = show(*pairs, config=summarizer.config)
+    assert (page.each(".source .name"), page.each(".heading")) == (["north", "<b>"], ["Floods", heading])
+    assert page.each(".decoder", "node.offsetHeight") == [0, 0] and not page.each("img, b")
+    assert page.each(".chosen") == [f"{summary.summary} "] and len(page.each(".used")) == 30
+
+    def last_is_in_view():
+        *_, row = page.each(".used", "node.getBoundingClientRect().toJSON()")
+        (box,) = page.each(".source", "node.getBoundingClientRect().toJSON()")
+        return box["top"] <= row["top"] and row["bottom"] <= box["bottom"]
+
+    assert not last_is_in_view()
+    page.each(".chosen span:last-of-type", "node.click()")
+    assert last_is_in_view()
 
 
 def test_runners_up_unknown_words_and_the_matrix(show):

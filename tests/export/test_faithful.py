@@ -4,11 +4,11 @@ import csv
 import itertools
 import math
 import random
+from contextlib import contextmanager
 
 import numpy as np
 import pytest
 import tensorflow as tf
-from pgbidir.inference.faithful import MAX_CHARACTERS
 from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 
 from pgbidir import Summarizer, UserError, bundled, export_model
@@ -19,7 +19,9 @@ from pgbidir.checkpoint.restore import new_model
 from pgbidir.export.generator import graph
 from pgbidir.export.graph_faithful import Extractor
 from pgbidir.export.words import Words
-from tests import texts
+from pgbidir.selecting import choosing, pointers, scoring
+from pgbidir.selecting.article import MAX_CHARACTERS
+from tests import random_selectors, texts
 from tests.export import layouts
 from tests.export.libtensorflow import assert_c_agrees
 from tests.export.test_serving import warmup_requests
@@ -142,10 +144,12 @@ def test_the_decoders_part_in_it(model, faithful):
     summarizer = Summarizer.load(model, **settings, tuned=False)
     summarize = graph(
         Extractor(summarizer.model, Words(summarizer.vocab), summarizer.config).summarize,
-        input_signature=[tf.TensorSpec([], dtype) for dtype in (tf.string, tf.int32, tf.int32, tf.float32)],
+        input_signature=[
+            tf.TensorSpec([], dtype) for dtype in (tf.string, tf.int32, tf.int32, tf.float32, tf.string)
+        ],
     )
     for text, count in itertools.product(TEXTS[1:5:3], (0,) if faithful == "free" else (0, 5)):
-        assert summarize(text, count, 0, 0.0)[0].numpy().decode() == summarizer.summarize(
+        assert summarize(text, count, 0, 0.0, "")[0].numpy().decode() == summarizer.summarize(
             text, sentences=count
         )
 
@@ -164,6 +168,59 @@ def test_a_selector_with_a_linear_part(tmp_path):
     )
     assert_agrees(served.summarize(TEXTS[:4]), expected.stream(TEXTS[:4]))
     assert expected.summarize(TEXTS[:4]) != Summarizer.load(faithful="whole").summarize(TEXTS[:4])
+
+
+@pytest.fixture(scope="module")
+def in_pieces(tmp_path_factory):
+    """The export of a random selector with --structure that takes only a few sentences at once."""
+    folder = tmp_path_factory.mktemp("structure")
+    native.write(random_selectors.checkpoint(), folder / "model.pgb")
+
+    @contextmanager
+    def small():
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(scoring, "DOCUMENT", 150)
+            patch.setattr(choosing, "STRETCH", 3)
+            patch.setattr(pointers, "AT_ONCE", 100)
+            yield
+
+    with small():
+        exported = export_model(folder / "model.pgb", folder / "export")
+    served = tf.saved_model.load(str(exported))
+
+    def check(requests):
+        """Takes (text, settings) pairs."""
+        articles, settings = zip(*requests, strict=True)
+        unset = {"sentences": 0, "words": 0, "ratio": 0.0, "query": ""}
+        inputs = {name: tf.constant([one.get(name, off) for one in settings]) for name, off in unset.items()}
+        with small():
+            expected = [next(random_selectors.summarizer().stream(text, **own)) for text, own in requests]
+        assert_agrees(served.signatures["query"](article=tf.constant(articles), **inputs), expected)
+
+    return exported, served, check
+
+
+@pytest.mark.parametrize("query", ["", "Who will pay the farmers?", "What did the police find?"])
+def test_structure_in_several_parts_and_stretches(in_pieces, query):
+    articles = [*TEXTS, texts.transcript(0), texts.transcript(1, 40), *layouts.documents(10)]
+    in_pieces[2]([(text, length | {"query": query}) for text in articles for length in LENGTHS])
+
+
+def test_structure_on_odd_texts_and_queries(in_pieces):
+    in_pieces[2](texts.oddities(300))
+
+
+def test_a_query_has_a_signature_of_its_own_and_fails_no_row(in_pieces):
+    folder, served, _ = in_pieces
+    assert (
+        warmup_requests(folder).keys()
+        == served.signatures.keys()
+        == {"serving_default", "summarize", "query"}
+    )
+    queries = [b"farmers \xff", "zebras", "farmers " * 10**5, ""]
+    found = served.summarize([texts.FLOOD] * 4, query=queries)["summary"].numpy().tolist()
+    assert list(map(bool, found)) == [True, False, True, True]
+    assert served.summarize([texts.FLOOD])["summary"].numpy().tolist() == found[-1:]
 
 
 def test_a_length_for_free_output_is_refused(tmp_path):

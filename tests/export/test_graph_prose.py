@@ -8,6 +8,7 @@ import tensorflow as tf
 from pgbidir.export import graph_prose
 from pgbidir.selecting.shortening import forms
 from pgbidir.text.prose import read_sentences
+from tests import texts
 from tests.export import layouts
 from tests.selecting import test_shortening
 from tests.text import test_prose
@@ -19,8 +20,8 @@ STYLE = test_prose.STYLE
 def twin():
     @tf.function(input_signature=[tf.TensorSpec([], tf.string)], autograph=False)
     def read(article):
-        texts, tokens, eligible = graph_prose.read_sentences(article, STYLE)
-        return (texts, tokens, eligible), graph_prose.forms(texts, STYLE, eligible)
+        columns = graph_prose.read_sentences(article, STYLE)
+        return columns, graph_prose.forms(columns[0], STYLE)
 
     def plain(value):
         if isinstance(value, list):
@@ -51,6 +52,9 @@ def test_the_graph_reads_and_shortens_as_python_does(twin):
         unicodedata.normalize("NFD", "Việt Nam и йод. 한국어 문장입니다. がっこう。ᾄδω") + " 5 \u212b \ufdd0",
         "and so on " * 300 + "雨" * 1500,
         *(text for text, _ in test_prose.RAW),
+        *texts.ODD,
+        *(texts.transcript(seed, turns) for seed, turns in enumerate([2, 3, 12])),
+        f"{texts.transcript(0, 4)}\n\n{texts.FLOOD}",
         *("".join(chance.choices(pieces, k=40)) for _ in range(60)),
     ]:
         assert twin(article) == in_python(article), article

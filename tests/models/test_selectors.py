@@ -1,11 +1,10 @@
-"""The models that choose sentences: their equations, their twins, and a task that they must learn."""
+"""The models that choose sentences: their equations, and a task that they must learn."""
 
 import json
 
 import numpy as np
 import pytest
 import tensorflow as tf
-from pgbidir.inference.numpy_selector import NumpySelector
 
 from pgbidir.checkpoint.restore import new_model
 from pgbidir.config import Config
@@ -14,6 +13,7 @@ from pgbidir.data.dataset import Dataset
 from pgbidir.data.examples import Example, make_batch, pad_sources
 from pgbidir.data.labels import labels_for
 from pgbidir.data.vocab import Vocab
+from pgbidir.selecting.features import HEADING, OPENS, QUERY, TEXT
 from pgbidir.training.step import Step
 from pgbidir.training.validation import Validator
 
@@ -49,21 +49,6 @@ def batch_of(articles, rows, positions):
         for ids, numbers in articles
     ]
     return make_batch(examples, rows, positions, 5)
-
-
-@pytest.mark.parametrize("linear", [False, True])
-def test_the_numpy_selector_equals_the_keras_one_whatever_the_padding_and_the_neighbours(linear):
-    model = model_of("selector", linear_selector=linear)
-    # These are more than NumPy takes at once.
-    layouts = [[1], [7, 1, 12, 5, 9], [3] * 130, [1], [30], [45] * 60, [2, 6]]
-    articles = [article(sizes, seed) for seed, sizes in enumerate(layouts)]
-    scores, twin = scores_of(model, articles, spare=3), NumpySelector(model.values(), model.config)
-    together = twin.score([(ids, np.bincount(numbers)) for ids, numbers in articles])
-    for row, ((_, numbers), own) in enumerate(zip(articles, together, strict=True)):
-        assert (len(own.sentences), len(own.words)) == (numbers[-1] + 1, len(numbers))
-        for ours, theirs in zip(own[:4], scores[:4], strict=True):
-            np.testing.assert_allclose(ours, theirs[row, : len(ours)], atol=2e-4)
-        assert not scores.sentences[row, numbers[-1] + 1 :].numpy().any()
 
 
 def test_summarunner_follows_its_equations():
@@ -108,6 +93,20 @@ def test_padding_changes_no_loss(kind):
     model, articles = model_of(kind), [article([4, 3]), article([2, 5, 3], seed=1)]
     tight, padded = (model.figures(batch_of(articles, *shape), False, False) for shape in ((2, 10), (3, 14)))
     assert float(tight["loss"]) == pytest.approx(float(padded["loss"]), rel=1e-5)
+
+
+def test_padding_and_neighbours_change_no_loss_with_structure():
+    model, examples = model_of("selector", structure=True), []
+    for ids, numbers in (article([2, 4, 3]), article([1, 5, 2, 3], seed=1)):
+        ids, blocks = np.array(ids), np.array([QUERY, TEXT + OPENS, HEADING, TEXT])[numbers]
+        columns = np.column_stack([numbers, blocks, np.unique(ids, return_inverse=True)[1]])
+        examples.append(Example(ids, ids[1:4], columns, labels_for(ids, numbers, ids[1:6], 2)))
+
+    def loss(examples, rows, positions):
+        return float(model.figures(make_batch(examples, rows, positions, 5), False, False)["loss"])
+
+    alone = [loss([one], 1, len(one.source)) for one in examples]
+    assert loss(examples, 3, 16) == pytest.approx(np.mean(alone), rel=1e-5)
 
 
 def test_bottom_up_adds_a_selectors_loss_to_that_of_a_generator_that_reads_less():

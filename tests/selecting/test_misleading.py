@@ -1,7 +1,6 @@
 """True sentences that would say something false outside their place. The texts are model-written."""
 
 import pytest
-from pgbidir.text.anaphora import refers_back
 
 from pgbidir import Summarizer
 from pgbidir.documents.prose import html, markdown
@@ -66,57 +65,6 @@ def test_layout_changes_no_word_or_number(text, read):
 )
 def test_letters_that_are_no_dateline_stay(text):
     assert [form.text for form in forms(Sentence(text, tokenize(text, "ptb"), True), "ptb", False)] == [text]
-
-
-@pytest.mark.parametrize("style", ["ptb", "split_hyphens", "whitespace"])
-def test_what_refers_back(style):
-    leaning = ["The 52-year-old was fined.", "She left.", "Prices have since fallen.", "But it failed."]
-    standing = ["The mill closed.", "This paper tests it.", "Italy won.", "The manager left."]
-    assert [text for text in leaning + standing if refers_back(tokenize(text, style))] == leaning
-
-
-@pytest.mark.parametrize("style", ["ptb", "split_hyphens"])
-def test_an_opening_phrase_can_refer_back(style):
-    leaning = [
-        "To do this, unplug the pump.",
-        "Based on these results, the drug was withdrawn.",
-        "After that, nobody wrote.",
-        "For example, a user deletes the wrong file.",
-        "In contrast, rents fell.",
-        "This project was cancelled.",
-        "This season was his last.",
-        "In this study, rents have since fallen.",
-    ]
-    standing = [
-        "In this project, we map the reef.",
-        "In this study, rents fell.",
-        "In a vote this week, the board chose Hale.",
-        "In contrast to wages, rents fell.",
-        "To save fuel, the ferry slowed.",
-        "Second place went to Hale.",
-    ]
-    assert [text for text in leaning + standing if refers_back(tokenize(text, style))] == leaning
-
-
-@pytest.mark.parametrize("style", ["ptb", "split_hyphens"])
-def test_authors_can_refer_back_to_a_point_of_their_own(style):
-    leaning = [
-        "We address this problem with a smaller parser.",
-        "In this paper, we go beyond these limits.",
-        "Here we define several such methods.",
-        "We study such attacks on phones.",
-        "This paper solves the latter task.",
-        "To fill this gap we built a parser.",
-        "We instead prune the tree.",
-    ]
-    standing = [
-        "We propose in this paper a smaller parser.",
-        "We study devices such as phones.",
-        "We prune trees such that they fit.",
-        "We build a parser for phones and test this parser.",
-        '"We will fix this bridge," Hale said.',
-    ]
-    assert [text for text in leaning + standing if refers_back(tokenize(text, style))] == leaning
 
 
 def test_html_from_python_gets_a_warning_and_none_is_no_length(caplog):

@@ -8,8 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pgbidir.selecting.shortening import forms
-from pgbidir.text.prose import Sentence, read_sentences
+from pgbidir.text.prose import Sentence
 from pgbidir.text.tokenizer import tokenize
+from tests import random_selectors
+from tests.texts import FLOOD
 
 STYLE = "split_hyphens"
 
@@ -132,9 +134,10 @@ def test_a_name_keeps_its_case_at_the_start():
     assert texts("However, iPhone sales fell in the spring.")[1] == "iPhone sales fell in the spring."
 
 
-def test_the_middle_of_a_quotation_is_not_shortened():
-    middle = read_sentences('"I saw it. But Ann Reed, 45, was fined on Monday. So', STYLE, False)[1]
-    assert [form.text for form in forms(middle, STYLE, False)] == ["But Ann Reed, 45, was fined on Monday."]
+def test_the_middle_of_a_quotation_is_not_taken_even_shortened():
+    middle = "But Ann Reed, 45, was fined on Monday."
+    (result,) = random_selectors.summarizer().stream(f'{FLOOD}\n\n"I saw it. {middle} So', sentences=99)
+    assert middle in [one.text for one in result.sentences] and "Reed" not in result.summary
 
 
 PROTECTED = ["not", "never", "n't", "if", "unless", "only", "may", "allegedly", "said", "according", '"']

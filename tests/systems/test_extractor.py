@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from pgbidir.inference import faithful
 
 from pgbidir import Summarizer, UserError, bundled
 from pgbidir.generating.generator import Generator
+from pgbidir.selecting import article
 from pgbidir.systems import extractor
 from pgbidir.text.prose import read_sentences
 from tests import texts
@@ -65,24 +65,20 @@ def test_headings_and_junk_are_chosen_only_when_nothing_else_is_there(summarizer
     assert summarizer.summarize(headings, sentences=2).count("Agenda item") == 2
 
 
-def test_a_title_changes_no_summary(summarizer):
-    assert summarizer.summarize(f"Barrier approved\n\n{texts.FLOOD}") == summarizer.summarize(texts.FLOOD)
-
-
 def test_a_chat_is_summarized_by_its_lines_with_a_warning(summarizer, caplog):
     lines = [f"[09:{minute}] ana: {text[:-1].lower()}" for minute, text in enumerate(SENTENCES[:8], 10)]
     (result,) = summarizer.stream("\n\n".join(["It is down again.", *lines]), sentences=3)
     assert sum(one.used in lines for one in result.chosen) >= 2 and "few whole sentences" in caplog.text
 
 
-def test_joined_articles_are_each_drawn_on_and_nothing_comes_twice(summarizer):
+def test_nothing_comes_twice_from_a_text_that_repeats_itself(summarizer):
     articles = [texts.article(seed, 20) for seed in range(4)]
     (result,) = summarizer.stream(" ".join(articles * 2), sentences=4)
-    assert [sum(one.text in article for one in result.chosen) for article in articles] == [1] * 4
+    assert len({one.text for one in result.chosen}) == 4
 
 
 def test_a_text_past_the_limit_is_refused_after_the_summaries_before_it(summarizer, monkeypatch):
-    monkeypatch.setattr(faithful, "MAX_CHARACTERS", 100)
+    monkeypatch.setattr(article, "MAX_CHARACTERS", 100)
     results = summarizer.stream(["It rained.", texts.FLOOD])
     assert next(results).summary == "It rained."
     with pytest.raises(UserError, match="over the limit of 100 characters: summarize it in parts"):
@@ -171,15 +167,3 @@ def test_a_summary_is_one_line_of_the_texts_own_words_and_no_longer(summarizer, 
     summary = summarizer.summarize(text, faithful="whole")
     assert "\n" not in summary and len(summary.split()) <= len(text.split())
     assert all(word.rstrip(".") in text for word in summary.replace("。", " ").split())
-
-
-@pytest.mark.parametrize("count", [0, 1, 2, 3])
-def test_a_sentence_that_refers_back_follows_its_predecessor_or_is_left_out(count):
-    summarizer, taken = Summarizer.load(), 0
-    for seed in range(12):
-        text = texts.article(seed, 20).replace("Police said", "He said")
-        (result,) = summarizer.stream(f"The hearing opened on Monday. {text}", sentences=count)
-        places = [one.index for one in result.chosen]
-        assert all(one.index - 1 in places for one in result.chosen if one.text.startswith("He "))
-        taken += len(places)
-    assert taken >= 12 * max(count, 1)

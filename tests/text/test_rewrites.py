@@ -7,7 +7,7 @@ from re import _parser
 import pytest
 
 from pgbidir.text import layout, marks, prose, styles
-from pgbidir.text.rewrites import SEPARATOR, Cued, Hastened, Rewrite, rewrite
+from pgbidir.text.rewrites import SEPARATOR, Cued, Rewrite, rewrite
 from tests.text.test_prose import FRAGMENTS, LAYOUT
 
 TABLES = [
@@ -15,10 +15,7 @@ TABLES = [
     *(marks.WITHOUT_BACK_MATTER, marks.WITHOUT_MARKS, marks.WITHOUT_QUOTED, layout.SPACE_BEFORE_OPENING),
     *(style.split + style.spell for style in styles.STYLES.values()),
 ]
-CUED, HASTENED = (
-    list(dict.fromkeys(rule for table in TABLES for rule in table if isinstance(rule, kind)))
-    for kind in (Cued, Hastened)
-)
+CUED = list(dict.fromkeys(rule for table in TABLES for rule in table if isinstance(rule, Cued)))
 PIECES = [
     *FRAGMENTS,
     *LAYOUT,
@@ -69,15 +66,6 @@ def test_no_match_lacks_a_cue(rule):
     matches = [spelled(parsed, draw) for _ in range(200)]
     expected = [plainly(match, [rule]) for match in matches]
     assert [rewrite(match, (rule,)) for match in matches] == expected != matches
-
-
-@pytest.mark.parametrize("rule", HASTENED, ids=range(len(HASTENED)))
-def test_a_hastened_rewrite_does_what_its_pattern_says(rule):
-    draw, parsed = random.Random(0), _parser.parse(rule.pattern)
-    matches = [spelled(parsed, draw) for _ in range(200)]
-    pieces = [*matches, *(one[1:] for one in matches), *(one[:-1] for one in matches), *PIECES, *PIECES]
-    mixed = ["".join(draw.choices(pieces, k=6)) for _ in range(2000)]
-    assert [rewrite(text, (rule,)) for text in mixed] == [plainly(text, [rule]) for text in mixed] != mixed
 
 
 def test_tables_do_what_they_would_without_shortcuts():

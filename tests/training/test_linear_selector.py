@@ -5,7 +5,6 @@ import random
 
 import numpy as np
 import pytest
-from pgbidir.inference.numpy_selector import LINEAR_SHARE, Windows
 
 from pgbidir import Summarizer, train
 from pgbidir.checkpoint.contents import Checkpoint
@@ -13,7 +12,10 @@ from pgbidir.checkpoint.experiment import Experiment, load_checkpoint
 from pgbidir.checkpoint.restore import new_model
 from pgbidir.config import Config, Flags
 from pgbidir.registry import MODELS
+from pgbidir.selecting import arrays
+from pgbidir.selecting.features import Features, Tokens
 from pgbidir.training import linear_selector
+from pgbidir.training.linear_selector import LINEAR_SHARE
 from pgbidir.training.preparation import prepare
 
 WORDS = [first + second for first in ("ba", "ko", "mi", "tu", "ze", "lo") for second in "dgnprtvx"]
@@ -38,13 +40,15 @@ def test_the_cues_are_a_ridge_regression_within_articles():
     draw, size = np.random.default_rng(0), 9
     layouts = [draw.integers(1, 7, draw.integers(1, 6)) for _ in range(60)]
     articles = [(draw.integers(4, size + 2, sizes.sum()), sizes) for sizes in layouts]
-    windows, rows, targets, by_token = Windows(articles, size), [], [], []
-    for (ids, sizes), start in zip(articles, windows.sentences.starts, strict=True):
+    features, rows, targets, by_token = [], [], [], []
+    for ids, sizes in articles:
+        numbers = np.arange(len(sizes)).repeat(sizes)
+        features.append(Features(arrays, Tokens(ids[None], ids[None] >= 0, numbers[None], len(sizes)), size))
         counts, scores = np.zeros((len(sizes), size, 2)), draw.random(len(sizes))
-        for place, (id, number) in enumerate(zip(ids, np.arange(len(sizes)).repeat(sizes), strict=True)):
+        for place, (id, number) in enumerate(zip(ids, numbers, strict=True)):
             counts[number, id if id < size else 0] += 1, id not in ids[:place]
-        features = windows.sentence_features[start : start + len(sizes)] * linear_selector._PLACE_SCALE
-        own = np.hstack([counts.reshape(len(sizes), -1), features])
+        places = features[-1].of_sentences()[0] * linear_selector._PLACE_SCALE
+        own = np.hstack([counts.reshape(len(sizes), -1), places])
         rows += list(own - own.mean(axis=0))
         targets += list(scores)
         by_token += list(scores.repeat(sizes))
@@ -55,7 +59,7 @@ def test_the_cues_are_a_ridge_regression_within_articles():
 
     prior, ridge = (draw.normal(size=(size, 2)), draw.normal(size=8)), linear_selector._RIDGE
     expected = np.linalg.solve(x.T @ x + ridge * np.eye(x.shape[1]), x.T @ targets + ridge * flat(*prior))
-    found = linear_selector._sentence_weights(windows, np.array(by_token), *prior)
+    found = linear_selector._sentence_weights(features, np.array(by_token), *prior)
     np.testing.assert_allclose(flat(*found), expected, atol=1e-6)
 
 
