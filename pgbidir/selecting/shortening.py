@@ -25,7 +25,7 @@ class Form(NamedTuple):
 
 class Cut(NamedTuple):
     mark: Table  # works on a sentence between two line feeds
-    unless: tuple[str, ...]  # none of these may be found in the marked sentence
+    unless: tuple[str, ...]  # one or more, none of which may be found in the marked sentence
     needs: str = FROM  # and this must be
 
 
@@ -227,7 +227,10 @@ DELETE: Table = (
     Rewrite(f"{FROM}[^{_TO}]*{_TO}|\n", ""),
 )
 
-_FILLER = Cut((_mark("[^ ] ", "(?:(?:[Uu]m|[Uu]h|[Ee]rm|Mm|Hmm),? )+", "[A-Za-z]"),), ())  # in a transcript
+_FILLER = Cut(
+    (_mark("[^ 0-9] ", "(?:(?:[Uu]m|[Uu]h|[Ee]rm|Mm|Hmm),? )+", "[A-Za-z]"),),  # "5 um" is a length
+    (f"[^:] {FROM}[A-Z][a-z]+ ", _IN_QUOTATION),  # and "Um Qasr" a name
+)
 
 TIDY = (_DATELINE, _CONNECTIVE, _BRACKETS, _FILLER)
 # Each form but the first makes its cuts in one before it: the index of that form, and the cuts.

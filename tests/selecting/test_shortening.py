@@ -28,6 +28,7 @@ SHORTENED = [
     "{Therefore, }we propose a parser that runs on phones.",
     "{In this work }we show that the parser runs on phones.",
     "{Here, }we show that the parser runs on phones.",
+    "Bo: {Um }I think that we could {uh }close the harbour.",
     "The crew{, however,} stayed on board all night.",
     "Ann Reed{ (pictured left)} won the race.",
     "Ann Reed{, 45, of Otley, West Yorkshire,} was fined on Monday.",
@@ -41,6 +42,8 @@ SHORTENED = [
     "Dropout reduces overfitting{ (Roe et al., 2014; Hale and Reed, 2016)}.",
 ]
 KEPT = [
+    "The film is 5 um thick at the edge.",
+    'Hale said "we uh never agreed to it" on Monday.',
     "But for the rain, the match would have ended by six.",
     "However hard they tried, the door stayed shut.",
     "For example, a user deletes the wrong file.",
@@ -128,6 +131,10 @@ def test_cuts_combine_with_the_whole_sentence_first():
         "Reed, a nurse, was given the keys of the old ferry.",
         "Reed was given the keys of the old ferry.",
     ]
+
+
+def test_a_name_is_no_filler():
+    assert texts("The ship left Um Qasr on Monday.")[1:] == []
 
 
 def test_a_name_keeps_its_case_at_the_start():
