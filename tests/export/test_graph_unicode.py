@@ -5,7 +5,8 @@ import unicodedata
 import pytest
 import tensorflow as tf
 
-from pgbidir.export.graph_unicode import character_class, normalize
+from pgbidir.export.graph_unicode import normalize
+from pgbidir.layers.arrays import character_class
 
 CHARACTERS = [
     one for one in map(chr, range(sys.maxunicode + 1)) if unicodedata.category(one) not in ("Cs", "Cn")
