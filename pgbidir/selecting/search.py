@@ -14,7 +14,7 @@ import numpy as np
 from pgbidir.selecting.arrays import Array, Arrays
 
 BEAM = 32  # sets of each size that are kept
-_LATER = 1e-9  # what a unit loses by each before it, or rounding would choose between two that read alike
+_LATER = 1e-9  # what a unit loses for standing later, or rounding would choose between two that read alike
 _A_SENTENCE = 100.0  # what each sentence is worth when their number is asked for: more than any usual cost
 _BARRED = 1e3  # a unit may not join a set that leaves unmet a need of this cost
 _NONE = -1e30  # the value of what cannot be taken
@@ -67,7 +67,8 @@ def search(xp: Arrays, table: Table, limits: Limits) -> Found:
     units = xp.arange(xp.size(table.words))
     budget, has_budget = xp.float64(limits.words), limits.words > 0
     reference = xp.maximum(table.reference, budget)
-    own_keys, later = xp.take(xp.int64(_KEYS), units % len(_KEYS)), _LATER * xp.float64(units)
+    own_keys = xp.take(xp.int64(_KEYS), units % len(_KEYS))
+    later = _LATER * xp.sqrt(xp.float64(units))  # with no root, the sets {1, 4} and {2, 3} would still tie
 
     def fitting(sets: Array) -> Array:
         return ~has_budget | (xp.sum(sets * table.words, axis=1, keepdims=True) + table.words <= budget)
