@@ -9,6 +9,7 @@ from pgbidir.checkpoint.contents import Checkpoint
 from pgbidir.checkpoint.experiment import load_checkpoint
 from pgbidir.selecting import network
 from pgbidir.selecting.features import SENTENCE_FEATURES, WORD_FEATURES
+from pgbidir.systems.trained import Trained
 
 
 def weights(config, seed=0):
@@ -36,4 +37,4 @@ def checkpoint(seed=0, structure=True, **settings):
 
 @cache
 def summarizer(seed=0, **settings):
-    return Summarizer(found := checkpoint(seed, **settings), found.config)
+    return Summarizer(Trained(found := checkpoint(seed, **settings), found.config))

@@ -76,7 +76,7 @@ def test_its_selector_scores_as_it_did_in_numpy_and_in_keras(finetuned):
     ids = summarizer.vocab.numbered(read.tokens.tolist())[None]
     tokens = Tokens(ids, ids >= 0, read.of_tokens[None], len(read.texts))
     for scores in (
-        summarizer._networks.score(tokens),
+        summarizer.system._networks.score(tokens),
         summarizer.model.score_sentences(*tokens.as_sources(arrays)),
     ):
         for name, expected in finetuned["scores"].items():

@@ -118,7 +118,7 @@ def test_forcing_the_decoders_own_summary_gives_its_own_numbers(news):
 
     record = Record(texts.FLOOD, (), "", False)
     ((_, written),) = news.pairs([record])
-    forced = Generator(news._networks).force(record, written.tokens, news.config)
+    forced = Generator(news.system._networks).force(record, written.tokens, news.config)
     assert forced.log_probs == pytest.approx(written.log_probs, abs=1e-4)
     assert forced.attention == pytest.approx(written.attention, abs=1e-4)
     assert dict(forced.likeliest[0])[written.tokens[0]] == pytest.approx(

@@ -21,6 +21,7 @@ from pgbidir.checkpoint.experiment import Experiment, load_checkpoint
 from pgbidir.registry import MODELS, Entry
 from pgbidir.runtime import import_tensorflow, using_tf32
 from pgbidir.training import entry, loop
+from pgbidir.training.entry import save_pairs
 from pgbidir.training.schedule import basis_of
 from pgbidir.training.step import Step, are_finite
 from pgbidir.training.validation import Sampler, Validator
@@ -329,7 +330,12 @@ def test_pairs_in_memory_resume_like_any_run_and_at_the_rate_that_was_passed(scr
     assert len(list(folder.glob("pairs/*"))) == 2
 
 
-@pytest.mark.parametrize("pair", ["ab", {"article": "a", "summary": "b"}, ("a", None), ("a", "b", "c"), 3])
+def test_a_pair_may_be_a_dict(tmp_path):
+    rows = [{"article": "a", "summary": "b"}]
+    assert save_pairs(tmp_path, "pairs", rows) == save_pairs(tmp_path, "pairs", [("a", "b")])
+
+
+@pytest.mark.parametrize("pair", ["ab", ("a", None), ("a", "b", "c"), 3])
 def test_what_is_not_a_pair_is_refused(folder, pair):
     with pytest.raises(UserError, match=r"pairs\[1\]: is not two texts"):
         train({"log_root": folder}, pairs=[("a", "b"), pair])
