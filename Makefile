@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: demo test lint check-addons check-gpu check-lowest check-serving
+.PHONY: demo test test-quick lint check-addons check-gpu check-lowest check-serving
 
 $(READY): setup.py
 	$(PYTHON) -m venv .venv
@@ -16,6 +16,12 @@ demo: $(READY)
 
 test: $(READY)
 	$(BIN)/pytest --numprocesses=2 --dist=loadfile
+
+# It leaves out the tests that train, export or compile the most.
+SLOW := benchmarks export models training release/test_3dc0406.py test_parts.py test_summarizer.py \
+	cli/test_2017_commands.py cli/test_compare.py evaluation/test_oracles.py
+test-quick: $(READY)
+	$(BIN)/pytest --numprocesses=2 --dist=loadfile $(SLOW:%=--ignore=tests/%)
 
 lint: $(READY)
 	$(BIN)/ruff check .
