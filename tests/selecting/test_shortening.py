@@ -8,8 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pgbidir.selecting.shortening import forms
-from pgbidir.text.prose import Sentence, read_sentences
+from pgbidir.text.prose import Sentence
 from pgbidir.text.tokenizer import tokenize
+from tests import random_selectors
+from tests.texts import FLOOD
 
 STYLE = "split_hyphens"
 
@@ -26,6 +28,7 @@ SHORTENED = [
     "{Therefore, }we propose a parser that runs on phones.",
     "{In this work }we show that the parser runs on phones.",
     "{Here, }we show that the parser runs on phones.",
+    "Bo: {Um }I think that we could {uh }close the harbour.",
     "The crew{, however,} stayed on board all night.",
     "Ann Reed{ (pictured left)} won the race.",
     "Ann Reed{, 45, of Otley, West Yorkshire,} was fined on Monday.",
@@ -39,6 +42,8 @@ SHORTENED = [
     "Dropout reduces overfitting{ (Roe et al., 2014; Hale and Reed, 2016)}.",
 ]
 KEPT = [
+    "The film is 5 um thick at the edge.",
+    'Hale said "we uh never agreed to it" on Monday.',
     "But for the rain, the match would have ended by six.",
     "However hard they tried, the door stayed shut.",
     "For example, a user deletes the wrong file.",
@@ -128,13 +133,18 @@ def test_cuts_combine_with_the_whole_sentence_first():
     ]
 
 
+def test_a_name_is_no_filler():
+    assert texts("The ship left Um Qasr on Monday.")[1:] == []
+
+
 def test_a_name_keeps_its_case_at_the_start():
     assert texts("However, iPhone sales fell in the spring.")[1] == "iPhone sales fell in the spring."
 
 
-def test_the_middle_of_a_quotation_is_not_shortened():
-    middle = read_sentences('"I saw it. But Ann Reed, 45, was fined on Monday. So', STYLE, False)[1]
-    assert [form.text for form in forms(middle, STYLE, False)] == ["But Ann Reed, 45, was fined on Monday."]
+def test_the_middle_of_a_quotation_is_not_taken_even_shortened():
+    middle = "But Ann Reed, 45, was fined on Monday."
+    (result,) = random_selectors.summarizer().stream(f'{FLOOD}\n\n"I saw it. {middle} So', sentences=99)
+    assert middle in [one.text for one in result.sentences] and "Reed" not in result.summary
 
 
 PROTECTED = ["not", "never", "n't", "if", "unless", "only", "may", "allegedly", "said", "according", '"']
