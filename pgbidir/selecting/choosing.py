@@ -209,7 +209,10 @@ class _Offer:
         needs = chooser.judge.needs(units.sentences, ids, units.of_tokens)
         self.needs = needs._replace(costs=strictness * needs.costs)
         self.words = xp.float64(xp.count_words(units.texts))
-        self.opening = strictness * POINT * xp.take(points, units.sentences)
+        # A pointer costs twice in a summary's first sentence, where the reader cannot even guess.
+        points_back = xp.float64(needs.sentences < xp.take(units.sentences, needs.owners))
+        dangling = xp.segment_sum(needs.costs * points_back, needs.owners, count)
+        self.opening = strictness * (POINT * xp.take(points, units.sentences) - dangling)
         # A reversal is not to be shortened by the words that make it one.
         is_reversal = xp.take(chooser.judge.is_reversal, units.sentences)
         self.is_sound = is_reversal == xp.matches(xp.where(is_reversal, units.texts, ""), REVERSAL)
