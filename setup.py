@@ -49,7 +49,7 @@ setup(
         "dev": [
             *DOCUMENTS,
             *("build", "fpdf2", "hypothesis", "matplotlib", "mypy", "pyarrow>=16", "pytest", "pytest-xdist"),
-            *("openpyxl>=3.1", "rouge-score>=0.1.2", "ruff"),
+            *("dask[dataframe,distributed]", "openpyxl>=3.1", "rouge-score>=0.1.2", "ruff"),
         ],
     },
     entry_points={"console_scripts": ["pgbidir = pgbidir.cli:main"]},

@@ -72,7 +72,7 @@ def _wait(process: subprocess.Popen, began: float, caps: Caps) -> float:
             raise Failure(f"was stopped at --cap_seconds={caps.seconds:g}")
         if _resident_gigabytes(process.pid) > caps.gigabytes:
             raise Failure(f"was stopped at --cap_gigabytes={caps.gigabytes:g}")
-        time.sleep(0.1)
+        time.sleep(0.01)
 
 
 def _resident_gigabytes(pid: int) -> float:
