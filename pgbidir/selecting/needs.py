@@ -9,11 +9,13 @@ from typing import NamedTuple
 from pgbidir.selecting import pointers
 from pgbidir.selecting.arrays import Array, Arrays
 from pgbidir.selecting.article import Sentences
+from pgbidir.text.marks import SPEAKER
 from pgbidir.text.rewrites import any_of
 
 DANGLING = 0.06  # of expected ROUGE-1 + ROUGE-2 F1, which a summary loses for a sure pointer at nothing
 MISLEADING = 1e6  # and for a claim without its reversal
 _DOUBTFUL = 0.2  # a word that is less likely to be a pointer is none
+CONTINUING = 0.25  # of a sure pointer's cost, for going on with a paragraph that the reader has not begun
 CLAIM_REACH = 4  # sentences before a reversal that may be what it overturns
 OPENING_REACH = 12  # so may the opening, if it is no further back
 
@@ -48,6 +50,8 @@ REVERSAL = (
     f"(?i:(?:.*[^a-z])?{any_of(_REVERSING)}(?:[^a-z].*)?"
     "|(?:but )?(?:wrong|not so|not true|false|no longer|not any ?more) ?[.!])"
 )
+# What tells a reader nothing, wherever it stands: the rest of a broken sentence, a few words, or a question.
+FRAGMENT = f"(?:{SPEAKER})?(?:(?:[a-z]+[ ,]|[)}}\\]]).*|[!-~]+(?: [!-~]+){{0,3}}|.*[?])"
 
 
 class Needs(NamedTuple):
@@ -99,6 +103,12 @@ class Judge:
         costs = xp.relu(chances - _DOUBTFUL) * scale[:, None]  # [N, len(KINDS)]
         previous, outside = (-xp.segment_min(-costs[:, kind], of_tokens, count) for kind in (0, 2))
         previous = xp.maximum(previous, DANGLING * xp.float64(xp.take(self.is_reversal, sentences)))
+        texts, has_paragraphs = xp.take(self.read.texts, sentences), xp.sum(xp.int32(self.read.opens)) > 3
+        goes_on = has_paragraphs & ~xp.take(self.read.opens | self.is_opening, sentences)
+        previous = xp.maximum(previous, CONTINUING * DANGLING * xp.float64(goes_on))
+        is_cased = xp.any(xp.matches(texts, ".*[A-Z].*"))
+        is_fragment = is_cased & xp.matches(texts, FRAGMENT) & ~xp.take(self.is_reversal, sentences)
+        outside = xp.maximum(outside, DANGLING * xp.float64(is_fragment))
         reversal, units = xp.take(self.overturned_by, sentences), xp.arange(count)
         introduced = xp.int32(xp.take(self.body.sentences, self.reader.first_mentions(ids)))
         none = xp.zeros_like(units) - 1

@@ -126,7 +126,7 @@ def test_marks_are_no_words():
 def test_a_summarizer_takes_documents_and_paths(summarizer, tmp_path):
     (page := tmp_path / "a.md").write_text(f"# Flood\n\n{FLOOD}", encoding="utf-8")
     (table := tmp_path / "b.csv").write_text("id,text\nx7,It is shut.", encoding="utf-8")
-    expected, (document,) = summarizer.summarize(FLOOD), pgbidir.read(page)
+    expected, (document,) = summarizer.summarize(f"# Flood\n\n{FLOOD}"), pgbidir.read(page)
     assert summarizer.summarize(page) == summarizer.summarize(document) == expected
     assert summarizer.summarize(table) == ["It is shut."]
     assert summarizer.summarize(tmp_path) == summarizer.summarize(pgbidir.read(tmp_path / "*.*"))

@@ -73,6 +73,9 @@ def _taken(page: HtmlElement, found: list[Found]) -> set[int]:
     for element in copy.xpath("//p//button | //p//time | //p//label"):
         element.tag = "span"
     article = trafilatura.extract(copy, include_comments=False, favor_precision=True) or ""
+    if len(article) < 2 * _LEAST:  # it may have taken a notice, and left the article for its class's name
+        wider = trafilatura.extract(copy, include_comments=False) or ""
+        article = wider if len(wider) > 4 * max(len(article), _LEAST) else article
     if len(article) < _LEAST:
         parts = page.xpath("//article") or page.xpath("//main") or [page]
         inside = {element for part in parts for element in part.iter()}
