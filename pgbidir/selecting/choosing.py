@@ -17,7 +17,7 @@ from pgbidir.selecting.network import SelectorScores
 from pgbidir.selecting.scoring import ARTICLE
 from pgbidir.selecting.search import Found, Limits, Table, search
 
-SHORTLIST = 16  # sentences that a summary of natural length is chosen from; each that is asked for adds two
+SHORTLIST = 10  # sentences that a summary of natural length is chosen from; each that is asked for adds two
 POINTS = 2  # sentences that are offered beside them, as the likeliest to make the point
 MOST = 5  # sentences in an article's summary of natural length
 USUAL = 3  # the same, from a model that scores no words
