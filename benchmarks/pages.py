@@ -41,10 +41,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pages", type=Path)
     pairs = overlaps(parser.parse_args().pages)
-    print("| pages | precision | recall | F1 | over 30% other text |\n|---|---|---|---|---|")
-    for name, part in {"even (tuned on)": pairs[::2], "odd (held out)": pairs[1::2], "all": pairs}.items():
-        figures = " | ".join(f"{figure:.3f}" for figure in scores(part))
-        print(f"| {name} | {figures} | {sum(precision < 0.7 for precision, _ in part)} of {len(part)} |")
+    print("precision {:.3f}, recall {:.3f}, F1 {:.3f}".format(*scores(pairs)))
+    print(f"over 30% other text: {sum(precision < 0.7 for precision, _ in pairs)} of {len(pairs)} pages")
 
 
 if __name__ == "__main__":
