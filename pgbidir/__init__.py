@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from pgbidir import layers, models
-    from pgbidir.api import export_model, score
+    from pgbidir.api import export_model, score, support
     from pgbidir.config import Config
     from pgbidir.documents.document import Block, Document
     from pgbidir.documents.reading import read
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 _HOMES = {
-    "api": "export_model score",
+    "api": "export_model score support",
     "config": "Config",
     "documents.document": "Block Document",
     "documents.reading": "read",

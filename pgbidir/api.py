@@ -1,9 +1,9 @@
-"""`pgbidir.score` and `pgbidir.export_model`: two modes of the command line, as functions."""
+"""`pgbidir.score`, `support` and `export_model`: what the command line does, as functions."""
 
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, overload
 
 from pgbidir.checkpoint.experiment import Source, load_checkpoint
 from pgbidir.checkpoint.settings import config_for_search
@@ -40,6 +40,26 @@ def score(
     listed = in_sentences([_texts(f"references[{index}]", own) for index, own in theirs])
     names, texts = registered.chosen(metrics), _texts("articles", articles)
     return score_summaries([text for (text,) in ours], listed, metrics=names, articles=texts).as_json()
+
+
+@overload
+def support(summaries: str, articles: str) -> float: ...  # type: ignore[overload-overlap]
+@overload
+def support(summaries: Iterable[str], articles: Iterable[str]) -> list[float]: ...
+def support(summaries: str | Iterable[str], articles: str | Iterable[str]) -> float | list[float]:
+    """Returns how well each article bears out its summary, from 0 to 1. It needs the `pretrained` extra.
+
+    Args:
+        summaries: One text for each article; or a single text, which gives a single number.
+        articles: Their texts.
+
+    Example:
+        pgbidir.support(["The mill closed."], ["The old mill has reopened."])  # a list of one low number
+    """
+    ours, theirs = _texts("summaries", summaries), _texts("articles", articles)
+    (name,) = registered.chosen("support")
+    values = registered.measure(name, ours, [[]] * len(ours), theirs).tolist()
+    return values[0] if isinstance(summaries, str) else values
 
 
 def _texts(argument: str, texts: object) -> list[str]:

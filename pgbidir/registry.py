@@ -91,7 +91,8 @@ POINTERS = Registry(
     },
 )
 # A metric is a function of summaries, each one's references, and articles, which gives a number for each.
-METRICS = Registry("metrics", {"rouge": Entry(None)})  # ROUGE is always given: see evaluation/scoring.py
+# ROUGE, which has precision and recall too, is given whenever there are references.
+METRICS = Registry("metrics", {"rouge": Entry(None), "support": Entry("pgbidir.pretrained.support:support")})
 
 register_metric = METRICS.register
 register_model = MODELS.register

@@ -53,8 +53,8 @@ class Summarizer:
 
         Args:
             path: An experiment folder, a checkpoint, a `.keras` file or a TF1 prefix; or a Keras model of
-                ours, whose present weights are copied; or a baseline's name, such as `lead3`. By default,
-                the model that ships.
+                ours, whose present weights are copied; a baseline, such as `lead3`; or `hf:NAME`, a
+                pretrained writer. By default, the model that ships.
             **settings: Flags, such as `beam_size=8`.
         """
         return cls(load_system(path, Flags(settings)))

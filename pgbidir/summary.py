@@ -26,6 +26,16 @@ class SourceSentence(NamedTuple):
         return shared_places(self.used_tokens, self.tokens)
 
 
+class CheckedSentence(NamedTuple):
+    """A sentence of a summary under `--faithful=checked`, and what bears it out."""
+
+    text: str
+    support: float  # from 0 to 1
+    passage: str = ""  # the article's sentences that it was checked against
+    document: str = ""  # the nearest one's, named as in `SourceSentence`
+    rejected: str = ""  # what the model wrote, if this is the article's own sentence in its place
+
+
 def shared_places(ours: Sequence[str], theirs: Sequence[str]) -> dict[int, int]:
     """Returns the places of our tokens among theirs, for those that they share in the same order."""
     if list(ours) == list(theirs[: len(ours)]):  # an article, which may be too long for difflib
@@ -57,6 +67,7 @@ class Summary:
     switched: bool = False  # whether the pointer is a switch, so that a token took one route alone
     # The article's, if any were chosen. With `--faithful=free`, those that a selector gave the decoder.
     sentences: tuple[SourceSentence, ...] = field(default_factory=tuple, compare=False)
+    checked: tuple[CheckedSentence, ...] = ()  # its own sentences, under `--faithful=checked`
 
     @property
     def chosen(self) -> tuple[SourceSentence, ...]:
@@ -66,8 +77,8 @@ class Summary:
     @property
     def copied(self) -> np.ndarray:
         """[tokens] the share of each token's probability that came from copying (See et al., Eq. 9)."""
-        words = len(self.tokens)
-        places = np.array(self.tokens, object)[:, None] == np.array(self.source, object)
+        words = min(len(self.tokens), len(self.p_gen))  # none, for a system without a pointer
+        places = np.array(self.tokens[:words], object)[:, None] == np.array(self.source, object)
         routes = (1 - self.p_gen[:words, None]) * self.attention[:words] * places
         probabilities = np.maximum(np.exp(self.log_probs[:words]), np.finfo(np.float32).tiny)
         if self.switched:

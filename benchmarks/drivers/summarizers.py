@@ -44,12 +44,12 @@ def _lexrank(name: str) -> Loaded:
     return lambda articles: list(map(summarize, articles)), 0
 
 
-def _transformer(name: str) -> Loaded:
-    """Searches with the model's own published settings for summarization."""
+def transformer(name: str, **changes: int) -> Loaded:
+    """Searches with the model's published settings, as the summarization pipeline of transformers 4 did."""
     from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
     tokenizer, model = AutoTokenizer.from_pretrained(name), AutoModelForSeq2SeqLM.from_pretrained(name)
-    settings = dict(model.config.task_specific_params["summarization"])
+    settings = model.config.task_specific_params["summarization"] | changes
     prefix, limit = settings.pop("prefix", ""), min(tokenizer.model_max_length, 1024)
 
     def summarize(article: str) -> str:
@@ -63,7 +63,7 @@ def _transformer(name: str) -> Loaded:
 
 def summarize(job: dict) -> dict:
     name = job["system"]
-    run, size = (_lexrank if "lexrank" in name else _transformer if "/" in name else _pgbidir)(name)
+    run, size = (_lexrank if "lexrank" in name else transformer if "/" in name else _pgbidir)(name)
     began = time.perf_counter()
     summaries = run(job["articles"])
     return {"summaries": summaries, "seconds": time.perf_counter() - began, "bytes": size}

@@ -31,8 +31,8 @@ class Baseline(System):
     def __init__(self, name: str, flags: Flags, max_bytes: int = 0) -> None:
         if name == "oracle" and flags.mode not in ("decode", "score", "compare"):
             raise UserError("oracle chooses by the references: use it in decode, score or compare")
-        self.name = self.label = name
-        self._max_bytes, self._warned = max_bytes, set[str]()
+        super().__init__()
+        self.name, self.label, self._max_bytes = name, name, max_bytes
         self._shares_flags = flags.mode == "compare"  # with other systems, which may well read a query
         self.config = self.settled(flags.resolve({"tokenizer": "whitespace"}))
 
@@ -46,9 +46,7 @@ class Baseline(System):
             raise UserError(
                 f"{self.name} reads one article, and no query: drop --query and --together, or --checkpoint"
             )
-        typed = [flag for flag in _OF_MODELS if config.origin(flag) == "typed"]
-        if unread := [flag for flag in typed if flag not in self._warned]:
-            self._warned.update(unread)
+        if unread := self.newly_typed(_OF_MODELS, config):
             cure = (
                 "set its length by a number after its name, as in lead2 or topiary60"
                 if unread[0] in NO_LENGTH

@@ -23,7 +23,8 @@ class Command(Section, modes=ALL_MODES):
     checkpoint: str = setting(
         "",
         "An experiment folder, a .pgb or .keras file, a TF1 prefix, or default: the one that ships. To "
-        "summarize or decode, also a baseline: leadN (sentences), prefixN or topiaryN (bytes).",
+        "summarize or decode, also hf:NAME, a BART or T5 model on the Hugging Face hub or in a folder, or a "
+        "baseline: leadN (sentences), prefixN or topiaryN (bytes).",
         modes="eval decode summarize convert export",
     )
     single_pass: bool = setting(
@@ -66,7 +67,9 @@ class Command(Section, modes=ALL_MODES):
         "", "The references, if not in --data_path or the decode folder.", modes="score"
     )
     metrics: str = setting(
-        "", "Metrics to give beside ROUGE, joined by commas: those that --plugins register.", modes=_SCORING
+        "",
+        "Metrics to give beside ROUGE, joined by commas: support, or those that --plugins register.",
+        modes=_SCORING,
     )
     rouge: str = setting(
         "python", "The scorer: ours, or the real ROUGE-1.5.5.", choices=("python", "perl"), modes=_SCORING
@@ -80,8 +83,8 @@ class Command(Section, modes=ALL_MODES):
     )
     systems: str = setting(
         "",
-        "Checkpoints, decode folders, files of summaries, leadN (sentences), prefixN (bytes), topiary and "
-        "oracle, as in A,B:search=beam,theirs.txt,lead3.",
+        "Checkpoints, hf:NAME, decode folders, files of summaries, leadN (sentences), prefixN (bytes), "
+        "topiary and oracle, as in A,B:search=beam,theirs.txt,lead3.",
         modes="compare",
     )
     to: str = setting(
@@ -143,11 +146,14 @@ class Command(Section, modes=ALL_MODES):
         """A byte limit is DUC's measure, in which a headline is one unit whatever full stops it has."""
         return self.max_bytes > 0
 
-    def path(self, flag: str) -> Path:
-        """Returns the value of a flag that this mode needs, as a path."""
+    def needed(self, flag: str) -> str:
+        """Returns the value of a flag that this mode needs."""
         if not getattr(self, flag):
             raise UserError(f"--mode={self.mode} needs --{flag}: add it")
-        return local_path(getattr(self, flag))
+        return getattr(self, flag)
+
+    def path(self, flag: str) -> Path:
+        return local_path(self.needed(flag))
 
 
 class Result(NamedTuple):

@@ -34,7 +34,7 @@ def experiment_of(command: Command, flags: Flags) -> Experiment:
 def _source(command: Command, flags: Flags) -> str | Path:
     if _names_experiment(flags) and not command.checkpoint:
         return experiment_of(command, flags).folder
-    return command.checkpoint or command.path("checkpoint")  # which refuses its absence
+    return command.needed("checkpoint")
 
 
 def checkpoint_of(command: Command, flags: Flags, optimizer: bool = False) -> Checkpoint:

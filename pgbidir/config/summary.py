@@ -19,9 +19,9 @@ class SummaryConfig(Section, modes=SEARCH_MODES):
 
     faithful: str = setting(
         "free",
-        "What a summary is made of: the article's whole sentences, those sentences safely shortened, or "
-        "whatever the model writes. default and news have shortened.",
-        choices=("whole", "shortened", "free"),
+        "What a summary is made of: the article's whole sentences, those sentences safely shortened, what "
+        "the model writes if that is supported, or whatever it writes. default and news have shortened.",
+        choices=("whole", "shortened", "checked", "free"),
     )
     sentences: int = setting(0, "Sentences in a summary; 0 leaves its length to the model.", least=0)
     words: int = setting(0, "The most words in a summary, which still ends on a whole sentence.", least=0)
@@ -38,7 +38,8 @@ class SummaryConfig(Section, modes=SEARCH_MODES):
     )
     selector: str = setting(
         "",
-        "Bottom-up attention: a checkpoint, or default, whose selector says which words may be copied.",
+        "Bottom-up attention: a checkpoint, or default, whose selector says which words may be copied. For "
+        "hf:NAME, it chooses what is read of a long text.",
         modes=_STEERED,
         models="generates",
     )
@@ -57,6 +58,11 @@ class SummaryConfig(Section, modes=SEARCH_MODES):
         modes=_STEERED,
         needs=_WITH_SELECTOR,
     )
+
+    @property
+    def writes(self) -> bool:
+        """Whether a decoder writes the summary, which is otherwise chosen from the article's sentences."""
+        return self.faithful in ("checked", "free")
 
 
 @dataclass(frozen=True, kw_only=True)

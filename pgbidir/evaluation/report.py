@@ -60,7 +60,9 @@ class Report:
     def _entry(self, record: Record, summary: Summary) -> dict[str, Any]:
         n_best = [(f"{one.score:.3f}", one.summary) for one in (summary, *summary.alternatives)]
         name = "all the documents" if self._config.together else record.name or record.place
-        if summary.chosen:
+        if summary.checked:
+            found: dict[str, Any] = {"checked": [one._asdict() for one in summary.checked]}
+        elif summary.chosen:
             found = {"summary": summary.summary, "sentences": list(map(_sentence, summary.sentences))}
         else:
             found = self._written(record, summary)

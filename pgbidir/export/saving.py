@@ -38,6 +38,10 @@ def _check(checkpoint: Checkpoint, config: Config) -> None:
             f"{checkpoint.path}: reads {' and '.join(config.tag_kinds)} tags, and an export has no tagger to "
             "make them: serve it from Python, or train with --features=tf,idf"
         )
+    if config.faithful == "checked":
+        raise UserError(
+            "an export cannot hold the model that checks: serve it from Python, or change --faithful"
+        )
     if config.tokenized:
         raise UserError("an export reads raw text: drop --tokenized, or use --tokenizer=whitespace for it")
     if config.faithful == "free" and (config.sentences or config.words or config.ratio):

@@ -11,6 +11,7 @@ from pgbidir.errors import UserError
 from pgbidir.evaluation.alignment import Article, align, check_order, warn_of_references
 from pgbidir.evaluation.decode_folder import is_decode_folder
 from pgbidir.evaluation.inputs import in_counting_order, read_predictions, without_spare_blanks
+from pgbidir.files import local_path
 from pgbidir.jobs.decoding import decoded
 from pgbidir.systems.loading import load_system, names_system
 
@@ -79,12 +80,11 @@ def parse_systems(systems: str) -> dict[str, tuple[str, dict[str, str]]]:
 
 
 def _system(name: str, source: str, own: dict[str, str], task: _Task) -> Callable[[], list[str]]:
-    path = Path(source).expanduser()
     if names_system(source):
         system = load_system(source, task.flags.replace(**parse_settings(own)), task.max_bytes)
         system.check(task.records, task.style)
         return lambda: [text for text, _ in decoded(system, task.records, system.config, task.max_bytes > 0)]
-    if not path.exists():
+    if not (path := local_path(source)).exists():
         raise UserError(
             f"{path}: no such checkpoint, folder or file of summaries: check the path, or name a baseline "
             "such as lead3, prefix75 or topiary"

@@ -13,6 +13,7 @@ from pgbidir.documents import find_inputs
 from pgbidir.errors import UserError
 from pgbidir.evaluation.decode_folder import article_files
 from pgbidir.jobs.comparing import parse_systems
+from pgbidir.pretrained import PREFIX
 
 # The flags that name something to read, by how they name it.
 _PATTERNS = ("data_path", "target_path", "val_path", "val_target_path")
@@ -67,6 +68,7 @@ def _inputs(flags: Mapping[str, Any]) -> Iterator[Path | None]:
     yield from bundled.MODELS.values()
     for name in given(_CHECKPOINTS):
         yield from files_of_checkpoint(Path(name).expanduser())
+        yield from Path(name.removeprefix(PREFIX)).expanduser().glob("*") if name.startswith(PREFIX) else ()
     for name, own_flags in parse_systems(flags.get("systems", "")).values():
         yield from _inputs({"checkpoint": name, "data_path": name} | own_flags)
         yield from article_files(Path(name).expanduser())

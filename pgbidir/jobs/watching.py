@@ -56,7 +56,7 @@ def _show(system: System, record: Record, summary: Summary, path: Path) -> dict[
     }
     if config.pointer_gen:
         data["p_gens"] = summary.p_gen[:, None].tolist()
-    if system.has_details:
+    if system.has_details(config):
         write_text(path, json.dumps(data))
     return {"article": " ".join(article), "reference": abstract, "summary": " ".join(summary.tokens)}
 

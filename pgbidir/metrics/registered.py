@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from pgbidir.errors import UserError
+from pgbidir.extras import require_extra
 from pgbidir.registry import METRICS
 
 # A metric's name is its key in the results, which have these already.
@@ -26,6 +27,8 @@ def chosen(names: str | Iterable[str]) -> list[str]:
             )
         if name in _TAKEN.split():
             raise UserError(f"--metrics={name}: the results have a figure of that name: register yours anew")
+    if "support" in listed:
+        require_extra("support")
     return [name for name in listed if METRICS.load(name)]
 
 
@@ -35,7 +38,7 @@ def measure(
     """Returns a metric's value for each summary."""
     if len(articles) != len(summaries):
         raise UserError(
-            f"--metrics={name} has {len(summaries):,} summaries but {len(articles):,} articles: "
+            f"the metric {name} has {len(summaries):,} summaries but {len(articles):,} articles: "
             "give one article for each, in the same order"
         )
     values = np.array(list(METRICS.load(name)(summaries, references, articles)), float)

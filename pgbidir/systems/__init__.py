@@ -1,1 +1,1 @@
-"""What summarizes: a trained model or a baseline, each behind the one interface of `system.py`."""
+"""What summarizes: a checkpoint, a baseline or a pretrained writer, each behind `system.py`."""

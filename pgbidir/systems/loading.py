@@ -10,6 +10,8 @@ from pgbidir.checkpoint.experiment import Source, load_checkpoint
 from pgbidir.checkpoint.folder import KERAS_SUFFIX
 from pgbidir.checkpoint.settings import config_for_use
 from pgbidir.config import Flags
+from pgbidir.pretrained import PREFIX
+from pgbidir.pretrained.system import Pretrained
 from pgbidir.systems.system import System
 from pgbidir.systems.trained import Trained
 
@@ -18,18 +20,20 @@ def load_system(source: Source, flags: Flags, max_bytes: int = 0) -> System:
     """Returns the system that `source` names, with `flags` on top of its own settings.
 
     Args:
-        source: A baseline's name, or whatever `load_checkpoint` takes.
+        source: A baseline's name, `hf:NAME`, or whatever `load_checkpoint` takes.
         max_bytes: The length of `prefix` and `topiary`, if their name has none.
     """
     if isinstance(source, str) and names_baseline(source):
         return Baseline(source, flags, max_bytes)
+    if isinstance(source, str) and source.startswith(PREFIX):
+        return Pretrained(source, flags)
     checkpoint = load_checkpoint(source, flags["vocab_path"])
     return Trained(checkpoint, config_for_use(checkpoint, flags))
 
 
 def names_no_checkpoint(name: str) -> bool:
     """Tells whether a name is that of a system which has no checkpoint, and so no experiment folder."""
-    return names_baseline(name)
+    return names_baseline(name) or name.startswith(PREFIX)
 
 
 def names_system(name: str) -> bool:

@@ -25,7 +25,9 @@ class System(ABC):
     config: Config  # the request that it was loaded for; it may be replaced until `start`
     defaults = Config()  # its settings when no flag is given
     vocab: Vocab | None = None  # the words that it knows, if there are others
-    has_details = False  # whether its summaries have attention and runners-up
+
+    def __init__(self) -> None:
+        self._warned: set[str] = set()
 
     @abstractmethod
     def summarize(self, records: Iterable[Record], config: Config) -> Pairs:
@@ -48,6 +50,16 @@ class System(ABC):
     def search(self, config: Config) -> str | None:
         """Returns the name of the search that a request runs, or None if no decoder writes."""
         return None
+
+    def has_details(self, config: Config) -> bool:
+        """Tells whether a request's summaries have attention and runners-up."""
+        return False
+
+    def newly_typed(self, names: Iterable[str], config: Config) -> list[str]:
+        """Returns those of the settings that were typed, each only once, for a warning that it is unread."""
+        typed = [name for name in names if config.origin(name) == "typed" and name not in self._warned]
+        self._warned.update(typed)
+        return typed
 
     def likeliest_words(self, record: Record, summary: Summary) -> list[list[tuple[str, float]]]:
         """Returns the decoder's best words at each step of a summary, for the report."""

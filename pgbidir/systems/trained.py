@@ -4,7 +4,7 @@ import logging
 import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import tee
 from typing import Any
 
@@ -17,16 +17,17 @@ from pgbidir.data.passages import as_read, check_tags
 from pgbidir.data.texts import style_of, warn_of_other_tokens
 from pgbidir.documents import Record
 from pgbidir.errors import UserError
+from pgbidir.extras import require_extra
 from pgbidir.generating.generator import Generator, readable
 from pgbidir.generating.networks import Networks
+from pgbidir.pretrained.checking import checked
 from pgbidir.registry import MODELS
-from pgbidir.selecting.choosing import Length
 from pgbidir.summary import Summary
 from pgbidir.systems.extractor import Extractor
+from pgbidir.systems.lengths import asked_length
 from pgbidir.systems.sharing import across_cores
 from pgbidir.systems.system import Pairs, System
 from pgbidir.systems.tally import Tally
-from pgbidir.text.marks import without_marks
 from pgbidir.text.sentences import CLOSERS, STOP_MARK, split_sentences
 
 log = logging.getLogger(__name__)
@@ -47,15 +48,19 @@ _READ_BY_A_SELECTOR = (
 
 
 class Trained(System):
-    has_details = True
-
     def __init__(self, checkpoint: Checkpoint, config: Config) -> None:
-        self._checkpoint, self._warned = checkpoint, set[str]()
+        super().__init__()
+        self._checkpoint = checkpoint
         self.name, self.vocab, self.defaults = str(checkpoint.path), checkpoint.vocab, checkpoint.config
         self.label = "ckpt-" + checkpoint.path.name.removesuffix(native.SUFFIX).split("-")[-1]
         self.config = self.settled(config)
 
     def summarize(self, records: Iterable[Record], config: Config) -> Pairs:
+        if config.faithful == "checked":
+            return checked(partial(self._tallied, config=config.fitted(faithful="free")), records, config)
+        return self._tallied(records, config)
+
+    def _tallied(self, records: Iterable[Record], config: Config) -> Pairs:
         tally = Tally(self._checkpoint.vocab, config)
         is_shared = self._networks.stays_in_numpy(config.faithful == "free") and not config.together
         for record, summary in (
@@ -82,21 +87,19 @@ class Trained(System):
 
     def settled(self, config: Config) -> Config:
         model, config = MODELS[config.model], searchable(config)
-        if model.selects and model.generates and config.faithful != "free":
-            typed = [name for name in _SEARCH if config.origin(name) == "typed" and name not in self._warned]
-            if unread := [name for name in typed if name not in _READ_BY_A_SELECTOR]:
-                self._warned.update(unread)
+        if config.faithful == "checked":
+            require_extra("--faithful=checked")
+        if model.selects and model.generates and not config.writes:
+            if unread := self.newly_typed(
+                [name for name in _SEARCH if name not in _READ_BY_A_SELECTOR], config
+            ):
                 log.warning(
                     f"--{', --'.join(unread)} cannot change a summary whose sentences a selector chooses: "
                     "set the length with --sentences or --words, or add --faithful=free"
                 )
-        elif (
-            (config.query or config.query_field or config.together)
-            and config.faithful == "free"
-            and not model.selects
-        ):
+        elif (config.query or config.query_field or config.together) and config.writes and not model.selects:
             raise UserError(
-                "--query and --together choose among sentences: drop --faithful=free, or use the default"
+                "--query and --together choose among sentences: drop --faithful, or use the default"
             )
         elif config.selector and not config.pointer_gen:
             raise UserError("--selector steers copying, and this model has no pointer: drop the flag")
@@ -118,6 +121,9 @@ class Trained(System):
 
     def search(self, config: Config) -> str | None:
         return search_that_runs(config)
+
+    def has_details(self, config: Config) -> bool:
+        return config.faithful != "checked"
 
     def likeliest_words(self, record: Record, summary: Summary) -> list[list[tuple[str, float]]]:
         if summary.sentences:
@@ -149,8 +155,7 @@ class Trained(System):
 
 def _within_length(summary: Summary, record: Record, config: Config) -> Summary:
     """Cuts what a decoder wrote at the last sentence end within the asked length, or else at the first."""
-    words = len(without_marks(record.article).split()) if config.ratio else 0
-    length = Length.of(config, words)
+    length = asked_length([record], config)
     if not any(length) or not summary.tokens or summary.chosen:
         return summary
     first, *rest = split_sentences(summary.tokens)

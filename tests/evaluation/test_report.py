@@ -13,7 +13,7 @@ import pytest
 from pgbidir import Config, Summary
 from pgbidir.documents import Record
 from pgbidir.evaluation import report
-from pgbidir.summary import SourceSentence
+from pgbidir.summary import CheckedSentence, SourceSentence
 from pgbidir.text.tokenizer import tokenize
 from tests import random_selectors, texts
 from tests.needs import require
@@ -116,6 +116,14 @@ def show(browser, tmp_path):
     assert not browser.heard("Runtime.exceptionThrown")
     requests = [event["request"]["url"] for event in browser.heard("Network.requestWillBeSent")]
     assert requests == [(tmp_path / "report.html").as_uri()]
+
+
+def test_a_checked_sentence_stands_beside_its_support_and_its_passage(show):
+    kept = CheckedSentence("Ada <b>can't</b> sail.", 0.914, "Ada (aged 36) can't sail.", "a")
+    own = CheckedSentence("It rained.", 1.0, "It rained.", "a", rejected="<i>It snowed.</i>")
+    page = show((RAW, Summary(f"{kept.text} {own.text}", checked=(kept, own))))
+    assert page.each(".checked tr:nth-child(2) td") == ["0.91", kept.text, kept.passage]
+    assert page.each(".checked tr:nth-child(3) del") == [own.rejected]
 
 
 def test_pointing_or_tabbing_lights_a_words_attention(show):

@@ -92,7 +92,7 @@ def _decode_as_it_trains(command: Command, flags: Flags) -> Iterator[Result]:
 def run_score(command: Command, flags: Flags) -> Iterator[Result]:
     """Scores existing summaries, or a system's."""
     perl, metrics = _perl_folder(command), registered.chosen(command.metrics)
-    name = command.predictions or str(command.path("predictions"))  # which refuses its absence
+    name = command.needed("predictions")
     data = command.references or flags["data_path"]
     if not data and not decode_folder.is_decode_folder(Path(name).expanduser()):
         raise UserError("--mode=score needs --references: add it")
@@ -152,7 +152,7 @@ def _read_both_sides(
 
 def run_compare(command: Command, flags: Flags) -> Iterator[Result]:
     """Scores several systems on one data set, and tests each against the first."""
-    command.path("systems")
+    command.needed("systems")
     output = command.path("output") if command.output else None
     names = comparison.SCORES_FILE, comparison.PAGE_FILE
     with sole_writer(output, names=names) if output else nullcontext():

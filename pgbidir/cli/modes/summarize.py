@@ -72,9 +72,14 @@ def _summaries(records: Iterator[Record], command: Command, flags: Flags) -> Pai
     """Loads the system and summarizes the records. At their end it writes the report."""
     system = system_of(command, flags)
     config = system.config
-    if not system.has_details and (command.report or command.details or command.n_best > 1):
+    is_checked = config.faithful == "checked"
+    if not system.has_details(config) and (
+        command.details or command.n_best > 1 or (command.report and not is_checked)
+    ):
         raise UserError(
-            f"{system.name} has no attention and no runners-up: drop --report, --details and --n_best"
+            "a checked summary has no attention and no runners-up: drop --details and --n_best"
+            if is_checked
+            else f"{system.name} has no attention and no runners-up: drop --report, --details and --n_best"
         )
     if system.search(config) is None:
         config = config.fitted(beam_size=max(config.beam_size, command.n_best))  # it bounds the alternatives
@@ -130,6 +135,8 @@ def _as_json(summary: Summary, fields: tuple[str, ...], details: bool) -> dict[s
     values = {"summary": summary.summary, "tokens": summary.tokens, "score": summary.score}
     if chosen := summary.chosen:
         values["chosen"] = [{name: getattr(one, name) for name in fields} for one in chosen]
+    if summary.checked:
+        values["checked"] = [one._asdict() for one in summary.checked]
     if details:
         values |= {"source": summary.source, "cut": summary.cut, "draft": summary.draft}
         for name in ("attention", "p_gen", "log_probs", "copied"):

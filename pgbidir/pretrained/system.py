@@ -1,0 +1,183 @@
+"""`hf:NAME`: a pretrained writer as a system. Of a long text, it reads what the selector takes."""
+
+import logging
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property, partial
+from itertools import accumulate, groupby, islice
+from pathlib import Path
+from typing import NamedTuple
+
+from pgbidir.checkpoint.experiment import load_checkpoint
+from pgbidir.checkpoint.settings import config_for_use
+from pgbidir.config import Config, Flags, SearchConfig, settings_of
+from pgbidir.data.texts import style_of
+from pgbidir.documents import Record, in_batches
+from pgbidir.errors import UserError
+from pgbidir.extras import require_extra
+from pgbidir.pretrained import PREFIX
+from pgbidir.pretrained.checking import checked, is_broken_off
+from pgbidir.pretrained.conversion import ctranslate2_int8
+from pgbidir.pretrained.entailment import entailment
+from pgbidir.pretrained.source import Line, lines_of
+from pgbidir.pretrained.store import stored
+from pgbidir.pretrained.writer import Task, Writer, settings_in
+from pgbidir.selecting.choosing import Length
+from pgbidir.summary import Summary
+from pgbidir.systems.lengths import asked_length, joined, within
+from pgbidir.systems.system import Pairs, System
+from pgbidir.systems.trained import Trained
+from pgbidir.text.tokenizer import split_tokens, tokenize
+
+log = logging.getLogger(__name__)
+
+# These models learned to write a few sentences, so a longer summary is written in parts.
+PART = 120  # words
+USUAL_WORDS = 60  # in a summary whose length is left to the model
+WORDS_PER_SENTENCE = 20  # more than they write, so that --sentences finds enough
+TOKENS_PER_WORD = 1.2  # fewer than there are, since a model goes on to the end of its sentence
+SHOWN = 3  # words that the selector chooses for each that is to be written
+_LEAST_SHOWN = 120  # words
+_BATCH = 8  # articles; each takes 100 MB of BART's memory
+_READ = (
+    "faithful sentences words ratio query together selector beam_size block_ngram max_enc_steps "
+    "min_dec_steps max_dec_steps relax_min_dec_steps decode_batch_size"
+)
+_UNREAD = [field.name for field in settings_of(SearchConfig) if field.name not in _READ.split()]
+
+
+class _Plan(NamedTuple):
+    """What is to be written for one summary."""
+
+    record: Record
+    length: Length
+    tasks: list[Task]
+
+
+class Pretrained(System):
+    def __init__(self, name: str, flags: Flags) -> None:
+        require_extra(name)
+        super().__init__()
+        self.name, self.label = name, Path(name.removeprefix(PREFIX)).name
+        own = settings_in(self._folder)
+        self._positions = own["positions"]
+        defaults = {
+            "faithful": "checked",
+            "tokenizer": "whitespace",
+            "beam_size": own["num_beams"],
+            "block_ngram": own["no_repeat_ngram_size"],
+            "max_enc_steps": own["positions"],
+            "min_dec_steps": own["min_length"],
+            "max_dec_steps": own["max_length"],
+            "decode_batch_size": _BATCH,
+        }
+        self.config = self.settled(flags.resolve(defaults))
+
+    def summarize(self, records: Iterable[Record], config: Config) -> Pairs:
+        if config.faithful == "checked":
+            return checked(partial(self._write, config=config, cut=False), records, config)
+        return self._write(records, config, cut=True)
+
+    def settled(self, config: Config) -> Config:
+        if config.faithful not in ("checked", "free"):
+            raise UserError(
+                f"{self.name} writes its own sentences: use --faithful=checked or free, or the default"
+            )
+        if max(config.max_enc_steps, config.max_dec_steps) > self._positions:
+            raise UserError(
+                f"{self.name} has {self._positions} positions: lower --max_enc_steps and --max_dec_steps"
+            )
+        if unread := self.newly_typed(_UNREAD, config):
+            log.warning(f"--{', --'.join(unread)} cannot change what {self.name} writes: drop the flag")
+        return config
+
+    def start(self) -> None:
+        _ = self._writer, self._selector, self.config.faithful == "checked" and entailment()
+
+    def fingerprint(self) -> str:
+        return self._folder.parent.name
+
+    def search(self, config: Config) -> str | None:
+        return "beam"
+
+    def _write(self, records: Iterable[Record], config: Config, cut: bool) -> Pairs:
+        """Without `cut`, the summaries may be longer than was asked."""
+        groups = [list(records)] if config.together else ([record] for record in records)
+        plans = (self._plan(group, config) for group in groups if group)
+        for batch in in_batches(plans, config.decode_batch_size, lambda plan: plan.record.article):
+            written = iter(self._writer.write([task for plan in batch for task in plan.tasks], config))
+            for record, length, tasks in batch:
+                parts = list(islice(written, len(tasks)))
+                texts = [text for text, _ in parts]
+                if style := style_of([record], raw=""):
+                    texts = [" ".join(tokenize(text, style)) for text in texts]
+                text = " ".join(texts)
+                if any(length):
+                    own = [lines_of(replace(record, article=text)) for text in texts]
+                    whole = [line.text for lines in own for line in lines if not is_broken_off(line, lines)]
+                    text = within(whole, length, record)[1] if cut else joined(whole, record)
+                is_cut = not all(self._writer.fits(task.text, config) for task in tasks)
+                score = sum(score for _, score in parts) / max(len(parts), 1)
+                yield record, Summary(text, tuple(split_tokens(text)), score, cut=is_cut)
+
+    def _plan(self, group: Sequence[Record], config: Config) -> _Plan:
+        record, length = group[0], asked_length(group, config)
+        words = int(length.words or WORDS_PER_SENTENCE * length.sentences)
+        parts = max(math.ceil(words / PART), 1)
+        is_one = len(group) == 1 and not (config.query or record.query)
+        # A text with more characters than this cannot fit, and is not read twice.
+        lines = lines_of(record) if is_one and len(record.article) < 20 * config.max_enc_steps else []
+        if not (lines and self._writer.fits(_readable(lines), config)):
+            room = int(config.max_enc_steps * 0.6)  # in words
+            share = min(max(SHOWN * (words // parts or USUAL_WORDS), _LEAST_SHOWN), room)
+            record, lines = self._selected(group, max(parts * share, 1), config)
+        texts = _in_parts(lines, parts)
+        return _Plan(record, length, [self._task(text, words / len(texts), config) for text in texts])
+
+    def _selected(self, group: Sequence[Record], words: int, config: Config) -> tuple[Record, list[Line]]:
+        """Returns the selector's best sentences, within `words`. The record says if it was skipped."""
+        shared = {name: getattr(config, name) for name in ("query", "together", "skip_bad_records")}
+        request = self._selector.config.replace(faithful="whole", words=min(words, 10**9), **shared)
+        ((record, summary),) = self._selector.summarize(group, request)
+        return record, lines_of(replace(record, article=summary.summary))
+
+    def _task(self, text: str, words: float, config: Config) -> Task:
+        """Has the model write on until it has about `words`, if those are asked for."""
+        least, most = config.min_dec_steps, config.max_dec_steps
+        if words and config.origin("min_dec_steps") != "typed":
+            least = round(TOKENS_PER_WORD * words)
+        if words and config.origin("max_dec_steps") != "typed":
+            most = min(max(most, 2 * least), self._positions)
+        if config.relax_min_dec_steps:  # made to go on about a short text, it would invent
+            least = min(least, len(self._writer.tokens(text)) // 2)
+        return Task(text, min(least, most), most)
+
+    @cached_property
+    def _folder(self) -> Path:
+        return stored(self.name.removeprefix(PREFIX), ctranslate2_int8)
+
+    @cached_property
+    def _writer(self) -> Writer:
+        return Writer(self._folder)
+
+    @cached_property
+    def _selector(self) -> Trained:
+        checkpoint = load_checkpoint(self.config.selector or None)
+        return Trained(checkpoint, config_for_use(checkpoint, {}))
+
+
+def _readable(lines: Iterable[Line]) -> str:
+    return joined([line.readable for line in lines], Record("", (), "", tokenized=False))
+
+
+def _in_parts(lines: Sequence[Line], count: int) -> list[str]:
+    """Cuts a text between sentences into about `count` equal parts, but none much under `PART` words."""
+    sizes = [len(line.readable.split()) for line in lines]
+    total = sum(sizes)
+    count = max(min(count, total // PART), 1)
+    numbers = (
+        (2 * end - size) * count // (2 * total) for end, size in zip(accumulate(sizes), sizes, strict=True)
+    )
+    parts = groupby(zip(numbers, lines, strict=True), lambda numbered: numbered[0])
+    return [_readable(line for _, line in part) for _, part in parts]
