@@ -45,7 +45,13 @@ setup(
         "excel": ["openpyxl>=3.1"],
         "gpu": ["tensorflow[and-cuda]>=2.22"],
         "parquet": ["pyarrow>=16"],
-        "pretrained": ["ctranslate2>=4.9", "torch>=2.13", "transformers>=5.27"],
+        "pretrained": [
+            "ctranslate2>=4.9",
+            "huggingface-hub",
+            "tokenizers",
+            "torch>=2.13",
+            "transformers>=5.27",
+        ],
         "tagger": ["spacy>=3.8"],
         "dev": [
             *DOCUMENTS,
