@@ -97,6 +97,9 @@ def rouge(options: argparse.Namespace) -> Iterator[str]:
                 ]
             }
         )
+        found["the beam's first"] = [
+            one.summary for one in _ours(records, options, 1, faithful="free", words=words)
+        ]
         for faithful in ("free", "checked"):
             summaries = _ours(records, options, faithful=faithful, words=words)
             found[faithful] = [one.summary for one in summaries]
@@ -167,12 +170,17 @@ def speed(options: argparse.Namespace) -> Iterator[str]:
         yield f"{name}: {own.mean():.2f} s an article, {gain:.2f}x; in each round {rounds}"
 
 
-def _ours(records: Sequence[Record], options: argparse.Namespace, **settings: Any) -> list[Summary]:
+def _ours(
+    records: Sequence[Record], options: argparse.Namespace, offered: int | None = None, **settings: Any
+) -> list[Summary]:
+    """The selector is `offered` so many of each beam's summaries, or all."""
     _remember_entailment(options)
     summarizer = Summarizer.load(f"hf:{options.model}", selector=options.selector, **settings)
     writer: Any = vars(summarizer.system)["_writer"]
     write = partial(writer.write, config=summarizer.config)
-    writer.write = lambda tasks, _: _remembered(options.cache / options.model, write, tasks)
+    writer.write = lambda tasks, _: [
+        beam[:offered] for beam in _remembered(options.cache / options.model, write, tasks)
+    ]
     return [summary for _, summary in summarizer.pairs(records)]
 
 

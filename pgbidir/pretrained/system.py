@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from itertools import accumulate, groupby, islice
@@ -12,6 +12,7 @@ from typing import NamedTuple
 from pgbidir.checkpoint.experiment import load_checkpoint
 from pgbidir.checkpoint.settings import config_for_use
 from pgbidir.config import Config, Flags, SearchConfig, settings_of
+from pgbidir.config.summary import NO_LENGTH
 from pgbidir.data.texts import style_of
 from pgbidir.documents import Record, in_batches
 from pgbidir.errors import UserError
@@ -23,6 +24,7 @@ from pgbidir.pretrained.entailment import entailment
 from pgbidir.pretrained.source import Line, lines_of
 from pgbidir.pretrained.store import stored
 from pgbidir.pretrained.writer import Task, Writer, settings_in
+from pgbidir.selecting.article import MAX_CHARACTERS
 from pgbidir.selecting.choosing import Length
 from pgbidir.summary import Summary
 from pgbidir.systems.lengths import asked_length, joined, within
@@ -38,7 +40,8 @@ USUAL_WORDS = 60  # in a summary whose length is left to the model
 WORDS_PER_SENTENCE = 20  # more than they write, so that --sentences finds enough
 TOKENS_PER_WORD = 1.2  # fewer than there are, since a model goes on to the end of its sentence
 SHOWN = 3  # words that the selector chooses for each that is to be written
-_LEAST_SHOWN = 120  # words
+_WORDS_PER_TOKEN = 0.6  # few enough that the selector's choice nearly always fits
+_LONGEST_TOKEN = 20  # characters, on average over a text
 _BATCH = 8  # articles; each takes 100 MB of BART's memory
 _READ = (
     "faithful sentences words ratio query together selector beam_size block_ngram max_enc_steps "
@@ -53,6 +56,7 @@ class _Plan(NamedTuple):
     record: Record
     length: Length
     tasks: list[Task]
+    expected: Callable[[str], float]  # a summary's ROUGE, by the selector
 
 
 class Pretrained(System):
@@ -107,40 +111,43 @@ class Pretrained(System):
         plans = (self._plan(group, config) for group in groups if group)
         for batch in in_batches(plans, config.decode_batch_size, lambda plan: plan.record.article):
             written = iter(self._writer.write([task for plan in batch for task in plan.tasks], config))
-            for record, length, tasks in batch:
-                parts = list(islice(written, len(tasks)))
-                texts = [text for text, _ in parts]
-                if style := style_of([record], raw=""):
-                    texts = [" ".join(tokenize(text, style)) for text in texts]
-                text = " ".join(texts)
-                if any(length):
-                    own = [lines_of(replace(record, article=text)) for text in texts]
-                    whole = [line.text for lines in own for line in lines if not is_broken_off(line, lines)]
-                    text = within(whole, length, record)[1] if cut else joined(whole, record)
-                is_cut = not all(self._writer.fits(task.text, config) for task in tasks)
-                score = sum(score for _, score in parts) / max(len(parts), 1)
-                yield record, Summary(text, tuple(split_tokens(text)), score, cut=is_cut)
+            for plan in batch:
+                yield plan.record, self._summary(plan, list(islice(written, len(plan.tasks))), config, cut)
+
+    def _summary(
+        self, plan: _Plan, beams: list[list[tuple[str, float]]], config: Config, cut: bool
+    ) -> Summary:
+        """Takes from each part's beam the summary of which the selector expects the most."""
+        parts = [max(beam, key=lambda one: plan.expected(one[0])) for beam in beams]
+        texts = [text for text, _ in parts]
+        if style := style_of([plan.record], raw=""):
+            texts = [" ".join(tokenize(text, style)) for text in texts]
+        text = " ".join(texts)
+        if any(plan.length):
+            own = (lines_of(replace(plan.record, article=text)) for text in texts)
+            whole = [line.text for lines in own for line in lines if not is_broken_off(line, lines)]
+            text = within(whole, plan.length, plan.record)[1] if cut else joined(whole, plan.record)
+        score = sum(score for _, score in parts) / max(len(parts), 1)
+        is_cut = not all(self._writer.fits(task.text, config) for task in plan.tasks)
+        return Summary(text, tuple(split_tokens(text)), score, cut=is_cut)
 
     def _plan(self, group: Sequence[Record], config: Config) -> _Plan:
-        record, length = group[0], asked_length(group, config)
-        words = int(length.words or WORDS_PER_SENTENCE * length.sentences)
+        shared = {name: getattr(config, name) for name in ("query", "skip_bad_records")}
+        request = self._selector.config.replace(faithful="whole", **NO_LENGTH, **shared)
+        record, best, expected = self._selector.extractor.advise(group, request)
+        length = asked_length(group, config)
+        words = int(length.words) or WORDS_PER_SENTENCE * int(length.sentences)
         parts = max(math.ceil(words / PART), 1)
-        is_one = len(group) == 1 and not (config.query or record.query)
-        # A text with more characters than this cannot fit, and is not read twice.
-        lines = lines_of(record) if is_one and len(record.article) < 20 * config.max_enc_steps else []
+        may_fit = len(record.article) <= _LONGEST_TOKEN * config.max_enc_steps
+        lines = lines_of(record) if may_fit and len(group) == 1 and not (config.query or record.query) else []
         if not (lines and self._writer.fits(_readable(lines), config)):
-            room = int(config.max_enc_steps * 0.6)  # in words
-            share = min(max(SHOWN * (words // parts or USUAL_WORDS), _LEAST_SHOWN), room)
-            record, lines = self._selected(group, max(parts * share, 1), config)
+            room = math.ceil(_WORDS_PER_TOKEN * config.max_enc_steps)
+            share = min(max(SHOWN * (words // parts or USUAL_WORDS), PART), room)
+            lines = lines_of(replace(record, article=best(min(parts * share, MAX_CHARACTERS))))
         texts = _in_parts(lines, parts)
-        return _Plan(record, length, [self._task(text, words / len(texts), config) for text in texts])
-
-    def _selected(self, group: Sequence[Record], words: int, config: Config) -> tuple[Record, list[Line]]:
-        """Returns the selector's best sentences, within `words`. The record says if it was skipped."""
-        shared = {name: getattr(config, name) for name in ("query", "together", "skip_bad_records")}
-        request = self._selector.config.replace(faithful="whole", words=min(words, 10**9), **shared)
-        ((record, summary),) = self._selector.summarize(group, request)
-        return record, lines_of(replace(record, article=summary.summary))
+        return _Plan(
+            record, length, [self._task(text, words / len(texts), config) for text in texts], expected
+        )
 
     def _task(self, text: str, words: float, config: Config) -> Task:
         """Has the model write on until it has about `words`, if those are asked for."""
@@ -148,7 +155,7 @@ class Pretrained(System):
         if words and config.origin("min_dec_steps") != "typed":
             least = round(TOKENS_PER_WORD * words)
         if words and config.origin("max_dec_steps") != "typed":
-            most = min(max(most, 2 * least), self._positions)
+            most = min(max(most, 2 * min(least, 2 * PART)), self._positions)
         if config.relax_min_dec_steps:  # made to go on about a short text, it would invent
             least = min(least, len(self._writer.tokens(text)) // 2)
         return Task(text, min(least, most), most)

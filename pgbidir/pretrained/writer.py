@@ -12,7 +12,6 @@ from pgbidir.errors import UserError
 from pgbidir.pretrained.conversion import SETTINGS_FILE, TOKENIZER_FILE
 from pgbidir.pretrained.store import cause
 
-_LONGEST_TOKEN = 20  # characters, on average; a text with more than so many for each token does not fit
 _FREE_STOP = re.compile(r"(?:^| ([.!?])(?: |$))(\w?)")  # both models learned to write "left . the"
 
 
@@ -46,18 +45,15 @@ class Writer:
         self._tokenizer.encode_special_tokens = True  # so that a "</s>" in a text is only text
 
     def fits(self, text: str, config: Config) -> bool:
-        return (
-            len(text) <= _LONGEST_TOKEN * config.max_enc_steps
-            and len(self.tokens(text)) <= config.max_enc_steps
-        )
+        return len(self.tokens(text)) <= config.max_enc_steps
 
     def tokens(self, text: str) -> list[str]:
         """Returns what the model reads: its prefix, the text, and the mark of the end."""
         encoding = self._tokenizer.encode(self._settings["prefix"] + text)
         return list(map(self._tokenizer.id_to_token, encoding.ids))
 
-    def write(self, tasks: Sequence[Task], config: Config) -> list[tuple[str, float]]:
-        """Returns each task's summary, with the score of its search."""
+    def write(self, tasks: Sequence[Task], config: Config) -> list[list[tuple[str, float]]]:
+        """Returns for each task the beam's summaries with their scores, best first."""
         by_length, written = defaultdict(list), {}
         for task in dict.fromkeys(tasks):
             by_length[task.least, task.most].append(task)  # one search has one pair of limits
@@ -68,6 +64,7 @@ class Writer:
                 [self._settings["first_tokens"]] * len(alike),
                 max_batch_size=config.search_batch_size,
                 beam_size=config.beam_width,
+                num_hypotheses=config.beam_width,
                 length_penalty=self._settings["length_penalty"],
                 no_repeat_ngram_size=config.block_ngram,
                 disable_unk=True,
@@ -77,7 +74,7 @@ class Writer:
                 return_scores=True,
             )
             for task, result in zip(alike, results, strict=True):
-                written[task] = self._text(result.hypotheses[0]), result.scores[0]
+                written[task] = list(zip(map(self._text, result.hypotheses), result.scores, strict=True))
         return [written[task] for task in tasks]
 
     def _text(self, tokens: Sequence[str]) -> str:

@@ -1,7 +1,7 @@
 """Takes records through `selecting`, and gives each result the details that a `Summary` has."""
 
 import logging
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from itertools import chain, groupby, islice
@@ -18,6 +18,7 @@ from pgbidir.generating.networks import Networks
 from pgbidir.selecting import arrays, article, pointers, scoring
 from pgbidir.selecting.article import Sentences
 from pgbidir.selecting.choosing import Choice, Chooser, Length, Units
+from pgbidir.selecting.expecting import Expectation
 from pgbidir.selecting.features import QUERY
 from pgbidir.selecting.needs import Judge
 from pgbidir.selecting.network import SelectorScores
@@ -25,6 +26,7 @@ from pgbidir.selecting.reading import as_arrays, tokens_by_row, units_of
 from pgbidir.summary import SourceSentence, Summary
 from pgbidir.text.marks import without_marks
 from pgbidir.text.prose import Sentence, read_sentences
+from pgbidir.text.tokenizer import tokenize
 
 log = logging.getLogger(__name__)
 
@@ -48,6 +50,14 @@ class Article(NamedTuple):
     @property
     def place(self) -> str:
         return self.records[0].place or "the article" if len(self.records) == 1 else "the documents"
+
+
+class Advice(NamedTuple):
+    """What a selector can tell a writer about the records of one summary."""
+
+    record: Record  # the first, which says if it was skipped
+    best: Callable[[int], str]  # gives the best sentences within so many words
+    expected: Callable[[str], float]  # gives a summary's expected ROUGE, or 0 if it cannot tell
 
 
 class Extractor:
@@ -78,6 +88,19 @@ class Extractor:
             for one, source in zip(articles, sources, strict=True):
                 read = tuple(sentence._replace(used="", used_tokens=()) for sentence in source.chosen)
                 yield one.records[0], source if one.ids is None else replace(next(written)[1], sentences=read)
+
+    def advise(self, records: Sequence[Record], config: Config) -> Advice:
+        found = self._read(records, config)
+        (scores,) = self._scores([found], config)
+        expectation = Expectation(found.read.tokens.tolist(), scores) if scores else None
+
+        def best(words: int) -> str:
+            return self._summary(found._replace(length=Length(0, words)), scores, config).summary
+
+        def expected(text: str) -> float:
+            return expectation.of(tokenize(text, config.tokenizer)) if expectation else 0.0
+
+        return Advice(found.records[0], best, expected)
 
     def force(self, summary: Summary, config: Config) -> Forced:
         """Runs a summary of the article's sentences through the decoder, or else marks each word's place."""

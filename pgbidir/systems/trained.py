@@ -74,12 +74,12 @@ class Trained(System):
 
     def alone(self, records: Iterable[Record], config: Config) -> Pairs:
         """Summarizes in this process."""
-        return (self._write if config.faithful == "free" else self._extractor.extract)(records, config)
+        return (self._write if config.faithful == "free" else self.extractor.extract)(records, config)
 
     def _write(self, records: Iterable[Record], config: Config) -> Pairs:
         given, records = tee(records)
         if self._networks.selects:
-            written = self._extractor.rewrite(records, config)
+            written = self.extractor.rewrite(records, config)
         else:
             written = self._generator.write((as_read(record, config) for record in records), config)
         for_given = ((replace(next(given), problem=read.problem), summary) for read, summary in written)
@@ -127,7 +127,7 @@ class Trained(System):
 
     def likeliest_words(self, record: Record, summary: Summary) -> list[list[tuple[str, float]]]:
         if summary.sentences:
-            return self._extractor.force(summary, self.config).likeliest
+            return self.extractor.force(summary, self.config).likeliest
         record = as_read(record, self.config)
         return self._generator.force(record, summary.tokens, self.config).likeliest if summary.source else []
 
@@ -149,7 +149,7 @@ class Trained(System):
         return Generator(self._networks)
 
     @cached_property
-    def _extractor(self) -> Extractor:
+    def extractor(self) -> Extractor:
         return Extractor(self._networks, self._generator)
 
 

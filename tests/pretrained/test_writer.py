@@ -75,6 +75,13 @@ def test_a_folder_works_in_every_mode(cli, bart, tmp_path, monkeypatch):
     assert decoded["support"] == checked["support"] > ENOUGH > free["support"]
 
 
+def test_the_selector_chooses_among_the_beams_summaries(t5, monkeypatch):
+    beam = [("Nobody knows what they would have thought of it.", -1.0), (TRUE, -2.0), ("It is a pier.", -3.0)]
+    monkeypatch.setattr(Writer, "write", lambda *_: [beam])
+    (summary,) = t5.stream(ARTICLE, faithful="free")
+    assert (summary.summary, summary.score) == (TRUE, -2)
+
+
 def test_lengths_hold(t5):
     both = f"{ARTICLE}\n\n{ORCHARD}"
     assert [len(next(t5.stream(both, sentences=count)).checked) for count in (1, 4)] == [1, 4]
