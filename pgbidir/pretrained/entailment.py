@@ -50,4 +50,8 @@ class Entailment:
 @cache
 def entailment() -> Entailment:
     """Returns the one model of this process, which is downloaded at its first use."""
-    return Entailment(stored(MODEL, shutil.copytree))
+    return Entailment(stored(MODEL, unchanged))
+
+
+def unchanged(source: Path, folder: Path) -> None:
+    shutil.copytree(source, folder, copy_function=shutil.copyfile)  # the hub's own files may be read-only

@@ -21,7 +21,7 @@ from pgbidir.pretrained import PREFIX
 from pgbidir.pretrained.checking import checked, is_broken_off
 from pgbidir.pretrained.conversion import ctranslate2_int8
 from pgbidir.pretrained.entailment import entailment
-from pgbidir.pretrained.source import Line, lines_of
+from pgbidir.pretrained.source import Line, lines_of, stems
 from pgbidir.pretrained.store import stored
 from pgbidir.pretrained.writer import Task, Writer, settings_in
 from pgbidir.selecting.article import MAX_CHARACTERS
@@ -36,12 +36,13 @@ log = logging.getLogger(__name__)
 
 # These models learned to write a few sentences, so a longer summary is written in parts.
 PART = 120  # words
-USUAL_WORDS = 60  # in a summary whose length is left to the model
 WORDS_PER_SENTENCE = 20  # more than they write, so that --sentences finds enough
 TOKENS_PER_WORD = 1.2  # fewer than there are, since a model goes on to the end of its sentence
-SHOWN = 3  # words that the selector chooses for each that is to be written
+SHOWN = 2  # words that the selector chooses for each that is to be written
+USUALLY_SHOWN = 180  # words, where the length is left to the model
 _WORDS_PER_TOKEN = 0.6  # few enough that the selector's choice nearly always fits
 _LONGEST_TOKEN = 20  # characters, on average over a text
+_SAME = 0.6  # of the shorter one's words, which two sentences share if they say the same
 _BATCH = 8  # articles; each takes 100 MB of BART's memory
 _READ = (
     "faithful sentences words ratio query together selector beam_size block_ngram max_enc_steps "
@@ -57,6 +58,7 @@ class _Plan(NamedTuple):
     length: Length
     tasks: list[Task]
     expected: Callable[[str], float]  # a summary's ROUGE, by the selector
+    spare: list[str]  # the text's own sentences, should too few be written or pass the check
 
 
 class Pretrained(System):
@@ -73,7 +75,7 @@ class Pretrained(System):
             "block_ngram": own["no_repeat_ngram_size"],
             "max_enc_steps": own["positions"],
             "min_dec_steps": own["min_length"],
-            "max_dec_steps": own["max_length"],
+            "max_dec_steps": min(own["max_length"], own["positions"]),
             "decode_batch_size": _BATCH,
         }
         self.config = self.settled(flags.resolve(defaults))
@@ -126,6 +128,7 @@ class Pretrained(System):
         if any(plan.length):
             own = (lines_of(replace(plan.record, article=text)) for text in texts)
             whole = [line.text for lines in own for line in lines if not is_broken_off(line, lines)]
+            whole += _unsaid(plan.spare, whole)
             text = within(whole, plan.length, plan.record)[1] if cut else joined(whole, plan.record)
         score = sum(score for _, score in parts) / max(len(parts), 1)
         is_cut = not all(self._writer.fits(task.text, config) for task in plan.tasks)
@@ -135,6 +138,10 @@ class Pretrained(System):
         shared = {name: getattr(config, name) for name in ("query", "skip_bad_records")}
         request = self._selector.config.replace(faithful="whole", **NO_LENGTH, **shared)
         record, best, expected = self._selector.extractor.advise(group, request)
+
+        def chosen(words: int) -> list[Line]:
+            return lines_of(replace(record, article=best(min(words, MAX_CHARACTERS))))
+
         length = asked_length(group, config)
         words = int(length.words) or WORDS_PER_SENTENCE * int(length.sentences)
         parts = max(math.ceil(words / PART), 1)
@@ -142,12 +149,13 @@ class Pretrained(System):
         lines = lines_of(record) if may_fit and len(group) == 1 and not (config.query or record.query) else []
         if not (lines and self._writer.fits(_readable(lines), config)):
             room = math.ceil(_WORDS_PER_TOKEN * config.max_enc_steps)
-            share = min(max(SHOWN * (words // parts or USUAL_WORDS), PART), room)
-            lines = lines_of(replace(record, article=best(min(parts * share, MAX_CHARACTERS))))
-        texts = _in_parts(lines, parts)
-        return _Plan(
-            record, length, [self._task(text, words / len(texts), config) for text in texts], expected
-        )
+            share = min(max(SHOWN * words // parts or USUALLY_SHOWN, PART), room)
+            lines = chosen(parts * share)
+        texts, spare = _in_parts(lines, parts), list[str]()
+        if length.sentences and config.faithful == "checked":
+            spare = [line.text for line in chosen(SHOWN * words + PART)]
+        tasks = [self._task(text, min(words / len(texts), 2 * PART), config) for text in texts]
+        return _Plan(record, length, tasks, expected, spare)
 
     def _task(self, text: str, words: float, config: Config) -> Task:
         """Has the model write on until it has about `words`, if those are asked for."""
@@ -155,7 +163,7 @@ class Pretrained(System):
         if words and config.origin("min_dec_steps") != "typed":
             least = round(TOKENS_PER_WORD * words)
         if words and config.origin("max_dec_steps") != "typed":
-            most = min(max(most, 2 * min(least, 2 * PART)), self._positions)
+            most = min(max(most, 2 * least), self._positions)
         if config.relax_min_dec_steps:  # made to go on about a short text, it would invent
             least = min(least, len(self._writer.tokens(text)) // 2)
         return Task(text, min(least, most), most)
@@ -176,6 +184,16 @@ class Pretrained(System):
 
 def _readable(lines: Iterable[Line]) -> str:
     return joined([line.readable for line in lines], Record("", (), "", tokenized=False))
+
+
+def _unsaid(spare: Sequence[str], written: Sequence[str]) -> list[str]:
+    """Leaves out each spare sentence that has most of a written one's words, or the other way round."""
+    said = [set(stems(one)) for one in written]
+
+    def is_said(words: set[str]) -> bool:
+        return any(len(words & other) >= _SAME * min(len(words), len(other)) for other in said if other)
+
+    return [one for one in spare if not is_said(set(stems(one)))]
 
 
 def _in_parts(lines: Sequence[Line], count: int) -> list[str]:

@@ -90,6 +90,12 @@ def test_lengths_hold(t5):
     assert 0 < len(t5.summarize(both, ratio=0.2).split()) <= 0.2 * len(both.split())
 
 
+def test_the_texts_own_sentences_make_up_the_asked_number(bart):
+    (summary,) = Summarizer.load(f"hf:{bart}", min_dec_steps=1).stream(ARTICLE, sentences=4)
+    first, *rest = (one.text for one in summary.checked)
+    assert first == TRUE and len({*rest} & {*SENTENCES[1:]}) == len(rest) == 3
+
+
 def test_empty_short_and_tokenized_texts(t5):
     assert t5.summarize(["", SENTENCES[6], " "]) == ["", SENTENCES[6], ""]
     tokens = "the mill did n't open on monday . its owner , ann lee , blamed the rain . bakers bought flour ."
