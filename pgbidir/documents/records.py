@@ -1,7 +1,7 @@
 """Records, the limits on their size, and how a stream of them is batched and gets past a bad one."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from operator import attrgetter
@@ -38,6 +38,14 @@ class Record:
     row: Columns = field(default=(), compare=False, repr=False)  # for writing the record out again
     problem: str = field(default="", compare=False)  # why a skipped record could not be read
     query: str = ""  # what its summary is to answer, from --query_field
+
+
+def names_of(records: Sequence[Record]) -> list[str]:
+    """Names the records of one summary: by their own names if those differ, or else by place or number."""
+    names_differ = len({record.name for record in records}) == len(records)
+    return [
+        record.name * names_differ or record.place or str(number) for number, record in enumerate(records)
+    ]
 
 
 class Row:

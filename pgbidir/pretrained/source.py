@@ -11,6 +11,7 @@ import numpy as np
 
 from pgbidir.data.texts import style_of
 from pgbidir.documents import Record
+from pgbidir.documents.records import names_of
 from pgbidir.metrics import rouge
 from pgbidir.pretrained.facts import Facts
 from pgbidir.text.detokenizer import detokenize
@@ -47,8 +48,7 @@ class Source:
     """One record, or several that get one summary together."""
 
     def __init__(self, records: Sequence[Record]) -> None:
-        own = list(map(lines_of, records))
-        names = (record.name or record.place or str(number) for number, record in enumerate(records))
+        own, names = list(map(lines_of, records)), names_of(records)
         self.lines = list(chain.from_iterable(own))
         self.documents = [name for name, lines in zip(names, own, strict=True) for _ in lines]  # each line's
         self.copies = {line.readable.casefold(): number for number, line in enumerate(self.lines)}

@@ -11,7 +11,7 @@ import numpy as np
 
 from pgbidir.config import Config
 from pgbidir.documents import Record, in_batches
-from pgbidir.documents.records import BadRecord, skip_or_refuse
+from pgbidir.documents.records import BadRecord, names_of, skip_or_refuse
 from pgbidir.errors import UserError
 from pgbidir.generating.generator import Forced, Generator
 from pgbidir.generating.networks import Networks
@@ -24,7 +24,7 @@ from pgbidir.selecting.needs import Judge
 from pgbidir.selecting.network import SelectorScores
 from pgbidir.selecting.reading import as_arrays, tokens_by_row, units_of
 from pgbidir.summary import SourceSentence, Summary
-from pgbidir.text.marks import without_marks
+from pgbidir.systems.lengths import asked_length
 from pgbidir.text.prose import Sentence, read_sentences
 from pgbidir.text.tokenizer import tokenize
 
@@ -128,8 +128,7 @@ class Extractor:
 
     def _read(self, records: Sequence[Record], config: Config) -> Article:
         records, documents = zip(*(_sentences(record, config) for record in records), strict=True)
-        words = sum(len(without_marks(record.article).split()) for record in records) if config.ratio else 0
-        length = Length.of(config, words)
+        length = asked_length(records, config)
         query = config.query or records[0].query
         if query and not config.reads_structure:
             raise UserError(
@@ -255,16 +254,15 @@ def _described(
     """Describes the sentences of the body. `used` has the text and tokens that the summary took of some."""
     read, is_body = found.read, found.read.is_body().tolist()
     tokens = tokens_by_row(read.tokens, read.of_tokens, range(len(read.texts)))
-    names_differ = len({record.name for record in found.records}) == len(found.records)
+    names = names_of(found.records)
     for document, numbers in groupby(range(len(read.texts)), read.documents.tolist().__getitem__):
-        record, index, headings = found.records[document], 0, []
+        name, index, headings = names[document], 0, []
         for number in numbers:
             if not is_body[number]:
                 headings.append(read.texts[number])
                 continue
             own = {name: float(column[number]) for name, column in terms.items()}
             text, used_tokens = used.get(number, ("", ()))
-            name = record.name * names_differ or record.place or str(document)
             yield SourceSentence(
                 index,
                 read.texts[number],

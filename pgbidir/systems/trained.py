@@ -57,7 +57,8 @@ class Trained(System):
 
     def summarize(self, records: Iterable[Record], config: Config) -> Pairs:
         if config.faithful == "checked":
-            return checked(partial(self._tallied, config=config.fitted(faithful="free")), records, config)
+            freely = config.fitted(faithful="free", workers=1)  # the check has the other cores
+            return checked(partial(self._tallied, config=freely), records, config)
         return self._tallied(records, config)
 
     def _tallied(self, records: Iterable[Record], config: Config) -> Pairs:
@@ -99,7 +100,8 @@ class Trained(System):
                 )
         elif (config.query or config.query_field or config.together) and config.writes and not model.selects:
             raise UserError(
-                "--query and --together choose among sentences: drop --faithful, or use the default"
+                f"--query and --together choose among sentences: drop --faithful={config.faithful}, "
+                "or use the default"
             )
         elif config.selector and not config.pointer_gen:
             raise UserError("--selector steers copying, and this model has no pointer: drop the flag")
