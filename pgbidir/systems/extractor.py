@@ -1,7 +1,7 @@
 """Takes records through `selecting`, and gives each result the details that a `Summary` has."""
 
 import logging
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from itertools import chain, groupby, islice
@@ -11,20 +11,22 @@ import numpy as np
 
 from pgbidir.config import Config
 from pgbidir.documents import Record, in_batches
-from pgbidir.documents.records import BadRecord, skip_or_refuse
+from pgbidir.documents.records import BadRecord, names_of, skip_or_refuse
 from pgbidir.errors import UserError
 from pgbidir.generating.generator import Forced, Generator
 from pgbidir.generating.networks import Networks
 from pgbidir.selecting import arrays, article, pointers, scoring
 from pgbidir.selecting.article import Sentences
 from pgbidir.selecting.choosing import Choice, Chooser, Length, Units
+from pgbidir.selecting.expecting import Expectation
 from pgbidir.selecting.features import QUERY
 from pgbidir.selecting.needs import Judge
 from pgbidir.selecting.network import SelectorScores
 from pgbidir.selecting.reading import as_arrays, tokens_by_row, units_of
 from pgbidir.summary import SourceSentence, Summary
-from pgbidir.text.marks import without_marks
+from pgbidir.systems.lengths import asked_length
 from pgbidir.text.prose import Sentence, read_sentences
+from pgbidir.text.tokenizer import tokenize
 
 log = logging.getLogger(__name__)
 
@@ -48,6 +50,14 @@ class Article(NamedTuple):
     @property
     def place(self) -> str:
         return self.records[0].place or "the article" if len(self.records) == 1 else "the documents"
+
+
+class Advice(NamedTuple):
+    """What a selector can tell a writer about the records of one summary."""
+
+    record: Record  # the first, which says if it was skipped
+    best: Callable[[int], str]  # gives the best sentences within so many words
+    expected: Callable[[str], float]  # gives a summary's expected ROUGE, or 0 if it cannot tell
 
 
 class Extractor:
@@ -79,6 +89,19 @@ class Extractor:
                 read = tuple(sentence._replace(used="", used_tokens=()) for sentence in source.chosen)
                 yield one.records[0], source if one.ids is None else replace(next(written)[1], sentences=read)
 
+    def advise(self, records: Sequence[Record], config: Config) -> Advice:
+        found = self._read(records, config)
+        (scores,) = self._scores([found], config)
+        expectation = Expectation(found.read.tokens.tolist(), scores) if scores else None
+
+        def best(words: int) -> str:
+            return self._summary(found._replace(length=Length(0, words)), scores, config).summary
+
+        def expected(text: str) -> float:
+            return expectation.of(tokenize(text, config.tokenizer)) if expectation else 0.0
+
+        return Advice(found.records[0], best, expected)
+
     def force(self, summary: Summary, config: Config) -> Forced:
         """Runs a summary of the article's sentences through the decoder, or else marks each word's place."""
         if len(summary.tokens) > scoring.ARTICLE:
@@ -105,8 +128,7 @@ class Extractor:
 
     def _read(self, records: Sequence[Record], config: Config) -> Article:
         records, documents = zip(*(_sentences(record, config) for record in records), strict=True)
-        words = sum(len(without_marks(record.article).split()) for record in records) if config.ratio else 0
-        length = Length.of(config, words)
+        length = asked_length(records, config)
         query = config.query or records[0].query
         if query and not config.reads_structure:
             raise UserError(
@@ -232,16 +254,15 @@ def _described(
     """Describes the sentences of the body. `used` has the text and tokens that the summary took of some."""
     read, is_body = found.read, found.read.is_body().tolist()
     tokens = tokens_by_row(read.tokens, read.of_tokens, range(len(read.texts)))
-    names_differ = len({record.name for record in found.records}) == len(found.records)
+    names = names_of(found.records)
     for document, numbers in groupby(range(len(read.texts)), read.documents.tolist().__getitem__):
-        record, index, headings = found.records[document], 0, []
+        name, index, headings = names[document], 0, []
         for number in numbers:
             if not is_body[number]:
                 headings.append(read.texts[number])
                 continue
             own = {name: float(column[number]) for name, column in terms.items()}
             text, used_tokens = used.get(number, ("", ()))
-            name = record.name * names_differ or record.place or str(document)
             yield SourceSentence(
                 index,
                 read.texts[number],
