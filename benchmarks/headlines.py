@@ -44,6 +44,7 @@ SENTENCES = {
 }
 SEARCH = "beam_size=5:block_unk=true:block_ngram=2"
 DUC_SEARCH = f"{SEARCH}:min_dec_steps=14"  # Rush et al.'s length, since recall rewards a full line
+SHIPPED = {"headline": "headline", "headline, free": "headline:faithful=free"}
 BYTE_LIMITS = (65, 75, 85, 95, 105, 115)  # a baseline takes the best for F1 on validation data
 # What the papers found: the first of each pair beats the second.
 ORDERINGS = (
@@ -177,8 +178,8 @@ def run(options: argparse.Namespace, flags: Mapping[str, Any]) -> str:
     runs = store.results(training(preset, folder, flags, options.minutes) for preset in SENTENCES)
     store.result(tuning(folder, flags))
     results = [
-        (test, scored(baselines | models(folder, SEARCH), test, store)),
-        (duc, scored({name: name for name in baselines} | models(folder, DUC_SEARCH), duc, store)),
+        (test, scored(baselines | models(folder, SEARCH) | SHIPPED, test, store)),
+        (duc, scored({name: name for name in baselines} | models(folder, DUC_SEARCH) | SHIPPED, duc, store)),
     ]
     steps = ", ".join(f"{preset} {result['step']:,}" for preset, result in zip(SENTENCES, runs, strict=True))
     return f"{as_markdown(results)}\nSteps: {steps}.\nOn test: {', '.join(baselines.values())}.\n"

@@ -14,6 +14,7 @@ PRESETS = _folder("flags")
 ARTICLE = _folder("examples") / "article.txt"
 MODEL = _folder("checkpoints") / "default.pgb"
 POINTERS = MODEL.with_name("pointers.npz")
+CLAUSES = MODEL.with_name("clauses.npz")
 MODEL_NAME = "default"  # wherever a checkpoint is named
 MODELS = {name: MODEL.with_stem(name) for name in (MODEL_NAME, "news", "headline")}
 NEWS = MODELS["news"]  # has no file of its own: it is the default's generator, without the selector

@@ -47,7 +47,7 @@ def config_for_search(checkpoint: Checkpoint, settings: Flags | Mapping[str, Any
 
 def searchable(config: Config) -> Config:
     """Returns `config` with the search and `faithful` decided, and known to suit the model."""
-    if config.faithful == "free" and not MODELS[config.model].generates:
+    if config.faithful in ("clause", "free") and not MODELS[config.model].generates:
         if config.origin("faithful") == "typed":
             raise UserError(
                 f"--model={config.model} only chooses sentences: use --faithful=whole or shortened"
@@ -58,7 +58,9 @@ def searchable(config: Config) -> Config:
 
 def search_that_runs(config: Config) -> str | None:
     """Returns the name of the search, or None where a selector chooses and no decoder writes."""
-    return None if MODELS[config.model].selects and config.faithful != "free" else config.search
+    return (
+        None if MODELS[config.model].selects and config.faithful in ("whole", "shortened") else config.search
+    )
 
 
 def agreeing(config: Config, checkpoint: Checkpoint) -> Config:

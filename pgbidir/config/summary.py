@@ -19,9 +19,10 @@ class SummaryConfig(Section, modes=SEARCH_MODES):
 
     faithful: str = setting(
         "free",
-        "What a summary is made of: the article's whole sentences, those sentences safely shortened, or "
-        "whatever the model writes. default and news have shortened.",
-        choices=("whole", "shortened", "free"),
+        "What a summary is made of: the article's whole sentences, those sentences safely shortened, one "
+        "clause as a headline, or whatever the model writes. default and news have shortened, and headline "
+        "has clause.",
+        choices=("whole", "shortened", "clause", "free"),
     )
     sentences: int = setting(0, "Sentences in a summary; 0 leaves its length to the model.", least=0)
     words: int = setting(0, "The most words in a summary, which still ends on a whole sentence.", least=0)

@@ -33,19 +33,11 @@ class Extractor:
     def summarize(
         self, text: tf.Tensor, sentences: tf.Tensor, words: tf.Tensor, ratio: tf.Tensor, query: tf.Tensor
     ) -> Summary:
-        """Takes scalars. The first of the lengths that is above 0 holds; with none, the config's does."""
+        """Takes scalars."""
         config, text = self._config, clean(text, 4 * article.MAX_CHARACTERS + 4)
         is_too_long = tf.strings.length(text, "UTF8_CHAR") > article.MAX_CHARACTERS
-        text, is_asked = tf.where(is_too_long, "", text), (sentences > 0) | (words > 0) | (ratio > 0)
-        sentences, words = (
-            tf.minimum(tf.where(is_asked, given, usual), article.MAX_CHARACTERS)
-            for given, usual in ((sentences, config.sentences), (words, config.words))
-        )
-        ratio, count = (
-            tf.where(is_asked, ratio, config.ratio),
-            arrays.count_words(graph_prose.without_marks(text)),
-        )
-        length = Length.asked(arrays, sentences, words, ratio, count)
+        text = tf.where(is_too_long, "", text)
+        length = length_asked(config, text, sentences, words, ratio)
         read = graph_prose.read(text, query, config.tokenizer)
         texts = read.texts[read.documents == 0]
         is_short = tf.reduce_sum(tf.strings.length(texts)) <= article.SHORT
@@ -97,6 +89,19 @@ class Extractor:
 
     def _number(self, tokens: tf.Tensor) -> tf.Tensor:
         return self._words.number(tf.RaggedTensor.from_tensor(tokens[None]), tf.size(tokens)).ids[0]
+
+
+def length_asked(
+    config: Config, text: tf.Tensor, sentences: tf.Tensor, words: tf.Tensor, ratio: tf.Tensor
+) -> Length:
+    """The first of a request's lengths that is above 0 holds; with none, the config's does."""
+    is_asked = (sentences > 0) | (words > 0) | (ratio > 0)
+    sentences, words = (
+        tf.minimum(tf.where(is_asked, given, usual), article.MAX_CHARACTERS)
+        for given, usual in ((sentences, config.sentences), (words, config.words))
+    )
+    count = arrays.count_words(graph_prose.without_marks(text))
+    return Length.asked(arrays, sentences, words, tf.where(is_asked, ratio, config.ratio), count)
 
 
 def _joined(texts: tf.Tensor) -> tf.Tensor:

@@ -10,6 +10,7 @@ from pgbidir.config import Config
 from pgbidir.config.summary import NO_LENGTH
 from pgbidir.export.generator import Generator, graph
 from pgbidir.export.graph_faithful import Extractor
+from pgbidir.export.graph_headline import Headliner
 from pgbidir.export.search.seam import Nest
 from pgbidir.export.words import Words
 from pgbidir.layers.rows import IMPOSSIBLE
@@ -41,6 +42,8 @@ def signatures(model: Model, words: Words, config: Config) -> dict[str, Signatur
     generator = Generator(model, words, config)
     if config.faithful == "free" and not MODELS[config.model].selects:
         found = {"serving_default": _of_articles(lambda rows: _summaries(*generator.summarize(rows)))}
+    elif config.faithful == "clause":
+        found = _extracting(Headliner(generator, config), config)
     else:
         found = _extracting(Extractor(model, words, config), config)
     return found | (_Steps(generator).signatures() if MODELS[config.model].generates else {})
@@ -65,7 +68,7 @@ def _finite(outputs: Named) -> Named:
     return outputs | {name: tf.where(one > IMPOSSIBLE, one, IMPOSSIBLE) for name, one in floats.items()}
 
 
-def _extracting(extractor: Extractor, config: Config) -> dict[str, Signature]:
+def _extracting(extractor: Extractor | Headliner, config: Config) -> dict[str, Signature]:
     """Returns the signatures that pick sentences.
 
     REST must send every input of a signature. So the default has one, and a query has a signature of its own.
@@ -106,7 +109,7 @@ def _extracting(extractor: Extractor, config: Config) -> dict[str, Signature]:
     }
     if config.faithful != "free":
         found["summarize"] = Signature(without_query, example)
-    if config.faithful != "free" and config.reads_structure:
+    if config.faithful in ("whole", "shortened") and config.reads_structure:
         found["query"] = Signature(summarize, example | {"query": tf.constant(["Who pays for the repairs?"])})
     return found
 

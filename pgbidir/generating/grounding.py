@@ -45,8 +45,7 @@ def ties(matches: Callable[[str], Any], after: Callable[[Any], Any]) -> Any:
     denied = after(matches(NEGATION)) & is_word
     for _ in range(REACH - 1):
         denied |= (after(denied & is_light) & is_word) | (after(denied) & is_to)
-    # What follows "or" is only an alternative, or shares a negation: will not raise prices or cut jobs.
-    return denied | after(matches(f"{CURRENCY}|n?or")) | (matches(SCALE) & after(matches(".*")))
+    return denied | after(matches(CURRENCY)) | (matches(SCALE) & after(matches(".*")))
 
 
 def grounded(

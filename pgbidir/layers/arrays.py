@@ -7,16 +7,19 @@ from typing import TypeVar
 
 import tensorflow as tf
 
+from pgbidir.text.rewrites import WHOLE_MATCH, Table
+
 State = TypeVar("State")
 
 where, minimum, maximum = tf.where, tf.minimum, tf.maximum
-sqrt, exp, log, log1p = tf.sqrt, tf.exp, tf.math.log, tf.math.log1p
+sqrt, exp, log, log1p, tanh = tf.sqrt, tf.exp, tf.math.log, tf.math.log1p, tf.tanh
 stack, reshape, transpose, cumsum = tf.stack, tf.reshape, tf.transpose, tf.cumsum
 sum, max, any = tf.reduce_sum, tf.reduce_max, tf.reduce_any
 zeros_like, searchsorted, arange, take = tf.zeros_like, tf.searchsorted, tf.range, tf.gather
 relu, sigmoid, softmax = tf.nn.relu, tf.sigmoid, tf.nn.softmax
 segment_sum, segment_min = tf.math.unsorted_segment_sum, tf.math.unsorted_segment_min
 matches, concat = tf.strings.regex_full_match, partial(tf.concat, axis=0)
+lower, upper = tf.strings.lower, tf.strings.upper
 
 
 def _cast_to(dtype: tf.DType) -> Callable[[tf.Tensor], tf.Tensor]:
@@ -62,6 +65,20 @@ def either(condition: tf.Tensor, first: State, second: State) -> State:
 
 def texts(listed: Sequence[str]) -> tf.Tensor:
     return tf.constant(listed, tf.string)
+
+
+def rewrite(texts: tf.Tensor, table: Table) -> tf.Tensor:
+    for pattern, replacement in table:
+        texts = tf.strings.regex_replace(texts, pattern, replacement.replace(WHOLE_MATCH, r"\0"))
+    return texts
+
+
+def split(text: tf.Tensor) -> tf.Tensor:
+    return tf.strings.split(text, " ").values
+
+
+def join(texts: tf.Tensor) -> tf.Tensor:
+    return tf.strings.reduce_join(texts)[None]
 
 
 def has_letter_or_digit(texts: tf.Tensor) -> tf.Tensor:

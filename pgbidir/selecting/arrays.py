@@ -11,14 +11,15 @@ from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
-from pgbidir.text.rewrites import compiled
+from pgbidir.text import rewrites
+from pgbidir.text.rewrites import Table, compiled
 
 Array: TypeAlias = Any  # a NumPy array, or a tensor
 Arrays: TypeAlias = Any  # this module, or its twin
 State = TypeVar("State")
 
 where, minimum, maximum = np.where, np.minimum, np.maximum
-sqrt, exp, log, log1p = np.sqrt, np.exp, np.log, np.log1p
+sqrt, exp, log, log1p, tanh = np.sqrt, np.exp, np.log, np.log1p, np.tanh
 concat, stack, reshape, transpose = np.concatenate, np.stack, np.reshape, np.transpose
 sum, max, any, cumsum = np.sum, np.max, np.any, np.cumsum
 zeros_like, searchsorted = np.zeros_like, np.searchsorted
@@ -115,6 +116,30 @@ def texts(listed: Sequence[str]) -> Array:
 def matches(texts: Array, pattern: str) -> Array:
     """Tells which of texts [N] the pattern matches as a whole."""
     return np.fromiter(map(bool, map(compiled(pattern).fullmatch, texts)), bool, len(texts))
+
+
+def rewrite(given: Array, table: Table) -> Array:
+    """Applies the table to each of texts [N]."""
+    return texts([rewrites.rewrite(text, table) for text in given])
+
+
+def lower(given: Array) -> Array:
+    """Lowers the ASCII letters of texts [N]."""
+    return texts([text.encode().lower().decode() for text in given])
+
+
+def upper(given: Array) -> Array:
+    return texts([text.encode().upper().decode() for text in given])
+
+
+def split(text: Array) -> Array:
+    """Returns what spaces part in a text [1]. An empty one has one empty part."""
+    return texts(text[0].split(" "))
+
+
+def join(given: Array) -> Array:
+    """Returns texts [N] as one [1]."""
+    return texts(["".join(given)])
 
 
 def has_letter_or_digit(texts: Array) -> Array:

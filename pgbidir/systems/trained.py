@@ -23,6 +23,7 @@ from pgbidir.registry import MODELS
 from pgbidir.selecting.choosing import Length
 from pgbidir.summary import Summary
 from pgbidir.systems.extractor import Extractor
+from pgbidir.systems.headliner import Headliner
 from pgbidir.systems.system import Pairs, System
 from pgbidir.systems.tally import Tally
 from pgbidir.text.marks import without_marks
@@ -56,7 +57,10 @@ class Trained(System):
 
     def summarize(self, records: Iterable[Record], config: Config) -> Pairs:
         tally = Tally(self._checkpoint.vocab, config)
-        work = self._write if config.faithful == "free" else self._extractor.extract
+        extractor = (
+            Headliner(self._networks, self._generator) if config.faithful == "clause" else self._extractor
+        )
+        work = self._write if config.faithful == "free" else extractor.extract
         for record, summary in work(records, config):
             tally.add(summary)
             yield record, summary
@@ -75,7 +79,11 @@ class Trained(System):
 
     def settled(self, config: Config) -> Config:
         model, config = MODELS[config.model], searchable(config)
-        if model.selects and model.generates and config.faithful != "free":
+        if config.faithful == "clause" and (config.query or config.query_field or config.together):
+            raise UserError(
+                "a headline is of one whole story: drop --query and --together, or use the default"
+            )
+        if model.selects and model.generates and config.faithful in ("whole", "shortened"):
             typed = [name for name in _SEARCH if config.origin(name) == "typed" and name not in self._warned]
             if unread := [name for name in typed if name not in _READ_BY_A_SELECTOR]:
                 self._warned.update(unread)

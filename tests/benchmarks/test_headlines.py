@@ -46,7 +46,7 @@ def test_the_table_has_every_system_on_both_test_sets(tmp_path, capsys, monkeypa
 
     assert headlines.main(arguments) == 0
     tables = capsys.readouterr().out
-    for system in {name for pair in headlines.ORDERINGS for name in pair}:
+    for system in {name for pair in headlines.ORDERINGS for name in pair} | headlines.SHIPPED.keys():
         assert tables.count(f"\n| {system} |") == 2
     assert "\n| prefix | 100.00 ±0.0 |" in tables.split("## DUC: recall")[1]
 

@@ -105,7 +105,7 @@ def test_no_mark_and_no_back_matter_is_in_a_summary(summarizer, name):
     if name == "topiary":
         pytest.importorskip("en_core_web_sm")
     if name == "free":
-        (result,) = Summarizer.load("headline", skip_title=False).stream(MILL)
+        (result,) = Summarizer.load("headline", faithful="free", skip_title=False).stream(MILL)
         text = " ".join(result.source)  # all that it could copy
     elif name == "default":
         text = summarizer.summarize(MILL)
