@@ -111,7 +111,9 @@ class Doors:
         }
         for name, (top, bottom) in pairs.items():
             tops, bottoms = self._seconds([top, bottom])
-            yield str(Line(name, ratios(tops, bottoms), "x", f"{median(tops):.2f} s and {median(bottoms):.2f} s"))
+            yield str(
+                Line(name, ratios(tops, bottoms), "x", f"{median(tops):.2f} s and {median(bottoms):.2f} s")
+            )
 
     def _some(self, count: int) -> list[dict[str, str]]:
         return list(islice(cycle(self._rows), count))

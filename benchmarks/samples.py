@@ -36,7 +36,9 @@ def _pdf(path: Path, rows: Rows) -> None:
     pdf.add_page()
     pdf.set_font("Times", size=11)
     for row in rows:
-        pdf.multi_cell(0, 5, row["article"].encode("latin-1", "ignore").decode("latin-1") + "\n\n", new_x="LEFT")
+        pdf.multi_cell(
+            0, 5, row["article"].encode("latin-1", "ignore").decode("latin-1") + "\n\n", new_x="LEFT"
+        )
     pdf.output(str(path))
 
 

@@ -19,9 +19,10 @@ class SummaryConfig(Section, modes=SEARCH_MODES):
 
     faithful: str = setting(
         "free",
-        "What a summary is made of: the article's whole sentences, those sentences safely shortened, what "
-        "the model writes if that is supported, or whatever it writes. default and news have shortened.",
-        choices=("whole", "shortened", "checked", "free"),
+        "What a summary is made of: the article's whole sentences, those sentences safely shortened, one "
+        "clause as a headline, what the model writes if that is supported, or whatever it writes. default "
+        "and news have shortened, and headline has clause.",
+        choices=("whole", "shortened", "clause", "checked", "free"),
     )
     sentences: int = setting(0, "Sentences in a summary; 0 leaves its length to the model.", least=0)
     words: int = setting(0, "The most words in a summary, which still ends on a whole sentence.", least=0)
@@ -60,9 +61,9 @@ class SummaryConfig(Section, modes=SEARCH_MODES):
     )
 
     @property
-    def writes(self) -> bool:
-        """Whether a decoder writes the summary, which is otherwise chosen from the article's sentences."""
-        return self.faithful in ("checked", "free")
+    def extracts(self) -> bool:
+        """Whether a summary is chosen from the article's sentences, and not written by a decoder."""
+        return self.faithful in ("whole", "shortened")
 
 
 @dataclass(frozen=True, kw_only=True)

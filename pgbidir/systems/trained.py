@@ -24,6 +24,7 @@ from pgbidir.pretrained.checking import checked
 from pgbidir.registry import MODELS
 from pgbidir.summary import Summary
 from pgbidir.systems.extractor import Extractor
+from pgbidir.systems.headliner import Headliner
 from pgbidir.systems.lengths import asked_length
 from pgbidir.systems.sharing import across_cores
 from pgbidir.systems.system import Pairs, System
@@ -63,7 +64,7 @@ class Trained(System):
 
     def _tallied(self, records: Iterable[Record], config: Config) -> Pairs:
         tally = Tally(self._checkpoint.vocab, config)
-        is_shared = self._networks.stays_in_numpy(config.faithful == "free") and not config.together
+        is_shared = self._networks.stays_in_numpy(not config.extracts) and not config.together
         for record, summary in (
             across_cores(self.alone, records, config) if is_shared else self.alone(records, config)
         ):
@@ -75,6 +76,8 @@ class Trained(System):
 
     def alone(self, records: Iterable[Record], config: Config) -> Pairs:
         """Summarizes in this process."""
+        if config.faithful == "clause":
+            return Headliner(self._networks, self._generator).extract(records, config)
         return (self._write if config.faithful == "free" else self.extractor.extract)(records, config)
 
     def _write(self, records: Iterable[Record], config: Config) -> Pairs:
@@ -90,7 +93,12 @@ class Trained(System):
         model, config = MODELS[config.model], searchable(config)
         if config.faithful == "checked":
             require_extra("--faithful=checked")
-        if model.selects and model.generates and not config.writes:
+        has_focus = config.query or config.query_field or config.together
+        if config.faithful == "clause" and has_focus:
+            raise UserError(
+                "a headline is of one whole story: drop --query and --together, or use the default"
+            )
+        if model.selects and model.generates and config.extracts:
             if unread := self.newly_typed(
                 [name for name in _SEARCH if name not in _READ_BY_A_SELECTOR], config
             ):
@@ -98,7 +106,7 @@ class Trained(System):
                     f"--{', --'.join(unread)} cannot change a summary whose sentences a selector chooses: "
                     "set the length with --sentences or --words, or add --faithful=free"
                 )
-        elif (config.query or config.query_field or config.together) and config.writes and not model.selects:
+        elif has_focus and not config.extracts and not model.selects:
             raise UserError(
                 f"--query and --together choose among sentences: drop --faithful={config.faithful}, "
                 "or use the default"
