@@ -11,8 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from pgbidir import bundled
-from pgbidir.headlines.words import places_in, plain
+from pgbidir.headlines.words import plain
 from pgbidir.selecting.arrays import Array, Arrays
+from pgbidir.selecting.article import places_in
 from pgbidir.text.rewrites import GLUE, Rewrite, Table
 
 # A word's role. BOUND stays as long as its head does; OPTIONAL may go, with all that hangs from it; and

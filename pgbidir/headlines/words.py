@@ -1,7 +1,6 @@
 """From a sentence to its words, and from those that stay to a line. Splitting respells nothing."""
 
 from pgbidir.selecting.arrays import Array, Arrays
-from pgbidir.text.prose import LONGEST
 from pgbidir.text.rewrites import GLUE, Rewrite, Table, any_of
 
 _DASH = "(?: ?(?:--+|[–—―]) ?| -+(?: -)? )"
@@ -50,9 +49,3 @@ def split(xp: Arrays, sentence: Array) -> Array:
 def plain(xp: Arrays, words: Array) -> Array:
     """Returns words [N] in small letters, without GLUE, and with straight apostrophes."""
     return xp.lower(xp.rewrite(words, (Rewrite(GLUE, ""), Rewrite("’", "'"))))
-
-
-def places_in(xp: Arrays, listed: Array, texts: Array) -> Array:
-    """Returns where each of texts [N] stands in a list of distinct texts, or else the list's length."""
-    count = xp.size(listed)
-    return xp.minimum(xp.number_starts(xp.concat([listed, texts]), LONGEST)[count:], count)

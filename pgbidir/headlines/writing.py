@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pgbidir.headlines import network, pruning, words
 from pgbidir.headlines.network import FUTURE, PLURAL, SILENT, SINGULAR, UNCHANGED, UNWRITTEN, Logits
 from pgbidir.selecting.arrays import Array, Arrays
-from pgbidir.selecting.article import Sentences, joined
+from pgbidir.selecting.article import Sentences, joined, places_in
 from pgbidir.selecting.features import TITLE
 from pgbidir.selecting.needs import CLAIM_REACH, REVERSAL
 from pgbidir.text import english
@@ -122,7 +122,7 @@ def _spelled(xp: Arrays, verbs: Array, written: Array, plain: Array, found: Logi
     is_sure = (xp.max(xp.softmax(found.tenses), axis=1) > SURE) & ~is_fixed
     is_sure &= ~xp.any(xp.matches(plain, _DATED)) | xp.matches(plain, f"will|would|{SPEECH_VERB}")
     tenses = xp.where(is_sure, pruning.likeliest(xp, found.tenses), UNCHANGED)
-    rows = words.places_in(xp, verbs[0], written)
+    rows = places_in(xp, verbs[0], written)
     is_have, is_been, is_unwritten = (
         xp.matches(written, "ha(?:s|ve|d)"),
         written == "been",

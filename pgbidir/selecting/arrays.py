@@ -7,6 +7,7 @@ only on settings. Texts are arrays of objects.
 import builtins
 import math
 from collections.abc import Callable, Sequence
+from functools import cache, partial
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -120,7 +121,7 @@ def matches(texts: Array, pattern: str) -> Array:
 
 def rewrite(given: Array, table: Table) -> Array:
     """Applies the table to each of texts [N]."""
-    return texts([rewrites.rewrite(text, table) for text in given])
+    return texts(list(map(cache(partial(rewrites.rewrite, table=table)), given)))
 
 
 def lower(given: Array) -> Array:

@@ -6,12 +6,14 @@ Shapes: M sentences, with S tokens in all.
 from collections.abc import Callable
 from typing import NamedTuple
 
+from pgbidir.metrics.stemming import irregular_forms
 from pgbidir.selecting import features
 from pgbidir.selecting.arrays import Array, Arrays
 from pgbidir.selecting.features import ASIDE, HEADING, OPENS, QUERY, TITLE
 from pgbidir.text import english
 from pgbidir.text.layout import one_of
-from pgbidir.text.prose import CLOSED_STOP
+from pgbidir.text.prose import CLOSED_STOP, LONGEST
+from pgbidir.text.rewrites import Rewrite
 
 MAX_CHARACTERS = 10_000_000  # three times War and Peace
 SHORT = 300  # bytes of UTF-8 in a text that is its own summary
@@ -37,6 +39,7 @@ _ASKING = (
     "could would should will be been me us i whom whose much happened happens mention mentioned regarding"
 )
 _NO_CONTENT = f"{one_of(f'{english.FUNCTION_WORDS} {_ASKING}')}|[!-/:-@[-`{{-~‘’“”]+|['’]s"
+_INFLECTION = (Rewrite("^([a-z]{2}[a-z]*?[^s])(?:ing|e[ds]?|s)$", r"\1"),)
 
 Number = Callable[[Array], Array]  # gives tokens [N] their ids, with temporary ones for unknown words
 
@@ -113,8 +116,9 @@ def arranged(xp: Arrays, read: Sentences, with_headings: bool) -> tuple[Sentence
 
 def about_the_query(xp: Arrays, read: Sentences) -> Sentences:
     """Leaves eligible only the sentences near the query's words, and none if the text hardly has them."""
-    stems, count = xp.number_starts(read.tokens, STEM), xp.size(read.tokens)
     in_query = xp.take(read.kinds, read.of_tokens) == QUERY
+    read = read._replace(tokens=_inflected_alike(xp, read.tokens, in_query))
+    stems, count = xp.number_starts(read.tokens, STEM), xp.size(read.tokens)
     asked = xp.nonzero(in_query)
     asked = xp.distinct(xp.take(stems, asked)[~xp.matches(xp.take(read.tokens, asked), _NO_CONTENT)])
     is_found = xp.take(xp.segment_sum(xp.int32(~in_query), stems, count), asked) > 0
@@ -123,6 +127,32 @@ def about_the_query(xp: Arrays, read: Sentences) -> Sentences:
     matches = xp.segment_sum(is_asked, read.of_tokens, xp.size(read.texts))
     is_near = features.sum_nearby(xp, matches[None], QUERY_REACH, QUERY_REACH)[0] > 0
     return read._replace(eligible=read.eligible & bears & (is_near | ~xp.any(is_found)))
+
+
+def _inflected_alike(xp: Arrays, tokens: Array, in_query: Array) -> Array:
+    """Respells the query's words among tokens [S] as the text has them: "pays" as "paid"."""
+    count, (irregular, regular) = (
+        xp.size(tokens),
+        (xp.texts(one) for one in zip(*irregular_forms().items(), strict=True)),
+    )
+    rows = places_in(xp, irregular, tokens)
+    is_listed = rows < xp.size(irregular)
+    bases = xp.rewrite(xp.where(is_listed, xp.take(regular, rows * xp.int32(is_listed)), tokens), _INFLECTION)
+
+    def first_in_text(forms: Array) -> Array:
+        """Returns [S] where the text first has each one's stem, or else S."""
+        stems = xp.number_starts(forms, STEM)
+        return xp.take(xp.segment_min(xp.where(in_query, count, xp.arange(count)), stems, count), stems)
+
+    others = first_in_text(bases)
+    is_respelled = (first_in_text(tokens) == count) & (others < count) & ~xp.matches(tokens, _NO_CONTENT)
+    return xp.take(tokens, xp.where(is_respelled, others, xp.arange(count)))
+
+
+def places_in(xp: Arrays, listed: Array, texts: Array) -> Array:
+    """Returns where each of texts [N] stands in a list of distinct texts, or else the list's length."""
+    count = xp.size(listed)
+    return xp.minimum(xp.number_starts(xp.concat([listed, texts]), LONGEST)[count:], count)
 
 
 def structure_of(xp: Arrays, read: Sentences) -> tuple[Array, Array]:

@@ -142,7 +142,10 @@ class Extractor:
         if not is_prose:
             log.warning(f"{found.place}: has few whole sentences, so its summary is made of lines or pieces")
         if read.kinds[0] == QUERY and not (read := article.about_the_query(arrays, read)).eligible.any():
-            log.warning(f"{found.place}: nothing in it bears on the query {query!r}, so its summary is empty")
+            log.warning(
+                f"{found.place}: nothing in it bears on the query {query!r}, so its summary is empty: "
+                "ask in words that the text would use"
+            )
             return found._replace(read=as_arrays([], config.tokenizer))
         return found._replace(read=read, ids=self._number(read.tokens))
 

@@ -144,6 +144,12 @@ def test_a_query_that_nothing_bears_on_is_said_to_have_no_answer(cli, checkpoint
     assert outcome.json[0]["summary"] == "" and "a.txt: nothing in it bears on the query" in outcome.err
 
 
+@pytest.mark.parametrize("query", ["Who pays?", "What are the costs?", "Which home?", "Who is hiring?"])
+def test_a_query_finds_another_form_of_its_word(query):
+    text = "The town paid for the wall. It cost a lot. Ten homes are safe now. A mason was hired for it."
+    assert random_selectors.summarizer().summarize(text, query=query, sentences=1)
+
+
 def test_a_query_without_a_token_is_none():
     text = "It rained all day. The river rose. The mill was shut."
     assert random_selectors.summarizer().summarize(text, query=" ") == text
