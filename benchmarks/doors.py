@@ -73,7 +73,7 @@ class Doors:
         paths, out = [self._file(size) for size in self._sizes], f"--output={self._folder}/{{turn}}"
         summaries = [[row["summary"] for row in self._some(size)] for size in self._sizes]
         commands: dict[str, Callable[[Path], list]] = {
-            "score": lambda path: ["score", f"--decoded={path}", f"--reference={path}"],
+            "score": lambda path: ["score", f"--predictions={path}", f"--references={path}"],
             "compare": lambda path: ["compare", "--systems=lead3,default", f"--data_path={path}", out],
             "prepare": lambda path: ["prepare", f"--data_path={path}", out],
             "fine-tuning, 20 steps": lambda path: [

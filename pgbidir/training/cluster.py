@@ -50,6 +50,10 @@ class Cluster:
         """Returns the first worker's text that is not empty, so that all act on what any one has seen."""
         return next(filter(None, self.exchange(text)), "")
 
+    def any(self, is_true: bool) -> bool:
+        """Tells whether it is true on any worker."""
+        return str(True) in self.exchange(str(is_true))
+
     @contextmanager
     def together(self) -> Iterator[None]:
         """Waits at the end of the block for every worker. A `UserError` on one is raised on all."""

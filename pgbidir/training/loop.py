@@ -79,7 +79,7 @@ class Trainer:
         with closing(self.monitor), closing(batches), _deferred_interrupts() as signals:
             try:
                 # The first weights may stay the best. As at the end, this check costs no patience.
-                if self.job.validation and self.cluster.first("yes" * self.job.fine_tunes):
+                if self.job.validation and self.cluster.any(self.job.fine_tunes):
                     self._validate()
                 while not (ending := self._ending(signals)):
                     self._advance(next(batches))
