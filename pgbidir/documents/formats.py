@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 
 Format = Enum("Format", "BIN PARQUET SHEETS JSON TABLE STORY PLAIN HTML MARKDOWN DOCX RTF PDF MAIL MAILBOX")
 
-# Each has a module of its name in `pgbidir.documents`.
+# Each has a module of its name in `pgbidir.documents.prose`.
 _MARKUP = (Format.HTML, Format.MARKDOWN)
 _BINARY_DOCUMENTS = (Format.DOCX, Format.RTF, Format.PDF)
 DOCUMENTS = (*_MARKUP, *_BINARY_DOCUMENTS, Format.MAIL, Format.MAILBOX)
