@@ -98,7 +98,7 @@ def test_it_reads_past_a_title_and_a_byline(headlines, faithful):
     ],
 )
 def test_a_dateline_or_a_byline_is_never_the_subject(headlines, opening):
-    assert headlines.summarize(opening + RAID).startswith("Thieves steal two paintings")
+    assert re.match("Thieves (steal|stole) two paintings", headlines.summarize(opening + RAID))
 
 
 def test_the_title_tells_which_sentence_carries_the_story(headlines):

@@ -2,10 +2,13 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
+
 from pgbidir import Summarizer, bundled
 from pgbidir.checkpoint.experiment import load_checkpoint
 from pgbidir.checkpoint.native import write
 from pgbidir.metrics import rouge
+from pgbidir.special import UNK
 from tests.checkpoint import samples
 
 
@@ -28,7 +31,7 @@ def test_it_summarizes_raw_news_better_than_lead_3(cli, shared):
 
 
 def test_it_is_small_and_names_no_path():
-    assert bundled.MODEL.stat().st_size < 20_000_000
+    assert bundled.MODEL.stat().st_size < 15_000_000
     assert not [
         value for value in load_checkpoint(bundled.MODEL).config.stored().values() if "/" in str(value)
     ]
@@ -36,8 +39,9 @@ def test_it_is_small_and_names_no_path():
 
 def test_its_generator_is_that_of_news_and_fine_tuning_would_adapt_it():
     default, news = (load_checkpoint(Path(name)) for name in ("default", "news"))
-    assert all((default.weights[name] == weight).all() for name, weight in news.weights.items())
-    assert default.vocab.words == news.vocab.words and not default.config.freeze_generator
+    for name, weight in news.weights.items():  # the selector's own words come last, and share [UNK]'s bias
+        assert set(np.nonzero(default.weights[name][: len(weight)] != weight)[0]) <= {UNK}
+    assert default.vocab.words[: len(news.vocab)] == news.vocab.words and not default.config.freeze_generator
 
 
 def test_news_takes_the_articles_own_sentences_unless_it_is_freed(pytestconfig):

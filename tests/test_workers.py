@@ -67,8 +67,9 @@ def test_summaries_and_their_details_are_those_of_one_process():
 @pytest.mark.parametrize("how", ["interrupt", "kill"])
 def test_no_worker_outlives_its_parent(tmp_path, how):
     program = """if True:
-        import os, time
+        import os, signal, time
         from pgbidir import workers
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job ignores it
         workers.WORTH_SHARING = 0
         def work(batch):
             print("working", flush=True)

@@ -14,6 +14,7 @@ import numpy as np
 from pgbidir.selecting.arrays import Array, Arrays
 
 BEAM = 32  # sets of each size that are kept
+FILLED = 0.04  # what a set gains for using all the words that are asked for
 _LATER = 1e-9  # what a unit loses for standing later, or rounding would choose between two that read alike
 _A_SENTENCE = 100.0  # what each sentence is worth when their number is asked for: more than any usual cost
 _BARRED = 1e3  # a unit may not join a set that leaves unmet a need of this cost
@@ -104,7 +105,8 @@ def search(xp: Arrays, table: Table, limits: Limits) -> Found:
         sets = xp.take(beam.sets, rows) + xp.float64(added[:, None] == units)
 
         # Under a limit in words, unused ones count against a set.
-        finals = others + xp.where(has_budget, 2 * matches / (budget + reference), scores)
+        filled = FILLED * xp.sum(sets * table.words, axis=1) / xp.maximum(budget, 1.0)
+        finals = others + xp.where(has_budget, 2 * matches / (budget + reference) + filled, scores)
         order = xp.best_first(finals)
         found = Found(xp.take(sets, order) > 0, xp.take(finals, order))
         value = found.scores[0] + _A_SENTENCE * xp.float64(limits.is_exact) * xp.float64(beam.size + 1)

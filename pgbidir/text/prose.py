@@ -83,6 +83,8 @@ _GOVERNS = one_of(
     "mistakes false wrong dangerous unsafe rejected refused declined denied"
 )
 
+_IN_BLOCK = f"[^{PARAGRAPH}{ITEM}{ASIDE}]"
+_SET_ASIDE = f"{ASIDE}+{_IN_BLOCK}+"
 _DEFINITION = f"[A-Z][^{_BREAKS}:]{{1,80}} (?:is|are) (?:an?|the) [^{_BREAKS}:]{{30,400}}[a-z]"
 _LEADS_ON = one_of(
     "here there this these below follows? following example list by as like form formula include"
@@ -119,6 +121,9 @@ RAW_STOPS: Table = (
     Cued(f"([{_STOP}{PARAGRAPH}])([^{_BREAKS}{_KEEP}]*){ITEM}", rf"\1{_KEEP} \2{ITEM}", ITEM),
     Cued(f"{_KEEP} ([^{_BREAKS}]*(?:\\b{_GOVERNS}|n['’]ts?)\\b)", rf"\1{ASIDE}", _KEEP),
     Rewrite(f"{_KEEP} ", ""),
+    # A heading or a table's row is no part of the list under it, which it may still govern.
+    Cued(f"({PARAGRAPH}{_SET_ASIDE}){ASIDE}({_IN_BLOCK}*){ITEM}", rf"\1\2{PARAGRAPH}{ASIDE}{ITEM}", ITEM),
+    Cued(f"({PARAGRAPH}{_SET_ASIDE}){ITEM}", rf"\1{PARAGRAPH}{ITEM}", ITEM),
     # A definition is whole without the formula or the example that its colon leads to.
     Cued(f"([{_BREAKS}] ?{_DEFINITION}):{PARAGRAPH}", rf"\1{_KEEP}{PARAGRAPH}", f":{PARAGRAPH}"),
     Cued(f"(\\b{_LEADS_ON}\\b[^{_BREAKS}]{{0,500}}){_KEEP}", r"\1:", _KEEP),

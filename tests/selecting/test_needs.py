@@ -34,14 +34,14 @@ def misjudged(sentence):
 @pytest.mark.parametrize(
     "sentence",
     [
-        "She left.",
-        "But it failed.",
+        "She left for Spain in May.",
+        "But it failed in the spring.",
         "To do this, unplug the pump.",
         "Based on these results, the drug was withdrawn.",
-        "After that, nobody wrote.",
+        "After that, nobody wrote to Hale.",
         "For example, a user deletes the wrong file.",
-        "In contrast, rents fell.",
-        "This project was cancelled.",
+        "In contrast, rents fell in May.",
+        "This project was cancelled in May.",
         "This season was his last.",
         "In this study, rents have since fallen.",
         "We address this problem with a smaller parser.",
@@ -52,8 +52,8 @@ def misjudged(sentence):
         "To fill this gap we built a parser.",
         "We instead prune the tree.",
         "The mayor has denied rumours of such a move.",
-        misjudged("The 52-year-old was fined."),
-        misjudged("Prices have since fallen."),
+        misjudged("The 52-year-old was fined in May."),
+        misjudged("Prices have since fallen by half."),
     ],
 )
 def test_what_refers_back(sentence):
@@ -63,10 +63,10 @@ def test_what_refers_back(sentence):
 @pytest.mark.parametrize(
     "sentence",
     [
-        "The mill closed.",
-        "This paper tests it.",
-        "Italy won.",
-        "The manager left.",
+        "The mill closed in the spring.",
+        "This paper tests a smaller parser.",
+        "Italy won the cup in May.",
+        "The manager left for Spain in May.",
         "In this study, rents fell.",
         "In a vote this week, the board chose Hale.",
         "In contrast to wages, rents fell.",
@@ -82,6 +82,11 @@ def test_what_refers_back(sentence):
 )
 def test_what_stands_alone(sentence):
     assert not leans(sentence, "split_hyphens") and not leans(sentence, "ptb")
+
+
+@pytest.mark.parametrize("sentence", ["Italy won.", "Who will pay for the north wall?"])
+def test_a_few_words_or_a_question_tell_a_reader_nothing(sentence):
+    assert leans(sentence, "ptb")
 
 
 def test_reading_a_few_sentences_at_a_time_changes_no_need(monkeypatch):

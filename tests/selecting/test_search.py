@@ -7,7 +7,7 @@ import pytest
 
 from pgbidir.selecting import arrays
 from pgbidir.selecting.needs import MISLEADING
-from pgbidir.selecting.search import Limits, Table, search
+from pgbidir.selecting.search import FILLED, Limits, Table, search
 
 
 def problem(seed):
@@ -47,7 +47,8 @@ def value(members, table, limits, worth):
     if limits.words:  # all of them count, used or not
         divisor = limits.words + max(table.reference, limits.words)
     lost = table.owns[:, members].sum(axis=1) @ table.misses[:, members].all(axis=1)
-    return 2 * matches / divisor + table.opening[members[0]] - lost
+    filled = FILLED * table.words[members].sum() / limits.words if limits.words else 0
+    return 2 * matches / divisor + table.opening[members[0]] - lost + filled
 
 
 def possible_sets(table, limits, worth):

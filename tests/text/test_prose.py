@@ -120,6 +120,14 @@ RAW = [
         "Rest for a day.|~Do not:|~Drive a car.|~Drink any alcohol.|Call us on Monday.",
     ),
     (
+        "# Plans\n\n- The mill will open. It has a new roof.\n\na | b | c\n- Fares will not rise.",
+        "~Plans|The mill will open.|It has a new roof.|~a | b | c|Fares will not rise.",
+    ),
+    (
+        "## Rejected ideas\n\n- Sell the old mill.\n- Close the ferry too.\n\nWe met on Monday.",
+        "~Rejected ideas|~Sell the old mill.|~Close the ferry too.|We met on Monday.",
+    ),
+    (
         "Subject: Disk\nHi Sam,\nI freed some space.\n> The disk is full. We lost it "
         "all.\nTell me if it helps.",
         "~Subject: Disk|~Hi Sam,|I freed some space.|Tell me if it helps.",
