@@ -6,6 +6,7 @@ PAIRS are raw articles with summaries, in any format. They are repeated if there
 """
 
 import argparse
+import logging
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
@@ -29,7 +30,7 @@ _CAPS = Caps(1800, memory_gigabytes() / 2)
 _COLUMNS = "| {} | shell, s | peak MB | Python, s | export, s |\n|---|---|---|---|---|"
 _FEATURES: dict[str, dict[str, Any]] = {
     "default": {},
-    "--query": {"query": "What did the police say?"},
+    "--query": {"query": "What do people want, and when is the time or the day for it?"},
     "--together": {"together": True},
     "lead3": {"checkpoint": "lead3"},
     "headline": {"checkpoint": "headline"},
@@ -150,9 +151,14 @@ class Doors:
 
     def _exported(self, source: str | None, query: str = "", **settings: Any) -> Callable[[list[str]], Any]:
         tf = import_tensorflow()
-        folder = pgbidir.export_model(source, tempfile.mkdtemp(dir=self._folder), query=query, **settings)
-        model = tf.saved_model.load(str(folder))
-        return lambda texts: model.signatures["serving_default"](article=tf.constant(texts))
+        model = tf.saved_model.load(
+            pgbidir.export_model(source, tempfile.mkdtemp(dir=self._folder), **settings)
+        )
+        return lambda texts: (
+            model.summarize(texts, query=[query])
+            if query
+            else model.signatures["serving_default"](article=tf.constant(texts))
+        )
 
 
 def _cell(seconds: list[list[float]]) -> str:
@@ -166,6 +172,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--only", default="formats,features,modes,ratios")
     options = parser.parse_args()
+    logging.getLogger("pgbidir").setLevel(logging.ERROR)
     print(describe_machine())
     with tempfile.TemporaryDirectory() as folder:
         doors = Doors(options.pairs, options.articles, options.rounds, Path(folder))

@@ -1,6 +1,7 @@
 """Running a command under a time cap and a memory cap, and noting what it used."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -63,21 +64,22 @@ def _start(command: Sequence[str]) -> subprocess.Popen:
 
 def _wait(process: subprocess.Popen, began: float, caps: Caps) -> float:
     """-> its peak memory. That is watched, since TensorFlow reserves far more addresses than it uses."""
+    peak = 0.0
     while True:
         ended, status, usage = os.wait4(process.pid, os.WNOHANG)
         if ended:
             process.returncode = os.waitstatus_to_exitcode(status)
-            return usage.ru_maxrss * _MAXRSS_UNIT / 1e9
+            return peak or usage.ru_maxrss * _MAXRSS_UNIT / 1e9  # which on Linux is at least our own
         if time.monotonic() - began > caps.seconds:
             raise Failure(f"was stopped at --cap_seconds={caps.seconds:g}")
-        if _resident_gigabytes(process.pid) > caps.gigabytes:
+        if (peak := max(peak, _peak_gigabytes(process.pid))) > caps.gigabytes:
             raise Failure(f"was stopped at --cap_gigabytes={caps.gigabytes:g}")
         time.sleep(0.01)
 
 
-def _resident_gigabytes(pid: int) -> float:
+def _peak_gigabytes(pid: int) -> float:
     try:
-        pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
+        found = re.search(r"VmHWM:\s*(\d+) kB", Path(f"/proc/{pid}/status").read_text())
     except OSError:
         return 0.0  # a system without /proc has the time cap only
-    return pages * os.sysconf("SC_PAGE_SIZE") / 1e9
+    return int(found[1]) * 1024 / 1e9 if found else 0.0
