@@ -11,8 +11,8 @@ from pgbidir.selecting.arrays import Array, Arrays
 from pgbidir.text import english
 from pgbidir.text.layout import one_of
 
-MOST_RISK = 0.25  # broken links that one cut may be expected to add
-RISK = 0.1  # of expected ROUGE-1 F1, which a line loses for each link that it is expected to break
+MOST_RISK = 0.4  # broken links that one cut may be expected to add
+RISK = 0.05  # of expected ROUGE-1 F1, which a line loses for each link that it is expected to break
 HEADLINE_WORDS = 8.0  # in a real headline
 MOST_CUTS = 48  # so that no sentence takes long
 _NEVER = 1e6
