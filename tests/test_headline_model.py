@@ -43,6 +43,8 @@ FAITHFUL = [
         'The mayor called the plan "a gift to the few, and a bill for the rest" on Monday.',
         '"a gift.*the rest"',
     ),
+    ("Orrin Corp will cut 200 jobs, or 10 percent of its staff in Otley.", "jobs$|percent of staff in Otley"),
+    ("Regulators accused Orrin Corp of unfair competition on Monday.", "unfair competition"),
     ("The dam has the strength to hold a flood, its engineer said on Monday.", "Dam has strength"),
 ]
 

@@ -11,15 +11,18 @@ from pgbidir.selecting.arrays import Array, Arrays
 from pgbidir.text import english
 from pgbidir.text.layout import one_of
 
-MOST_RISK = 0.4  # broken links that one cut may be expected to add
-RISK = 0.05  # of expected ROUGE-1 F1, which a line loses for each link that it is expected to break
+MOST_RISK = 0.25  # broken links that one cut may be expected to add
+RISK = 0.1  # of expected ROUGE-1 F1, which a line loses for each link that it is expected to break
 HEADLINE_WORDS = 8.0  # in a real headline
 MOST_CUTS = 48  # so that no sentence takes long
 _NEVER = 1e6
 _DOUBLINGS = 6  # of the steps from a word to its ancestors
 
 # Whatever the network says, these stay as long as the word that they hang from.
-_BOUND = one_of(f"{english.NEGATIONS} n't {english.HEDGES} if unless until pending except according")
+_NEGATED = "un[abce-hj-z][a-z]+ non-?[a-z]+ anti-[a-z]+ illegal illicit improper"  # not "under" or "union"
+_BOUND = one_of(
+    f"{english.NEGATIONS} n't {_NEGATED} {english.HEDGES} if unless until pending except according"
+)
 # And these always stay, since they may take back the rest of the sentence.
 _RETRACTING = one_of(
     "false falsely hoax untrue wrongly mistakenly satirical parody fictional denies denied retracted "

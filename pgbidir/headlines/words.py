@@ -25,7 +25,7 @@ _BARE: Table = (
     Rewrite(f"\n(?:[^ ]+ ){{0,4}}(?:{_AGENCY}{_DASH}|\\([Cc]nn\\) )([^\n])", "\n\\1"),  # in lower-cased text
     # Any other name is a dateline only if its dash is the last: two of them hold an insertion.
     Rewrite(f'\n{_NAME}{_PLACE_AND_DATE}{_DASH}(["“]?[A-Z](?:[^\n–—―-]|-[^ -])*\n)', "\n\\1"),
-    Rewrite(r" (?:\( ?[A-Z0-9][A-Za-z0-9_]{0,8}\.[A-Z]{1,2} \)|[A-Z0-9]{2,6}[a-z]?\.[A-Z]{1,2}\b)", ""),
+    Rewrite(r" (?:\( ?[A-Z0-9][A-Za-z0-9_]{0,8}\.[A-Z]{1,2} \)|[A-Z0-9]{2,6}_?[a-z]?\.[A-Z]{1,2}\b)", ""),
     Rewrite(r" \((?i:nyse|nasdaq) ?: ?[A-Z.]+ ?\)|\[[0-9]{1,3}\]", ""),
     Rewrite(r"([ -](?:[A-Z]\.){2,})\n", "\\1.\n"),  # the stop of "U.S." ended the sentence too
     Rewrite(" ?[.,;:]([\"'”’)]*)\n", "\\1\n"),

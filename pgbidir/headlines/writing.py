@@ -25,6 +25,7 @@ OVERTURNED = -100.0  # if the next few sentences take it back, or it only takes 
 # And this to the logit of a word's being in the headline, if the decoder's own line or the title has it.
 SUGGESTED, UNSUGGESTED = 1.0, -0.3
 SURE = 0.75  # the probability from which a verb changes its tense
+SHARE_REACH = 6  # words after "percent of" that stay or go together
 STEM = 4  # characters; words that start with the same so many count as one
 
 _SILENT = one_of("a an the its his her their that")
@@ -102,7 +103,7 @@ def headline(
     )
     logits = xp.float64(found.wanted) + UNSUGGESTED + (SUGGESTED - UNSUGGESTED) * xp.float64(is_suggested)
     worth = sizes * xp.sigmoid(logits)
-    lines = pruning.lines(xp, plain, found, is_tied, worth, sizes)
+    lines = pruning.lines(xp, plain, found, is_tied | _is_whole_of_share(xp, plain), worth, sizes)
 
     def with_next(texts: Array) -> Array:
         is_written = (lines.kept[xp.size(texts)] > 0) & (spelled != "")
@@ -147,6 +148,15 @@ def _is_enclosed(xp: Arrays, plain: Array) -> Array:
     straight = xp.cumsum(xp.int32(xp.matches(plain, "\"|``|''"))) % 2
     depth = xp.cumsum(xp.int32(xp.matches(plain, r"[(\[“]")) - xp.int32(xp.matches(plain, r"[)\]”]")))
     return (straight > 0) | (depth > 0)
+
+
+def _is_whole_of_share(xp: Arrays, plain: Array) -> Array:
+    """Marks the words [N] that say what a share is of, up to a pause: "10 percent of staff in Ohio"."""
+    marked = (plain == "of") & _before(xp, xp.matches(plain, "percent|cent|.*%|half|third|quarter"))
+    goes_on = ~xp.matches(plain, _PAUSE)
+    for _ in range(SHARE_REACH):
+        marked |= _before(xp, marked) & goes_on
+    return marked
 
 
 def _before(xp: Arrays, flags: Array) -> Array:
