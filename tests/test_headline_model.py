@@ -45,6 +45,7 @@ FAITHFUL = [
     ),
     ("Orrin Corp will cut 200 jobs, or 10 percent of its staff in Otley.", "jobs$|percent of staff in Otley"),
     ("Regulators accused Orrin Corp of unfair competition on Monday.", "unfair competition"),
+    ("KKR & Co LP is raising a new fund, the company said on Monday.", "KKR(?! & [a-z])"),
     ("The dam has the strength to hold a flood, its engineer said on Monday.", "Dam has strength"),
 ]
 

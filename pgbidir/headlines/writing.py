@@ -94,6 +94,7 @@ def headline(
     is_enclosed = _is_enclosed(xp, plain)
     is_glued = xp.matches(pieces, f"{GLUE}.*")
     is_tied = _before(xp, is_enclosed) | (is_glued & xp.matches(plain, "n't|'[a-z]*"))
+    is_tied |= _before(xp, plain == "&")
     is_fixed = is_enclosed | is_tied | _after(xp, is_tied)
     spelled = _spelled(xp, weights["verbs"], xp.rewrite(pieces, (Rewrite(GLUE, ""),)), plain, found, is_fixed)
 
