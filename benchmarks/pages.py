@@ -4,7 +4,6 @@
 
 Each line of the file has a page's `html` and its article's true `body`. Texts are compared by their runs of
 four words, as in scrapinghub/article-extraction-benchmark: F1 is of the pages' mean precision and recall.
-The reader was tuned on the even pages, counted from 0, and never on the odd ones.
 """
 
 import argparse

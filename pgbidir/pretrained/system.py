@@ -40,6 +40,7 @@ WORDS_PER_SENTENCE = 20  # more than they write, so that --sentences finds enoug
 TOKENS_PER_WORD = 1.2  # fewer than there are, since a model goes on to the end of its sentence
 SHOWN = 2  # words that the selector chooses for each that is to be written
 USUALLY_SHOWN = 180  # words, where the length is left to the model
+SHOWN_OF_ANSWER, USUAL_ANSWER = 1.3, 70  # the same two, for a query
 _WORDS_PER_TOKEN = 0.6  # few enough that the selector's choice nearly always fits
 _LONGEST_TOKEN = 20  # characters, on average over a text
 _SAME = 0.6  # of the shorter one's words, which two sentences share if they say the same
@@ -146,11 +147,14 @@ class Pretrained(System):
         words = int(length.words) or WORDS_PER_SENTENCE * int(length.sentences)
         parts = max(math.ceil(words / PART), 1)
         may_fit = len(record.article) <= _LONGEST_TOKEN * config.max_enc_steps
-        lines = lines_of(record) if may_fit and len(group) == 1 and not (config.query or record.query) else []
+        has_query = bool(config.query or record.query)
+        lines = lines_of(record) if may_fit and len(group) == 1 and not has_query else []
         if not (lines and self._writer.fits(_readable(lines), config)):
             room = math.ceil(_WORDS_PER_TOKEN * config.max_enc_steps)
-            share = min(max(SHOWN * words // parts or USUALLY_SHOWN, PART), room)
-            lines = chosen(parts * share)
+            share = max(SHOWN * words // parts or USUALLY_SHOWN, PART)
+            if has_query:  # the model is not told it, so it must see little but the answer
+                share = math.ceil(SHOWN_OF_ANSWER * words / parts) or USUAL_ANSWER
+            lines = chosen(parts * min(share, room))
         texts, spare = _in_parts(lines, parts), list[str]()
         if length.sentences and config.faithful == "checked":
             spare = [line.text for line in chosen(SHOWN * words + PART)]

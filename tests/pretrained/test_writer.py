@@ -131,6 +131,11 @@ def test_a_query_chooses_what_is_read(t5, caplog):
     )
 
 
+def test_an_answer_is_not_lost_behind_a_short_texts_lead(t5, pytestconfig):
+    article = pytestconfig.rootpath / "examples/article.txt"
+    assert "$18 million" in t5.summarize(article, query="What are the costs?", sentences=1)
+
+
 def test_a_used_one_works_in_a_spawned_process(bart):
     summarizer = Summarizer.load(f"hf:{bart}")
     assert summarizer.summarize(ARTICLE) == CHECKED
