@@ -92,9 +92,7 @@ def logits(xp: Arrays, weights: Mapping[str, Array], states: Array) -> Logits:
 
 
 def dense(xp: Arrays, weights: Mapping[str, Array], name: str, inputs: Array) -> Array:
-    kernel = weights[f"{name}/kernel"]
-    outputs = xp.reshape(inputs, [-1, kernel.shape[0]]) @ kernel + weights[f"{name}/bias"]
-    return xp.reshape(outputs, [xp.size(inputs), -1, kernel.shape[1]])
+    return xp.dense(inputs, weights[f"{name}/kernel"], weights[f"{name}/bias"])
 
 
 def _normalized(xp: Arrays, states: Array) -> Array:

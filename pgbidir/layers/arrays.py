@@ -1,5 +1,6 @@
 """The functions of `selecting/arrays.py`, which describes them, in stock TensorFlow ops."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 from itertools import groupby
@@ -38,6 +39,19 @@ def cast_like(values: tf.Tensor, other: tf.Tensor) -> tf.Tensor:
 
 def size(values: tf.Tensor, axis: int = 0) -> tf.Tensor | int:
     return tf.shape(values)[axis] if values.shape[axis] is None else values.shape[axis]
+
+
+def dense(inputs: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor) -> tf.Tensor:
+    """Pads an unknown number of rows to a power of two: oneDNN compiles a product anew for each shape."""
+    if inputs.shape.is_fully_defined():
+        return inputs @ kernel + bias
+    rows = tf.reshape(inputs, [-1, kernel.shape[0]])
+    count = size(rows)
+    padded = int32(2 ** tf.math.ceil(log(float64(count) + 1) / math.log(2)))
+    outputs = (tf.pad(rows, [[0, padded - count], [0, 0]]) @ kernel + bias)[:count]
+    return tf.reshape(
+        outputs, [*(size(inputs, axis) for axis in range(inputs.shape.rank - 1)), kernel.shape[1]]
+    )
 
 
 def nonzero(flags: tf.Tensor) -> tf.Tensor:

@@ -66,6 +66,13 @@ def distinct(values: Array) -> Array:
     return np.concatenate([rising[:1], rising[1:][rising[1:] != rising[:-1]]])
 
 
+def dense(inputs: Array, kernel: Array, bias: Array) -> Array:
+    """[..., D] @ [D, E] + [E]"""
+    outputs = inputs @ kernel
+    outputs += bias
+    return outputs
+
+
 def relu(values: Array) -> Array:
     return values.clip(0, np.inf)  # `np.maximum` with a scalar takes three times as long
 

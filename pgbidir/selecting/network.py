@@ -145,7 +145,7 @@ class Network:
 
     def _dense(self, name: str, *inputs: Array) -> Array:
         joined = self.xp.concat([self._cast(one) for one in inputs], axis=-1) if inputs[1:] else inputs[0]
-        return self._cast(joined) @ self.weights[f"{name}/kernel"] + self.weights[f"{name}/bias"]
+        return self.xp.dense(self._cast(joined), self.weights[f"{name}/kernel"], self.weights[f"{name}/bias"])
 
     def _flags(self, flags: Array) -> Array:
         return self._cast(flags)[..., None]

@@ -116,7 +116,7 @@ def logits(xp: Arrays, weights: Mapping[str, Array], inputs: Inputs) -> Array:
     """Returns [N, len(KINDS)]."""
 
     def dense(name: str, *parts: Array) -> Array:
-        return xp.concat(parts, axis=1) @ weights[f"{name}/kernel"] + weights[f"{name}/bias"]
+        return xp.dense(xp.concat(parts, axis=1), weights[f"{name}/kernel"], weights[f"{name}/bias"])
 
     table = weights["embeddings"]
     embedded = xp.reshape(xp.take(table, inputs.words), [-1, (len(REACH) + 1) * table.shape[1]])
