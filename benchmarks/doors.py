@@ -89,7 +89,7 @@ class Doors:
 
     def ratios(self) -> Iterator[str]:
         yield HEADING
-        own, large, texts = self._folder / "own.pgb", self._file(200 * self._sizes[0]), self._texts(300)
+        own, large, texts = self._folder / "own.pgb", self._file(100 * self._sizes[0]), self._texts(300)
         self._run(["convert", "--checkpoint=news", f"--output={own}"])
         one, batch = ["summarize", self._file(1)], ["summarize", self._file(300), "--workers=1"]
         importing = partial(run_capped, [sys.executable, "-c", "import tensorflow"], _CAPS)
@@ -117,7 +117,9 @@ class Doors:
             )
 
     def _some(self, count: int) -> list[dict[str, str]]:
-        return list(islice(cycle(self._rows), count))
+        """The small input is every tenth row of the large one, so that their articles are as long."""
+        step = max(self._sizes[1] // count, 1)
+        return list(islice(cycle(self._rows), 0, count * step, step))
 
     def _texts(self, count: int) -> list[str]:
         return [row["article"] for row in self._some(count)]

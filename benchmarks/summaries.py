@@ -71,9 +71,13 @@ def peers(options: argparse.Namespace) -> Iterator[str]:
             sample = records[:count]
             yield _peer_row(name, [drive(name, sample, options)], sample, drive(name, [], options))
             yield _row("default", *_judged(runs["default"][0]["summaries"][:count], sample))
-    for ours, theirs in (("default", "news:faithful=free"), ("default", "lexrank")):
-        speeds = ratios(*([run["seconds"] for run in runs[name]] for name in (theirs, ours)))
-        yield str(Line(f"speed of {ours} against {theirs}", speeds, "x"))
+    for many in (records, 10 * records):
+        seconds = [
+            [drive(name, many, options)["seconds"] for name in ("lexrank", "default")] for _ in range(3)
+        ]
+        yield str(
+            Line(f"speed against LexRank on {len(many):,} articles", ratios(*zip(*seconds, strict=True)), "x")
+        )
 
 
 def drive(system: str, records: Sequence[Record], options: argparse.Namespace) -> dict:

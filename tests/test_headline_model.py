@@ -135,11 +135,8 @@ def test_words_holds_or_warns(headlines, stories, caplog):
 
 
 def test_a_line_is_one_sentences_words_in_their_order(headlines, stories):
-    past, *present = network.shipped()["verbs"]
-    forms = {word: {*own} for word, *own in zip(past, *present, strict=True)} | {
-        "will": {"to"},
-        "would": {"to"},
-    }
+    _, singular, plural = network.lexicon()
+    forms = {word: {singular[word], plural[word]} for word in singular} | {"will": {"to"}, "would": {"to"}}
     for summary in headlines.stream([*stories, *layouts.documents(40)]):
         assert "\n" not in summary.summary and len(summary.chosen) == bool(summary.summary)
         source = iter(re.findall(r"\w+", summary.chosen[0].text.lower()) if summary.chosen else [])

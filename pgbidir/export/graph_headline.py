@@ -15,7 +15,7 @@ from pgbidir.selecting.article import Sentences
 class Headliner:
     def __init__(self, generator: Generator, config: Config) -> None:
         self._generator, self._config = generator, config
-        self._weights = {name: tf.constant(weight.tolist()) for name, weight in network.shipped().items()}
+        self._weights = {name: tf.constant(weight) for name, weight in network.shipped().items()}
 
     def summarize(
         self, text: tf.Tensor, sentences: tf.Tensor, words: tf.Tensor, ratio: tf.Tensor, query: tf.Tensor

@@ -13,7 +13,6 @@ import numpy as np
 from pgbidir import bundled
 from pgbidir.headlines.words import plain
 from pgbidir.selecting.arrays import Array, Arrays
-from pgbidir.selecting.article import places_in
 from pgbidir.text.rewrites import GLUE, Rewrite, Table
 
 # A word's role. BOUND stays as long as its head does; OPTIONAL may go, with all that hangs from it; and
@@ -40,11 +39,23 @@ class Logits(NamedTuple):
 
 @cache
 def shipped() -> dict[str, np.ndarray]:
-    """Returns the weights by name, with `features`, and `verbs` [3, n]: past, singular and plural forms."""
+    """Returns the weights by name."""
     with np.load(bundled.CLAUSES) as stored:
-        return {
-            name: one.astype(object if one.dtype.kind == "U" else np.float32) for name, one in stored.items()
-        }
+        return {name: one.astype(np.float32) for name, one in stored.items() if one.dtype.kind == "f"}
+
+
+class Lexicon(NamedTuple):
+    ids: dict[str, int]  # of the known features; any other has the next id
+    singular: dict[str, str]  # the present tense of each past form of a verb
+    plural: dict[str, str]
+
+
+@cache
+def lexicon() -> Lexicon:
+    with np.load(bundled.CLAUSES) as stored:
+        known, (past, *present) = stored["features"].tolist(), stored["verbs"].tolist()
+    ids = {name: id for id, name in enumerate(known)}
+    return Lexicon(ids, *(dict(zip(past, forms, strict=True)) for forms in present))
 
 
 def features(xp: Arrays, words: Array) -> Array:
@@ -56,7 +67,8 @@ def features(xp: Arrays, words: Array) -> Array:
 
 def read(xp: Arrays, weights: Mapping[str, Array], words: Array) -> Logits:
     """Runs the network on one sentence's words [N]. The results have no axis B."""
-    ids = xp.reshape(places_in(xp, weights["features"], features(xp, words)), [3, 1, -1])
+    names, known = features(xp, words), lexicon().ids
+    ids = xp.reshape(xp.look_up(known, names, 0 * xp.arange(xp.size(names)) + len(known)), [3, 1, -1])
     states = encode(xp, weights, xp.sum(xp.take(weights["embeddings"], ids), axis=0))
     return Logits._make(one[0] for one in logits(xp, weights, states))
 

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pgbidir.headlines import network, pruning, words
 from pgbidir.headlines.network import FUTURE, PLURAL, SILENT, SINGULAR, UNCHANGED, UNWRITTEN, Logits
 from pgbidir.selecting.arrays import Array, Arrays
-from pgbidir.selecting.article import Sentences, joined, places_in
+from pgbidir.selecting.article import Sentences, joined
 from pgbidir.selecting.features import TITLE
 from pgbidir.selecting.needs import CLAIM_REACH, REVERSAL
 from pgbidir.text import english
@@ -96,7 +96,7 @@ def headline(
     is_tied = _before(xp, is_enclosed) | (is_glued & xp.matches(plain, "n't|'[a-z]*"))
     is_tied |= _before(xp, plain == "&")
     is_fixed = is_enclosed | is_tied | _after(xp, is_tied)
-    spelled = _spelled(xp, weights["verbs"], xp.rewrite(pieces, (Rewrite(GLUE, ""),)), plain, found, is_fixed)
+    spelled = _spelled(xp, xp.rewrite(pieces, (Rewrite(GLUE, ""),)), plain, found, is_fixed)
 
     sizes = xp.float64(xp.count_words(xp.rewrite(xp.lower(spelled), _RUNS)))
     is_suggested = _has_stem(
@@ -119,20 +119,20 @@ def headline(
     return _with_capital(xp, xp.take(texts, best))[0], xp.take(scores, best)[0]
 
 
-def _spelled(xp: Arrays, verbs: Array, written: Array, plain: Array, found: Logits, is_fixed: Array) -> Array:
+def _spelled(xp: Arrays, written: Array, plain: Array, found: Logits, is_fixed: Array) -> Array:
     """Returns each word [N] as a headline has it: verbs in its tense, articles and helping verbs empty."""
     is_sure = (xp.max(xp.softmax(found.tenses), axis=1) > SURE) & ~is_fixed
     is_sure &= ~xp.any(xp.matches(plain, _DATED)) | xp.matches(plain, f"will|would|{SPEECH_VERB}")
     tenses = xp.where(is_sure, pruning.likeliest(xp, found.tenses), UNCHANGED)
-    rows = places_in(xp, verbs[0], written)
+    verbs, unknown = network.lexicon(), xp.rewrite(written, (Rewrite(".+", ""),))
+    singular, plural = (xp.look_up(forms, written, unknown) for forms in (verbs.singular, verbs.plural))
     is_have, is_been, is_unwritten = (
         xp.matches(written, "ha(?:s|ve|d)"),
         written == "been",
         tenses == UNWRITTEN,
     )
-    is_present = (rows < xp.size(verbs, 1)) & ((tenses == SINGULAR) | (tenses == PLURAL))
+    is_present = (singular != "") & ((tenses == SINGULAR) | (tenses == PLURAL))
     is_present &= ~_before(xp, is_have & ~is_unwritten)
-    singular, plural = (xp.take(verbs[form], xp.where(is_present, rows, 0)) for form in (SINGULAR, PLURAL))
     spelled = xp.where(is_present, xp.where(tenses == SINGULAR, singular, plural), written)
     spelled = xp.where((tenses == FUTURE) & xp.matches(written, "will|would"), _PLAN + written, spelled)
 

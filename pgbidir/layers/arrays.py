@@ -1,10 +1,10 @@
 """The functions of `selecting/arrays.py`, which describes them, in stock TensorFlow ops."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
 from itertools import groupby
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import tensorflow as tf
 
@@ -85,6 +85,18 @@ def rewrite(texts: tf.Tensor, table: Table) -> tf.Tensor:
     for pattern, replacement in table:
         texts = tf.strings.regex_replace(texts, pattern, replacement.replace(WHOLE_MATCH, r"\0"))
     return texts
+
+
+def look_up(table: Mapping[str, Any], texts: tf.Tensor, otherwise: tf.Tensor) -> tf.Tensor:
+    """Searches the keys by their hashes, which needs no resource that an export would have to keep."""
+    hashed = partial(tf.strings.to_hash_bucket_fast, num_buckets=2**62)
+    with tf.init_scope():
+        hashes, keys = zip(
+            *sorted(zip(hashed(list(table)).numpy().tolist(), table, strict=True)), strict=True
+        )
+    places = minimum(searchsorted(tf.constant(hashes, tf.int64), hashed(texts)), len(keys) - 1)
+    values = tf.constant([table[key] for key in keys], otherwise.dtype)
+    return where(take(tf.constant(keys), places) == texts, take(values, places), otherwise)
 
 
 def split(text: tf.Tensor) -> tf.Tensor:

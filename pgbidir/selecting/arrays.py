@@ -6,7 +6,7 @@ only on settings. Texts are arrays of objects.
 
 import builtins
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
 from typing import Any, TypeAlias, TypeVar
 
@@ -129,6 +129,11 @@ def matches(texts: Array, pattern: str) -> Array:
 def rewrite(given: Array, table: Table) -> Array:
     """Applies the table to each of texts [N]."""
     return texts(list(map(cache(partial(rewrites.rewrite, table=table)), given)))
+
+
+def look_up(table: Mapping[str, Any], given: Array, otherwise: Array) -> Array:
+    """Returns the table's value for each of texts [N], or where it has none, that of `otherwise` [N]."""
+    return np.fromiter(map(table.get, given, otherwise), otherwise.dtype, len(given))
 
 
 def lower(given: Array) -> Array:

@@ -12,7 +12,7 @@ from pgbidir.selecting.arrays import Array, Arrays
 from pgbidir.selecting.features import ASIDE, HEADING, OPENS, QUERY, TITLE
 from pgbidir.text import english
 from pgbidir.text.layout import one_of
-from pgbidir.text.prose import CLOSED_STOP, LONGEST
+from pgbidir.text.prose import CLOSED_STOP
 from pgbidir.text.rewrites import Rewrite
 
 MAX_CHARACTERS = 10_000_000  # three times War and Peace
@@ -131,13 +131,7 @@ def about_the_query(xp: Arrays, read: Sentences) -> Sentences:
 
 def _inflected_alike(xp: Arrays, tokens: Array, in_query: Array) -> Array:
     """Respells the query's words among tokens [S] as the text has them: "pays" as "paid"."""
-    count, (irregular, regular) = (
-        xp.size(tokens),
-        (xp.texts(one) for one in zip(*irregular_forms().items(), strict=True)),
-    )
-    rows = places_in(xp, irregular, tokens)
-    is_listed = rows < xp.size(irregular)
-    bases = xp.rewrite(xp.where(is_listed, xp.take(regular, rows * xp.int32(is_listed)), tokens), _INFLECTION)
+    count, bases = xp.size(tokens), xp.rewrite(xp.look_up(irregular_forms(), tokens, tokens), _INFLECTION)
 
     def first_in_text(forms: Array) -> Array:
         """Returns [S] where the text first has each one's stem, or else S."""
@@ -147,12 +141,6 @@ def _inflected_alike(xp: Arrays, tokens: Array, in_query: Array) -> Array:
     others = first_in_text(bases)
     is_respelled = (first_in_text(tokens) == count) & (others < count) & ~xp.matches(tokens, _NO_CONTENT)
     return xp.take(tokens, xp.where(is_respelled, others, xp.arange(count)))
-
-
-def places_in(xp: Arrays, listed: Array, texts: Array) -> Array:
-    """Returns where each of texts [N] stands in a list of distinct texts, or else the list's length."""
-    count = xp.size(listed)
-    return xp.minimum(xp.number_starts(xp.concat([listed, texts]), LONGEST)[count:], count)
 
 
 def structure_of(xp: Arrays, read: Sentences) -> tuple[Array, Array]:

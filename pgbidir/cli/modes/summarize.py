@@ -46,7 +46,7 @@ def run_summarize(command: Command, flags: Flags) -> Iterator[Result]:
         if "decode_batch_size" not in flags.typed:
             flags = flags.replace(decode_batch_size=1)  # so that each line gets its answer at once
     # Workers read ahead, which a pipe may not allow, and they leave a summary's details behind.
-    if not flags["workers"] and ("-" in patterns or command.details or command.n_best > 1):
+    if not flags["workers"] and ("-" in patterns or command.details or command.report or command.n_best > 1):
         flags = flags.replace(workers=1)
     with ExitStack() as held:
         bar = held.enter_context(closing(ProgressBar("summarizing", "article")))
