@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 _SMALL = 5_000_000  # weights; up to here NumPy searches as fast as TensorFlow
-_FEW = 16  # articles that NumPy searches at any size, in about the time that TensorFlow takes to start
+_FEW = 128  # articles that NumPy searches at any size, by when it has lost the seconds of TensorFlow's start
 
 
 class Networks:
