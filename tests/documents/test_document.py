@@ -4,13 +4,13 @@ import random
 from pathlib import Path
 
 import pytest
-from pgbidir.inference.faithful import Length
 
 import pgbidir
 from pgbidir import Block, Document, Summarizer, UserError
 from pgbidir.baselines.simple import baseline
 from pgbidir.config.summary import SummaryConfig
 from pgbidir.documents import Record
+from pgbidir.systems.lengths import asked_length
 from pgbidir.text.marks import without_marks
 from pgbidir.text.prose import read_sentences
 from tests.texts import FLOOD
@@ -120,7 +120,8 @@ def test_back_matter_is_not_chosen_even_for_lack_of_prose(summarizer):
 
 
 def test_marks_are_no_words():
-    assert Length.asked(SummaryConfig(ratio=1.0), "# One\n\n- two\n\n> three\n> four\n\n% five").words == 5
+    record = Record("# One\n\n- two\n\n> three\n> four\n\n% five", (), "", tokenized=False)
+    assert asked_length([record], SummaryConfig(ratio=1.0)).words == 5
 
 
 def test_a_summarizer_takes_documents_and_paths(summarizer, tmp_path):
