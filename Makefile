@@ -18,8 +18,8 @@ test: $(READY)
 	$(BIN)/pytest --numprocesses=2 --dist=loadfile
 
 # It leaves out the tests that train, export or compile the most.
-SLOW := benchmarks export models pretrained training release/test_3dc0406.py test_parts.py test_summarizer.py \
-	cli/test_2017_commands.py cli/test_compare.py evaluation/test_oracles.py
+SLOW := benchmarks export models pretrained training release test_headline_model.py test_parts.py test_summarizer.py \
+	cli/test_2017_commands.py cli/test_compare.py cli/test_convert.py evaluation/test_oracles.py
 test-quick: $(READY)
 	$(BIN)/pytest --numprocesses=2 --dist=loadfile $(SLOW:%=--ignore=tests/%)
 
