@@ -19,7 +19,8 @@ test: $(READY)
 
 # It leaves out the tests that train, export or compile the most.
 SLOW := benchmarks export models pretrained training release test_headline_model.py test_parts.py test_summarizer.py \
-	cli/test_2017_commands.py cli/test_compare.py cli/test_convert.py evaluation/test_oracles.py
+	cli/test_2017_commands.py cli/test_compare.py cli/test_convert.py cli/test_score.py \
+	baselines/test_topiary.py evaluation/test_oracles.py generating/test_stepping.py
 test-quick: $(READY)
 	$(BIN)/pytest --numprocesses=2 --dist=loadfile $(SLOW:%=--ignore=tests/%)
 
