@@ -9,7 +9,7 @@ from collections.abc import Iterable
 import numpy as np
 import tensorflow as tf
 
-from pgbidir.export.graph_text import _matches, _rewrite, _start, tokenize
+from pgbidir.export.graph_text import _matches, _start, tokenize
 from pgbidir.export.graph_unicode import normalize
 from pgbidir.layers import arrays
 from pgbidir.layers.rows import rows_of
@@ -38,17 +38,20 @@ def read(article: tf.Tensor, query: tf.Tensor, style: str) -> Sentences:
 @tf.autograph.experimental.do_not_convert
 def read_sentences(article: tf.Tensor, style: str) -> tuple[tf.Tensor, tf.RaggedTensor, tf.Tensor, tf.Tensor]:
     """Splits a scalar string into sentences. Returns the fields of `prose.Sentence`, each [M, ...]."""
-    marked = _rewrite(_unwrap(article), prose.RAW_STOPS)
+    marked = arrays.rewrite(_unwrap(article), prose.RAW_STOPS)
     cased = _contains(marked, [prose.HAS_CAPITALS])
-    marked = tf.where(cased, _rewrite(marked, prose.CASED), _rewrite(marked, prose.UNCASED))
-    lines, note = tf.strings.split(_rewrite(marked, prose.LINES), "\n"), f"^([{layout.OPENS}{layout.LISTED}])"
+    marked = tf.where(cased, arrays.rewrite(marked, prose.CASED), arrays.rewrite(marked, prose.UNCASED))
+    lines, note = (
+        tf.strings.split(arrays.rewrite(marked, prose.LINES), "\n"),
+        f"^([{layout.OPENS}{layout.LISTED}])",
+    )
     is_heading = _matches(lines, f"{layout.OPENS}{layout.ASIDE}{layout.HEADING}.*")
     starts = tf.where(is_heading, layout.HEADING, tf.strings.regex_replace(lines, f"{note}.*|.+", r"\1"))
     lines = tf.strings.regex_replace(lines, note, "")
     whole = tf.reduce_all([_matches(lines, pattern) for pattern in prose.IS_WHOLE], axis=0)
     fit = whole & _matches(lines, prose.ENDS_WITH_STOP) & ~_matches(lines, prose.NO_SENTENCE)
-    pieces = tf.strings.split(tf.where(whole | is_heading, lines, _rewrite(lines, prose.PIECES)), "\n")
-    texts = tf.strings.regex_replace(_rewrite(pieces.values, prose.PLAIN_TEXT), "^ | $", "")
+    pieces = tf.strings.split(tf.where(whole | is_heading, lines, arrays.rewrite(lines, prose.PIECES)), "\n")
+    texts = tf.strings.regex_replace(arrays.rewrite(pieces.values, prose.PLAIN_TEXT), "^ | $", "")
     is_first = tf.range(tf.size(texts, tf.int64)) == tf.gather(pieces.row_starts(), pieces.value_rowids())
     eligible, starts = rows_of((fit, starts), pieces.value_rowids())
     starts = tf.where(is_first, starts, "")
@@ -87,9 +90,9 @@ def forms(
 
 
 def _apply(texts: tf.Tensor, cut: shortening.Cut) -> tf.Tensor:
-    marked = _rewrite("\n" + texts + "\n", cut.mark)
+    marked = arrays.rewrite("\n" + texts + "\n", cut.mark)
     allowed = _contains(marked, [cut.needs]) & ~_contains(marked, cut.unless)
-    short = _rewrite(marked, shortening.DELETE)
+    short = arrays.rewrite(marked, shortening.DELETE)
     raised = tf.strings.upper(tf.strings.regex_replace(short, f"^{OPENER}([a-z]).*|.+", r"\1"))
     return tf.where(allowed, raised + tf.strings.regex_replace(short, f"^{OPENER}[a-z]", ""), texts)
 
@@ -99,21 +102,23 @@ def padded(texts: tf.Tensor) -> tf.Tensor:
 
 
 def own_words(texts: tf.Tensor) -> tf.Tensor:
-    texts = _rewrite(texts, marks.WITHOUT_BACK_MATTER)
-    own = _rewrite(texts, marks.WITHOUT_QUOTED)
+    texts = arrays.rewrite(texts, marks.WITHOUT_BACK_MATTER)
+    own = arrays.rewrite(texts, marks.WITHOUT_QUOTED)
     return tf.where(_contains(own, [marks.OWN_LINE]), own, texts)
 
 
 def without_marks(texts: tf.Tensor, first: Table = ()) -> tf.Tensor:
-    words = _rewrite(padded(texts), first + marks.WITHOUT_MARKS)
+    words = arrays.rewrite(padded(texts), first + marks.WITHOUT_MARKS)
     return tf.strings.regex_replace(words, f"^[{ASCII_SPACE}]+|[{ASCII_SPACE}]+$", "")
 
 
 def _unwrap(article: tf.Tensor) -> tf.Tensor:
-    text = _rewrite(own_words(padded(normalize(article))), layout.CHARACTERS)
-    text = _rewrite(_join_words(text), layout.LINES)
-    text = tf.where(_contains(text, [layout.LACKS_SPACES]), _rewrite(text, layout.SPACE_BEFORE_CAPITAL), text)
-    return _rewrite(text, layout.SPACE_BEFORE_OPENING)
+    text = arrays.rewrite(own_words(padded(normalize(article))), layout.CHARACTERS)
+    text = arrays.rewrite(_join_words(text), layout.LINES)
+    text = tf.where(
+        _contains(text, [layout.LACKS_SPACES]), arrays.rewrite(text, layout.SPACE_BEFORE_CAPITAL), text
+    )
+    return arrays.rewrite(text, layout.SPACE_BEFORE_OPENING)
 
 
 def _join_words(text: tf.Tensor) -> tf.Tensor:

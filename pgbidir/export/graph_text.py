@@ -9,9 +9,10 @@ from collections.abc import Callable
 import numpy as np
 import tensorflow as tf
 
+from pgbidir.layers import arrays
 from pgbidir.text import joining
 from pgbidir.text.detokenizer import CONTEXTS, DEFAULT_LIMIT, unfit_pieces
-from pgbidir.text.rewrites import GLUE, OPENER, WHOLE_MATCH, Table, lower, upper
+from pgbidir.text.rewrites import GLUE, OPENER, lower, upper
 from pgbidir.text.sentences import CLOSERS, STOP_MARK
 from pgbidir.text.styles import STYLES
 from pgbidir.text.tokenizer import window
@@ -33,16 +34,16 @@ def detokenize(
     tokens: tf.RaggedTensor, articles: tf.Tensor, style: str, limit: int | None = None
 ) -> tf.Tensor:
     """Joins summaries' tokens [B, None] into readable text [B], spelled as their raw articles [B] are."""
-    words = tokens.with_values(_rewrite(_valid_utf8(tokens.values), joining.CLEAN_TOKEN))
+    words = tokens.with_values(arrays.rewrite(_valid_utf8(tokens.values), joining.CLEAN_TOKEN))
     keys, pieces = _read_article(_start(articles, window(DEFAULT_LIMIT if limit is None else limit)), style)
     usual_glue = GLUE if style == "characters" else ""
     forms = usual_glue + words.values
     for before, after in reversed(CONTEXTS):
         piece = _find_pieces(words, keys, pieces, before, after)
         glue = tf.where(_matches(piece, joining.IS_GLUED), GLUE, "") if before else usual_glue
-        forms = tf.where(piece == "", forms, glue + _rewrite(piece, joining.UNMARK))
+        forms = tf.where(piece == "", forms, glue + arrays.rewrite(piece, joining.UNMARK))
     text = " " + tf.strings.reduce_join(words.with_values(forms), axis=1, separator=" ") + " "
-    return tf.strings.regex_replace(_raise_marked(_rewrite(text, joining.JOIN[style])), "^ +| +$", "")
+    return tf.strings.regex_replace(_raise_marked(arrays.rewrite(text, joining.JOIN[style])), "^ +| +$", "")
 
 
 def _start(texts: tf.Tensor, characters: int) -> tf.Tensor:
@@ -55,22 +56,16 @@ def _valid_utf8(texts: tf.Tensor) -> tf.Tensor:
     return tf.strings.unicode_transcode(texts, "UTF-8", "UTF-8", errors="replace")
 
 
-def _rewrite(texts: tf.Tensor, table: Table) -> tf.Tensor:
-    for pattern, replacement in table:
-        texts = tf.strings.regex_replace(texts, pattern, replacement.replace(WHOLE_MATCH, r"\0"))
-    return texts
-
-
 def _matches(texts: tf.Tensor, pattern: str) -> tf.Tensor:
     return tf.strings.regex_full_match(texts, pattern)
 
 
 def _split_pieces(texts: tf.Tensor, style: str) -> tf.Tensor:
-    return _rewrite(" " + texts + " ", STYLES[style].split)
+    return arrays.rewrite(" " + texts + " ", STYLES[style].split)
 
 
 def _spell(pieces: tf.Tensor, style: str) -> tf.Tensor:
-    texts = _rewrite(pieces, STYLES[style].spell)
+    texts = arrays.rewrite(pieces, STYLES[style].spell)
     if not STYLES[style].lower_case:
         return texts
     characters = tf.strings.unicode_decode(texts, "UTF-8")
@@ -85,9 +80,9 @@ def _split_tokens(texts: tf.Tensor) -> tf.RaggedTensor:
 
 def _read_article(articles: tf.Tensor, style: str) -> tuple[tf.RaggedTensor, tf.Tensor]:
     """Returns the articles' tokens, and a flat tensor with the marked piece of each."""
-    pieces = _split_pieces(_rewrite(articles, joining.MARK_PARAGRAPHS), style)
-    marked = _rewrite(pieces, joining.MARK_OPENERS)
-    marked = tf.where(_matches(pieces, joining.IS_CASED), _rewrite(marked, joining.MARK_DASHES), marked)
+    pieces = _split_pieces(arrays.rewrite(articles, joining.MARK_PARAGRAPHS), style)
+    marked = arrays.rewrite(pieces, joining.MARK_OPENERS)
+    marked = tf.where(_matches(pieces, joining.IS_CASED), arrays.rewrite(marked, joining.MARK_DASHES), marked)
     return _split_tokens(_spell(pieces, style)), _split_tokens(marked).values
 
 
@@ -124,7 +119,7 @@ def _raise_marked(texts: tf.Tensor) -> tf.Tensor:
     # No text ends with a mark, so none reaches into the next row.
     marked = tf.pad(characters.values, [[1, 0]])[:-1] == ord(OPENER)
     raised = tf.where(marked, _recase(characters.values, upper), characters.values)
-    return _rewrite(tf.strings.unicode_encode(characters.with_values(raised), "UTF-8"), joining.UNMARK)
+    return arrays.rewrite(tf.strings.unicode_encode(characters.with_values(raised), "UTF-8"), joining.UNMARK)
 
 
 def _recase(codes: tf.Tensor, convert: Callable[[str], str]) -> tf.Tensor:

@@ -13,7 +13,7 @@ from pgbidir.text.rewrites import WHOLE_MATCH, Table
 State = TypeVar("State")
 
 where, minimum, maximum = tf.where, tf.minimum, tf.maximum
-sqrt, exp, log, log1p, tanh = tf.sqrt, tf.exp, tf.math.log, tf.math.log1p, tf.tanh
+sqrt, exp, log, log1p = tf.sqrt, tf.exp, tf.math.log, tf.math.log1p
 stack, reshape, transpose, cumsum = tf.stack, tf.reshape, tf.transpose, tf.cumsum
 sum, max, any = tf.reduce_sum, tf.reduce_max, tf.reduce_any
 zeros_like, searchsorted, arange, take = tf.zeros_like, tf.searchsorted, tf.range, tf.gather

@@ -20,7 +20,7 @@ Arrays: TypeAlias = Any  # this module, or its twin
 State = TypeVar("State")
 
 where, minimum, maximum = np.where, np.minimum, np.maximum
-sqrt, exp, log, log1p, tanh = np.sqrt, np.exp, np.log, np.log1p, np.tanh
+sqrt, exp, log, log1p = np.sqrt, np.exp, np.log, np.log1p
 concat, stack, reshape, transpose = np.concatenate, np.stack, np.reshape, np.transpose
 sum, max, any, cumsum = np.sum, np.max, np.any, np.cumsum
 zeros_like, searchsorted = np.zeros_like, np.searchsorted

@@ -10,12 +10,12 @@ from pgbidir.config import Config
 from pgbidir.documents import Record, in_batches
 from pgbidir.headlines import network, writing
 from pgbidir.selecting import arrays, article
-from pgbidir.selecting.choosing import Length, Units
+from pgbidir.selecting.choosing import Units
 from pgbidir.selecting.reading import as_arrays
 from pgbidir.summary import Summary
 from pgbidir.systems.extractor import Article, Extractor
+from pgbidir.systems.lengths import asked_length
 from pgbidir.text.detokenizer import detokenize
-from pgbidir.text.marks import without_marks
 from pgbidir.text.prose import read_sentences
 from pgbidir.text.tokenizer import tokenize
 
@@ -62,7 +62,7 @@ class Headliner(Extractor):
 
 def _opening(record: Record, config: Config) -> Article:
     """Reads the start of a record, which is all that a headline needs."""
-    length = Length.of(config, len(without_marks(record.article).split()) if config.ratio else 0)
+    length = asked_length([record], config)
     sentences = read_sentences(record.article[: writing.OPENING], config.tokenizer, record.tokenized)
     if record.tokenized:  # the network has learned from raw text
         sentences = [one._replace(text=detokenize(one.tokens, "", config.tokenizer)) for one in sentences]
